@@ -1,0 +1,23 @@
+"""Finds the peer and the real clients, which `make external` installs apart from us."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def external(name):
+    """Return the folder `peer`, `peer-0.1.14`, `clients` or `sources`, or skip the test."""
+    folder = ROOT / ".external" / name
+    if not folder.is_dir():
+        missing(f"{name} is not installed: run `make external`")
+    return folder
+
+
+def missing(reason):
+    """Skip the test, except in the full check, where nothing may go untested unnoticed."""
+    if os.environ.get("TVM_FFI_TEST_EVERYTHING"):
+        pytest.fail(reason)
+    pytest.skip(reason, allow_module_level=True)
