@@ -1,0 +1,1 @@
+"""What the benchmarks share: runtimes, builds, turn-taking and reports."""

@@ -1,0 +1,130 @@
+"""Tables of results: printed as they are measured, and written into pages of the manual."""
+
+import os
+import platform
+import re
+import statistics
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.runtimes import BenchmarkError
+from harness.turns import Ratio
+
+
+@dataclass(frozen=True)
+class Target:
+    """A bound on a ratio."""
+
+    bound: float
+    is_upper: bool = False
+
+    def met_by(self, value: float) -> bool:
+        return value <= self.bound if self.is_upper else value >= self.bound
+
+    def __str__(self) -> str:
+        return f"{'≤' if self.is_upper else '≥'} {self.bound:g}"
+
+
+@dataclass(frozen=True)
+class Result:
+    """What was measured for one row: a cell for each of the table's columns, and their ratio."""
+
+    cells: Sequence[str]
+    ratio: Ratio | float | None = None
+
+    @property
+    def value(self) -> float | None:
+        return self.ratio.median if isinstance(self.ratio, Ratio) else self.ratio
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    target: Target | None
+    result: Result | None
+    """None if the measurement failed."""
+
+    @property
+    def verdict(self) -> str:
+        if self.result is None:
+            return "FAILED"
+        if self.target is None or self.result.value is None:
+            return ""
+        return "yes" if self.target.met_by(self.result.value) else "**no**"
+
+
+class Table:
+    """A Markdown table of cases: the given columns, then a ratio, its target and a verdict."""
+
+    def __init__(self, title: str, columns: Sequence[str], ratio: str) -> None:
+        self.title = title
+        self.rows: list[Row] = []
+        self._header = ["Case", *columns, ratio, "Quartiles", "Target", "Met"]
+        self._widths = [max(len(name), 10) for name in self._header]
+        self._widths[0], self._widths[-3] = 44, 14
+
+    def measure(self, name: str, target: Target | None, measure: Callable[[], Result]) -> None:
+        """Add a row and print it. A failure costs that row only."""
+        try:
+            row = Row(name, target, measure())
+        except BenchmarkError as error:
+            print(f"{name}: {error}", file=sys.stderr)
+            row = Row(name, target, None)
+        if not self.rows:
+            print(f"\n{self.title}\n", *self._heading(), sep="\n")
+        self.rows.append(row)
+        print(self._line(self._cells(row)), flush=True)
+
+    @property
+    def failed(self) -> bool:
+        return any(row.result is None for row in self.rows)
+
+    def markdown(self) -> str:
+        lines = [*self._heading(), *(self._line(self._cells(row)) for row in self.rows)]
+        return re.sub(r"-{4,}", "---", re.sub(r" +", " ", "\n".join(lines)))
+
+    def _heading(self) -> list[str]:
+        rules = ["-" * self._widths[0], *("-" * (n - 1) + ":" for n in self._widths[1:])]
+        return [self._line(self._header), self._line(rules)]
+
+    def _cells(self, row: Row) -> list[str]:
+        result = row.result or Result([""] * (len(self._header) - 5))
+        value = "" if result.value is None else f"{result.value:.2f}"
+        ratio = result.ratio
+        spread = f"{ratio.low:.2f} to {ratio.high:.2f}" if isinstance(ratio, Ratio) else ""
+        return [row.name, *result.cells, value, spread, str(row.target or ""), row.verdict]
+
+    def _line(self, cells: Sequence[str]) -> str:
+        rest = (cell.rjust(n) for cell, n in zip(cells[1:], self._widths[1:], strict=True))
+        return f"| {' | '.join([cells[0].ljust(self._widths[0]), *rest])} |"
+
+
+def duration(samples: Sequence[float] | None) -> str:
+    """Return the median of some seconds, in a unit that suits it."""
+    if not samples:
+        return ""
+    value = statistics.median(samples) * 1e9
+    for unit in ("ns", "µs", "ms"):
+        if value < 999.5:
+            return f"{value:.3g} {unit}"
+        value /= 1000
+    return f"{value:.2f} s"
+
+
+def machine() -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    processor = model[1] if model else platform.machine()
+    cores = len(os.sched_getaffinity(0))
+    return f"{cores} cores of {processor}, Linux, CPython {platform.python_version()}"
+
+
+def publish(page: Path, name: str, text: str) -> None:
+    """Replace what stands between the lines `<!-- begin NAME -->` and `<!-- end NAME -->`."""
+    begin, end = f"<!-- begin {name} -->\n", f"<!-- end {name} -->"
+    before, _, rest = page.read_text(encoding="utf-8").partition(begin)
+    _, found, after = rest.partition(end)
+    if not found:
+        raise BenchmarkError(f"{page} has no block named {name}")
+    page.write_text(f"{before}{begin}{text}\n{end}{after}", encoding="utf-8")

@@ -1,0 +1,90 @@
+"""Times this runtime against Apache TVM FFI. docs/performance.md gives the method.
+
+The status is 1 if a case failed or gave a wrong result. A missed target is only reported.
+"""
+
+import argparse
+import sys
+from collections.abc import Mapping
+from contextlib import ExitStack
+
+from harness.chart import chart
+from harness.report import Table, machine, publish
+from harness.runtimes import ROOT
+from harness.turns import CPU_CLOCK, WALL_CLOCK
+from suites import calls, crossings, growth, programs, tensors
+from suites.contest import Contest, bound
+
+SUITES = {
+    "crossings": crossings.run,
+    "gil": calls.keeping_the_gil,
+    "keywords": calls.keywords,
+    "tensors": tensors.run,
+    "programs": programs.run,
+    "time": growth.time,
+    "memory": growth.memory,
+    "wrappers": growth.wrappers,
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("only", nargs="*", metavar="TEXT", help="run the cases whose 'table: name' holds a TEXT")
+    add("--cpu-time", action="store_true", help="count the thread's CPU time, for a busy machine")
+    add("--rounds", type=int, default=31, help="turns for each competitor (default: 31)")
+    add("--no-references", action="store_true", help="leave out all but the peer in Crossings")
+    add("--write", action="store_true", help="write the tables and the chart into docs/")
+    add("--script", type=int, metavar="N", help="print a program that runs one case N times")
+    arguments = parser.parse_args()
+    if arguments.rounds < 2:
+        parser.error("--rounds must be at least 2")
+    if arguments.write and (arguments.cpu_time or arguments.no_references):
+        parser.error("--write needs the wall clock and the references")
+    if arguments.write and arguments.only:
+        parser.error("--write needs every case")
+    if arguments.script is not None and len(arguments.only) != 1:
+        parser.error("--script needs one case")
+    return arguments
+
+
+def script(text: str, count: int) -> str:
+    """Return a program for a profiler, which repeats the first case that matches."""
+    for case in (*crossings.CASES, *tensors.CASES):
+        if text.lower() in case.name.replace("`", "").lower():
+            job = bound("ours", case.job)
+            loop = f"def run():\n    for _ in range({count}):\n        {job.expression}"
+            return f"{job.setup}\n{loop}\nrun()"
+    sys.exit(f"no crossing or tensor route matches {text!r}")
+
+
+def write(tables: Mapping[str, Table]) -> None:
+    page = ROOT / "docs" / "performance.md"
+    publish(page, "machine", f"Measured on {machine()}.")
+    for name, table in tables.items():
+        publish(page, name, table.markdown())
+    drawing = chart("Times faster than Apache TVM FFI 0.1.16", tables["crossings"].rows)
+    page.with_suffix(".svg").write_text(drawing, encoding="utf-8")
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    if arguments.script is not None:
+        print(script(arguments.only[0], arguments.script))
+        return
+    print(machine())
+    clock = CPU_CLOCK if arguments.cpu_time else WALL_CLOCK
+    with ExitStack() as processes:
+        references = not arguments.no_references
+        contest = Contest(clock, arguments.rounds, arguments.only, references, processes)
+        tables = {name: run(contest) for name, run in SUITES.items()}
+    if not any(table.rows for table in tables.values()):
+        sys.exit(f"no case matches {' or '.join(map(repr, arguments.only))}")
+    if any(table.failed for table in tables.values()):
+        sys.exit("some cases failed" + (", so nothing was written" if arguments.write else ""))
+    if arguments.write:
+        write(tables)
+
+
+if __name__ == "__main__":
+    main()
