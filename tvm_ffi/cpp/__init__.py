@@ -1,0 +1,6 @@
+"""Compiles C, C++ and GPU sources into modules at run time."""
+
+from .dtype import to_cpp_dtype
+from .extension import build, build_inline, load, load_inline
+
+__all__ = ["build", "build_inline", "load", "load_inline", "to_cpp_dtype"]

@@ -1,0 +1,110 @@
+"""Finds the GPU toolkits and the architectures to compile for."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+BACKENDS = ("cuda", "hip", "sycl")
+
+
+def choose_backend(requested: str | None) -> str:
+    """Return the backend that was asked for, or else the one that is installed."""
+    backend = requested or os.environ.get("TVM_FFI_GPU_BACKEND")
+    if not backend:
+        return "hip" if _rocm_home() and not _cuda_home() else "cuda"
+    if backend not in BACKENDS:
+        raise ValueError(f"Invalid backend: {backend}. Choose one of {', '.join(BACKENDS)}.")
+    return backend
+
+
+def cuda_home() -> Path:
+    """Return the root of the CUDA toolkit."""
+    if home := _cuda_home():
+        return home
+    raise RuntimeError("Could not find the CUDA toolkit: put nvcc on PATH or set CUDA_HOME.")
+
+
+def rocm_home() -> Path:
+    """Return the root of ROCm."""
+    if home := _rocm_home():
+        return home
+    raise RuntimeError("Could not find ROCm: put hipcc on PATH or set ROCM_HOME.")
+
+
+def cuda_architecture_flags() -> list[str]:
+    """Return nvcc's flags for TVM_FFI_CUDA_ARCH_LIST, or for the GPUs of this machine."""
+    entries = _listed("TVM_FFI_CUDA_ARCH_LIST") or _reported(
+        r"\d+\.\d+", "nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"
+    )
+    if not entries:
+        raise RuntimeError(
+            "Could not detect a CUDA GPU to compile for. "
+            'Name its compute capability, as in TVM_FFI_CUDA_ARCH_LIST="8.0 9.0a".'
+        )
+    flags = []
+    for entry in entries:
+        match = re.fullmatch(r"(\d+)\.(\d[a-z]?)(\+PTX)?", entry)
+        if not match:
+            raise ValueError(
+                f"Invalid CUDA architecture {entry!r} in TVM_FFI_CUDA_ARCH_LIST: "
+                "write it like 8.0, 9.0a or 9.0+PTX."
+            )
+        number = match[1] + match[2]
+        kinds = ("sm", "compute") if match[3] else ("sm",)
+        flags += [f"-gencode=arch=compute_{number},code={kind}_{number}" for kind in kinds]
+    return flags
+
+
+def rocm_architecture_flags() -> list[str]:
+    """Return hipcc's flags for TVM_FFI_ROCM_ARCH_LIST, or for the GPUs of this machine."""
+    enumerator = str(rocm_home() / "bin" / "rocm_agent_enumerator")
+    entries = _listed("TVM_FFI_ROCM_ARCH_LIST") or _reported(r"gfx(?!000)\w+", enumerator)
+    if not entries:
+        raise RuntimeError(
+            "Could not detect a ROCm GPU to compile for. "
+            'Name it, as in TVM_FFI_ROCM_ARCH_LIST="gfx90a gfx942".'
+        )
+    return [f"--offload-arch={entry}" for entry in entries]
+
+
+def sycl_flags() -> list[str]:
+    """Return the flags that icpx needs both to compile and to link."""
+    targets = _listed("TVM_FFI_SYCL_TARGETS")
+    return ["-fsycl", f"-fsycl-targets={','.join(targets)}"] if targets else ["-fsycl"]
+
+
+def _cuda_home() -> Path | None:
+    return _home(("CUDA_HOME", "CUDA_PATH"), "nvcc", Path("/usr/local/cuda"))
+
+
+def _rocm_home() -> Path | None:
+    return _home(("ROCM_HOME", "ROCM_PATH"), "hipcc", Path("/opt/rocm"))
+
+
+def _home(variables: tuple[str, ...], compiler: str, usual: Path) -> Path | None:
+    for variable in variables:
+        if folder := os.environ.get(variable):
+            return Path(folder).absolute()
+    # The compiler on PATH may be a wrapper script, outside its toolkit.
+    found = shutil.which(compiler)
+    home = Path(found).resolve().parent.parent if found else None
+    if home and any((home / marker).is_dir() for marker in ("nvvm", "include/hip")):
+        return home
+    return usual if usual.is_dir() else home
+
+
+def _listed(variable: str) -> list[str]:
+    return re.findall(r"[^\s,;]+", os.environ.get(variable, ""))
+
+
+@functools.cache
+def _reported(pattern: str, *command: str) -> list[str]:
+    if not shutil.which(command[0]):
+        return []
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    return sorted(set(re.findall(pattern, done.stdout))) if done.returncode == 0 else []

@@ -1,0 +1,80 @@
+"""Turns the arguments of a build into steps and a build directory."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..utils import FileLock
+from . import _runner
+from ._inline import Generated
+from ._step import Step
+from ._toolchain import Toolchain, check_nvcc_path
+
+_LANGUAGES = {".c": "c", ".cu": "gpu", ".hip": "gpu", ".o": None, ".a": None, ".so": None}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Everything that one build writes and runs."""
+
+    name: str
+    folder: Path
+    files: dict[str, str]
+    compiles: list[Step]
+    link: Step
+
+    @contextlib.contextmanager
+    def built(self) -> Iterator[str]:
+        """Build what is out of date and yield the product, locked against other builds."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.folder / "lock"):
+            for name, text in self.files.items():
+                path, content = self.folder / name, text.encode(errors="surrogateescape")
+                if not path.is_file() or path.read_bytes() != content:
+                    path.write_bytes(content)
+            _runner.update(self.name, self.folder, self.compiles, self.link)
+            yield str(self.folder / self.link.product)
+
+
+def language(path: str) -> str | None:
+    """Return "c", "c++" or "gpu" for a source, and None for a file that is only linked."""
+    return _LANGUAGES.get(Path(path).suffix, "c++")
+
+
+def plan(
+    name: str,
+    paths: Sequence[str],
+    generated: Generated,
+    toolchain: Toolchain,
+    build_directory: str | os.PathLike[str] | None,
+    output: str | os.PathLike[str] | None,
+) -> Plan:
+    """Plan a build of the files at the absolute `paths` and of the generated units."""
+    compiles, objects = [], []
+    for source in [*paths, *(f"./{unit}" for unit in generated.units)]:
+        if kind := language(source):
+            # Named after its source, so that adding or reordering files recompiles no other.
+            product = f"./{name}.{_short_hash(source)}.o"
+            compiles.append(Step(toolchain.compiler(kind), (source,), product, compiles=True))
+        objects.append(product if kind else source)
+    target = f"{name}.so" if output is None else os.fspath(output)
+    link = Step(toolchain.linker(target.endswith(".o")), tuple(objects), target, compiles=False)
+
+    if build_directory is None:
+        cache = os.environ.get("TVM_FFI_CACHE_DIR") or "~/.cache/tvm-ffi"
+        key = _short_hash(ascii((compiles, link, generated.files)))
+        build_directory = Path(cache, f"{name}_{key}")
+    folder = Path(build_directory).expanduser().resolve()
+    for step in compiles:
+        if step.tool.is_nvcc():
+            check_nvcc_path((folder / step.inputs[0]).resolve())
+    return Plan(name, folder, generated.files, compiles, link)
+
+
+def _short_hash(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
