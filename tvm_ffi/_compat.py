@@ -10,8 +10,9 @@ Those that are our own internals too live where they are used:
 
 from __future__ import annotations
 
-from tvm_ffi import core
 from tvm_ffi._dtype import dtype
+
+from tvm_ffi import core
 
 
 class _NumpyDtypeNames:

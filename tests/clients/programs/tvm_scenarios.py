@@ -42,7 +42,9 @@ class Model:
             hidden = R.nn.relu(R.matmul(x, w))
             result = R.add(hidden, R.const(1.0, "float32"))
             R.output(result)
-        shifted = R.call_pure_packed("scenario.negate", result, ty_args=R.Tensor(ndim=2, dtype="float32"))
+        shifted = R.call_pure_packed(
+            "scenario.negate", result, ty_args=R.Tensor(ndim=2, dtype="float32")
+        )
         return (result, shifted, R.shape_of(x))
 
 
@@ -198,4 +200,6 @@ def scenario_tvm_builds_nodes_and_targets():
     assert "one" not in Kernels["matmul"].attrs
     x = tirx.Var("x", "int32")
     simplified = tvm.sym.Analyzer().simplify((x * 4 + 2) // 2 - x)
-    return [repr(v) for v in (attrs.__dict__, target, function.attrs["two"], simplified, tvm.cuda(1))]
+    return [
+        repr(v) for v in (attrs.__dict__, target, function.attrs["two"], simplified, tvm.cuda(1))
+    ]

@@ -90,7 +90,9 @@ def scenario_xgrammar_decodes_on_threads():
 
 
 def scenario_xgrammar_prints_and_serializes():
-    grammar = xgr.Grammar.union(xgr.Grammar.from_regex("a+[0-9]"), xgr.Grammar.from_json_schema(SCHEMA))
+    grammar = xgr.Grammar.union(
+        xgr.Grammar.from_regex("a+[0-9]"), xgr.Grammar.from_json_schema(SCHEMA)
+    )
     assert str(xgr.Grammar.deserialize_json(grammar.serialize_json())) == str(grammar)
     assert [piece.decode() for piece in TOKENIZER.decoded_vocab] == VOCAB
     return [str(grammar), TOKENIZER.dump_metadata(), TOKENIZER.vocab_type.name]

@@ -1,0 +1,54 @@
+"""Runs tests whose failure would kill the process in a process of their own."""
+
+import functools
+import os
+import signal
+import sys
+import traceback
+from multiprocessing import RawValue
+
+from support import process
+from support.external import ROOT
+
+RUNNER = """
+    import ast, faulthandler, runpy, sys
+    faulthandler.enable()
+    runpy.run_path(sys.argv[1])[sys.argv[2]].__wrapped__(**ast.literal_eval(sys.argv[3]))
+"""
+
+
+def isolated(test):
+    """Run the test in a new interpreter, in an empty folder. Its parameters must be literals."""
+
+    @functools.wraps(test)
+    def run(**parameters):
+        file = test.__code__.co_filename
+        process.script(RUNNER, file, test.__name__, repr(parameters), path=[ROOT / "tests"])
+
+    return run
+
+
+def fatal_cases(cases):
+    """Call each `(label, function)` and return the labels of those that ended badly.
+
+    Any exception but `SystemError`, CPython's report of a faulty extension, is a good ending.
+    """
+    cases, position, fatal = list(cases), RawValue("q", 0), []
+    while position.value < len(cases) and len(fatal) < 50:
+        if (child := os.fork()) == 0:
+            for position.value in range(position.value, len(cases)):  # noqa: B020
+                signal.alarm(120)
+                try:
+                    cases[position.value][1]()
+                except SystemError:
+                    traceback.print_exc(file=sys.stderr)
+                    os._exit(1)
+                except Exception:
+                    pass
+            position.value = len(cases)
+            os._exit(0)
+        os.waitpid(child, 0)
+        if position.value < len(cases):
+            fatal.append(cases[position.value][0])
+            position.value += 1
+    return fatal
