@@ -1,0 +1,72 @@
+// DLDataType: its names, comparison and conversion.
+#ifndef TVM_FFI_DTYPE_H_
+#define TVM_FFI_DTYPE_H_
+
+#include <tvm/ffi/any.h>
+
+namespace tvm::ffi {
+
+// Codes from here on are named by the globals `dtype.get_custom_type_name` and `..._code`.
+enum DLExtDataTypeCode { kDLExtCustomBegin = 129 };
+
+inline DLDataType StringToDLDataType(const String& name) {
+  TVMFFIByteArray span = impl::Span(name.view());
+  DLDataType dtype;
+  impl::CheckStatus(TVMFFIDataTypeFromString(&span, &dtype));
+  return dtype;
+}
+
+inline String DLDataTypeToString(DLDataType dtype) {
+  TVMFFIAny name{};
+  impl::CheckStatus(TVMFFIDataTypeToString(&dtype, &name));
+  return TypeTraits<String>::MoveFromAnyAfterCheck(&name);
+}
+
+inline bool DTypeIsInt(DLDataType dtype) { return dtype.code == kDLInt || dtype.code == kDLUInt; }
+
+inline bool DTypeIsBool(DLDataType dtype) { return dtype.code == kDLBool; }
+
+inline bool DTypeIsFloat(DLDataType dtype) {
+  return dtype.code == kDLFloat || dtype.code == kDLBfloat ||
+         (dtype.code >= kDLFloat8_e3m4 && dtype.code <= kDLFloat4_e2m1fn);
+}
+
+// The short spelling, such as `f32` or `u8x4`.
+inline std::string DTypeAbbrev(DLDataType dtype) {
+  std::string name = DLDataTypeToString(dtype);
+  if (name.empty()) return "void";
+  if (DTypeIsInt(dtype) || DTypeIsFloat(dtype)) {
+    size_t kept = dtype.code == kDLBfloat ? 2 : 1;
+    name.erase(kept, name.find_first_of("0123456789") - kept);
+  }
+  return name;
+}
+
+template <>
+struct TypeTraits<DLDataType>
+    : impl::InlineTraits<TypeTraits<DLDataType>, DLDataType, kTVMFFIDataType> {
+  static void CopyToAnyView(DLDataType dtype, TVMFFIAny* out) {
+    *out = impl::MakeValue(kTVMFFIDataType);
+    std::memcpy(out->v_bytes, &dtype, sizeof dtype);
+  }
+  static DLDataType CopyFromAnyViewAfterCheck(const TVMFFIAny* value) { return value->v_dtype; }
+  static std::optional<DLDataType> TryCastFromAnyView(const TVMFFIAny* value) {
+    if (CheckAnyStrict(value)) return value->v_dtype;
+    if (auto name = impl::TryText(value)) return StringToDLDataType(String(*name));
+    return std::nullopt;
+  }
+};
+
+}  // namespace tvm::ffi
+
+inline bool operator==(const DLDataType& a, const DLDataType& b) {
+  return std::memcmp(&a, &b, sizeof a) == 0;
+}
+
+inline bool operator!=(const DLDataType& a, const DLDataType& b) { return !(a == b); }
+
+inline std::ostream& operator<<(std::ostream& out, DLDataType dtype) {
+  return out << tvm::ffi::DLDataTypeToString(dtype);
+}
+
+#endif  // TVM_FFI_DTYPE_H_

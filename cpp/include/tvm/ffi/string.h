@@ -1,0 +1,310 @@
+// String and Bytes: immutable, inline up to 7 bytes and shared beyond that.
+#ifndef TVM_FFI_STRING_H_
+#define TVM_FFI_STRING_H_
+
+#include <tvm/ffi/impl/escape.h>
+#include <tvm/ffi/impl/key.h>
+#include <tvm/ffi/object.h>
+
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tvm::ffi {
+namespace impl {
+
+// An owned value of the type `kSmall`, or of its heap form.
+template <int32_t kSmall>
+class ByteSequence {
+ public:
+  ByteSequence() = default;
+  ByteSequence(const char* data, size_t size) {
+    TVMFFIByteArray span{data, size};
+    CheckStatus(kSmall == kTVMFFISmallStr ? TVMFFIStringFromByteArray(&span, &value_)
+                                          : TVMFFIBytesFromByteArray(&span, &value_));
+  }
+  ByteSequence(const ByteSequence& other) noexcept : value_(other.value_) { Retain(value_); }
+  ByteSequence(ByteSequence&& other) noexcept { swap(other); }
+  ~ByteSequence() { Release(value_); }
+  ByteSequence& operator=(const ByteSequence& other) noexcept {
+    ByteSequence(other).swap(*this);
+    return *this;
+  }
+  ByteSequence& operator=(ByteSequence&& other) noexcept {
+    ByteSequence(std::move(other)).swap(*this);
+    return *this;
+  }
+  void swap(ByteSequence& other) noexcept {
+    TVMFFIAny held = value_;
+    value_ = other.value_;
+    other.value_ = held;
+  }
+
+  // Valid while this very object lives, since short content is stored inside it.
+  std::string_view view() const noexcept { return Content(value_); }
+  const char* data() const noexcept { return view().data(); }
+  size_t size() const noexcept { return view().size(); }
+  bool empty() const noexcept { return size() == 0; }
+  operator std::string() const { return {data(), size()}; }
+
+ private:
+  template <typename, int32_t, int32_t>
+  friend struct ByteSequenceTraits;
+
+  TVMFFIAny value_ = MakeValue(kSmall);
+};
+
+}  // namespace impl
+
+class Bytes : public impl::ByteSequence<kTVMFFISmallBytes> {
+ public:
+  Bytes() = default;
+  Bytes(const char* data, size_t size) : ByteSequence(data, size) {}
+  Bytes(TVMFFIByteArray span) : Bytes(span.data, span.size) {}
+  Bytes(const std::string& content) : Bytes(content.data(), content.size()) {}
+
+  static int memncmp(const char* a, const char* b, size_t a_size, size_t b_size) {
+    return std::string_view(a, a_size).compare({b, b_size});
+  }
+  static bool memequal(const void* a, const void* b, size_t a_size, size_t b_size) {
+    return a_size == b_size && (a_size == 0 || std::memcmp(a, b, a_size) == 0);
+  }
+
+  friend bool operator==(const Bytes& a, const Bytes& b) { return a.view() == b.view(); }
+  friend bool operator!=(const Bytes& a, const Bytes& b) { return a.view() != b.view(); }
+};
+
+class String;
+
+namespace impl {
+
+// Any of the ways to spell text in an argument.
+struct TextArg : std::string_view {
+  TextArg(const char* text) : std::string_view(text) {}
+  TextArg(const std::string& text) : std::string_view(text) {}
+  TextArg(std::string_view text) : std::string_view(text) {}
+  TextArg(const TVMFFIByteArray& text) : std::string_view(text.data, text.size) {}
+  TextArg(const ByteSequence<kTVMFFISmallStr>& text) : std::string_view(text.view()) {}
+};
+
+}  // namespace impl
+
+// UTF-8 by convention, and always followed by a NUL.
+class String : public impl::ByteSequence<kTVMFFISmallStr> {
+ public:
+  static constexpr size_t npos = std::string_view::npos;
+
+  String() = default;
+  String(std::nullptr_t) = delete;
+  String(const char* data, size_t size) : ByteSequence(data, size) {}
+  String(const char* text) : String(text, std::strlen(text)) {}
+  String(const std::string& text) : String(text.data(), text.size()) {}
+  explicit String(std::string_view text) : String(text.data(), text.size()) {}
+  explicit String(TVMFFIByteArray span) : String(span.data, span.size) {}
+
+  const char* c_str() const noexcept { return data(); }
+  size_t length() const noexcept { return size(); }
+  char at(size_t index) const { return view().at(index); }
+  int compare(impl::TextArg other) const { return view().compare(other); }
+
+  size_t find(impl::TextArg part, size_t from = 0) const {
+    return view().find(part.data(), from, part.size());
+  }
+  size_t find(const char* part, size_t from, size_t size) const {
+    return view().find(part, from, size);
+  }
+  String substr(size_t from = 0, size_t count = npos) const {
+    return String(view().substr(from, count));
+  }
+
+  bool starts_with(impl::TextArg part) const { return starts_with(part.data(), part.size()); }
+  bool starts_with(const char* part, size_t count) const {
+    return count <= size() && Bytes::memequal(data(), part, count, count);
+  }
+  bool ends_with(impl::TextArg part) const { return ends_with(part.data(), part.size()); }
+  bool ends_with(const char* part, size_t count) const {
+    return count <= size() && Bytes::memequal(data() + size() - count, part, count, count);
+  }
+
+  // The pieces borrow from this object. A template, so that only callers instantiate the vector.
+  template <typename Pieces = std::vector<std::string_view>>
+  Pieces Split(char separator) const {
+    Pieces pieces;
+    std::string_view rest = view();
+    for (size_t at; (at = rest.find(separator)) != npos; rest.remove_prefix(at + 1)) {
+      pieces.push_back(rest.substr(0, at));
+    }
+    pieces.push_back(rest);
+    return pieces;
+  }
+
+#define TVM_FFI_OPERATOR_(Result, op, A, B, body)                       \
+  friend Result operator op(A left, B right) {                          \
+    std::string_view a = impl::TextArg(left), b = impl::TextArg(right); \
+    return body;                                                        \
+  }
+#define TVM_FFI_OPERATORS_(Result, op, body)                             \
+  TVM_FFI_OPERATOR_(Result, op, const String&, const String&, body)      \
+  TVM_FFI_OPERATOR_(Result, op, const String&, const std::string&, body) \
+  TVM_FFI_OPERATOR_(Result, op, const std::string&, const String&, body) \
+  TVM_FFI_OPERATOR_(Result, op, const String&, const char*, body)        \
+  TVM_FFI_OPERATOR_(Result, op, const char*, const String&, body)
+  TVM_FFI_OPERATORS_(bool, ==, a == b)
+  TVM_FFI_OPERATORS_(bool, !=, a != b)
+  TVM_FFI_OPERATORS_(bool, <, a < b)
+  TVM_FFI_OPERATORS_(bool, <=, a <= b)
+  TVM_FFI_OPERATORS_(bool, >, a > b)
+  TVM_FFI_OPERATORS_(bool, >=, a >= b)
+  TVM_FFI_OPERATORS_(String, +, impl::Join({a, b}))
+#undef TVM_FFI_OPERATORS_
+#undef TVM_FFI_OPERATOR_
+
+  friend std::ostream& operator<<(std::ostream& out, const String& text) {
+    return out << text.view();
+  }
+};
+
+inline std::string_view ToStringView(TVMFFIByteArray span) { return impl::View(span); }
+
+// The text as a JSON string, quotes included.
+inline String EscapeStringJSON(const String& text) {
+  std::string json;
+  impl::AppendQuoted(json, text.view());
+  return json;
+}
+
+inline String EscapeString(const String& text) { return EscapeStringJSON(text); }
+
+// The text as a Python string literal in ASCII, quotes included.
+inline String EscapedStringPy(const String& text) { return impl::PythonLiteral(text.view()); }
+
+namespace impl {
+
+// The text of a string in any of its three forms.
+inline std::optional<std::string_view> TryText(const TVMFFIAny* value) noexcept {
+  if (IsString(*value)) return Content(*value);
+  if (value->type_index == kTVMFFIRawStr) return std::string_view(value->v_c_str);
+  return std::nullopt;
+}
+
+template <typename T, int32_t kHeap, int32_t kBorrowed>
+struct ByteSequenceTraits : TypeTraitsBase {
+  static constexpr bool kText = kHeap == kTVMFFIStr;
+
+  static void CopyToAnyView(const T& content, TVMFFIAny* out) { *out = content.value_; }
+  static void MoveToAny(T content, TVMFFIAny* out) {
+    *out = content.value_;
+    content.value_ = {};
+  }
+  static bool CheckAnyStrict(const TVMFFIAny* value) {
+    return kText ? IsString(*value) : IsBytes(*value);
+  }
+  static T CopyFromAnyViewAfterCheck(const TVMFFIAny* value) {
+    T content;
+    Retain(content.value_ = *value);
+    return content;
+  }
+  static T MoveFromAnyAfterCheck(TVMFFIAny* value) {
+    T content;
+    content.value_ = *value;
+    *value = {};
+    return content;
+  }
+  static std::optional<T> TryCastFromAnyView(const TVMFFIAny* value) {
+    if (CheckAnyStrict(value)) return CopyFromAnyViewAfterCheck(value);
+    if (value->type_index != kBorrowed) return std::nullopt;
+    T content;
+    CheckStatus(TVMFFIAnyViewToOwnedAny(value, &content.value_));
+    return content;
+  }
+  static std::string TypeStr() { return Join({kText ? "str" : "bytes"}); }
+  static std::string TypeSchema() { return Schema(TypeKey(kHeap)); }
+};
+
+// A pointer to text or bytes that the caller keeps alive. Keeping one makes a copy.
+template <typename Pointer, int32_t kIndex>
+struct BorrowedTraits : TypeTraitsBase {
+  static constexpr bool storage_enabled = false;
+
+  static void CopyToAnyView(Pointer content, TVMFFIAny* out) {
+    *out = PointerValue(content != nullptr ? kIndex : kTVMFFINone, content);
+  }
+  static void MoveToAny(Pointer content, TVMFFIAny* out) {
+    TVMFFIAny view;
+    CopyToAnyView(content, &view);
+    CheckStatus(TVMFFIAnyViewToOwnedAny(&view, out));
+  }
+  static std::string TypeStr() { return TypeIndexToTypeKey(kIndex); }
+  static std::string TypeSchema() { return Schema(TypeKey(kIndex)); }
+};
+
+}  // namespace impl
+
+template <>
+struct TypeTraits<String> : impl::ByteSequenceTraits<String, kTVMFFIStr, kTVMFFIRawStr> {};
+
+template <>
+struct TypeTraits<Bytes> : impl::ByteSequenceTraits<Bytes, kTVMFFIBytes, kTVMFFIByteArrayPtr> {};
+
+template <>
+struct TypeTraits<const char*> : impl::BorrowedTraits<const char*, kTVMFFIRawStr> {
+  static std::optional<const char*> TryCastFromAnyView(const TVMFFIAny* value) {
+    if (auto text = impl::TryText(value)) return text->data();
+    return std::nullopt;
+  }
+};
+
+template <size_t kSize>
+struct TypeTraits<char[kSize]> : impl::BorrowedTraits<const char*, kTVMFFIRawStr> {};
+
+template <>
+struct TypeTraits<TVMFFIByteArray*> : impl::BorrowedTraits<TVMFFIByteArray*, kTVMFFIByteArrayPtr> {
+  static std::optional<TVMFFIByteArray*> TryCastFromAnyView(const TVMFFIAny* value) {
+    if (value->type_index != kTVMFFIByteArrayPtr) return std::nullopt;
+    return static_cast<TVMFFIByteArray*>(value->v_ptr);
+  }
+};
+
+// As a parameter it takes bytes as well as text.
+template <>
+struct TypeTraits<std::string> : TypeTraitsBase {
+  static constexpr bool storage_enabled = false;
+
+  static void CopyToAnyView(const std::string& text, TVMFFIAny* out) {
+    *out = impl::PointerValue(kTVMFFIRawStr, text.c_str());
+  }
+  static void MoveToAny(const std::string& text, TVMFFIAny* out) {
+    TypeTraits<String>::MoveToAny(text, out);
+  }
+  static std::optional<std::string> TryCastFromAnyView(const TVMFFIAny* value) {
+    std::optional<std::string_view> content = impl::TryText(value);
+    if (impl::IsBytes(*value)) content = impl::Content(*value);
+    if (value->type_index == kTVMFFIByteArrayPtr) {
+      content = impl::View(*static_cast<TVMFFIByteArray*>(value->v_ptr));
+    }
+    if (!content) return std::nullopt;
+    return std::string(content->data(), content->size());
+  }
+  static std::string TypeStr() { return impl::Join({"std::string"}); }
+  static std::string TypeSchema() { return impl::Schema("std::string"); }
+};
+
+namespace impl {
+
+struct ContentHash {
+  template <int32_t kSmall>
+  size_t operator()(const ByteSequence<kSmall>& content) const {
+    return std::hash<std::string_view>()(content.view());
+  }
+};
+
+}  // namespace impl
+}  // namespace tvm::ffi
+
+template <>
+struct std::hash<tvm::ffi::String> : tvm::ffi::impl::ContentHash {};
+template <>
+struct std::hash<tvm::ffi::Bytes> : tvm::ffi::impl::ContentHash {};
+
+#endif  // TVM_FFI_STRING_H_
