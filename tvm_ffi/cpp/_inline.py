@@ -59,8 +59,10 @@ def _export(function: str, doc: str) -> str:
         raise ValueError(f"functions must hold unqualified C++ names, not {function!r}")
     if not isinstance(doc, str):
         raise TypeError(f"The doc of {function} must be a string, not {type(doc).__name__}")
-    extras = f", {_literal(doc)}" if doc else ""
-    return f"TVM_FFI_DLL_EXPORT_TYPED_FUNC({function}, {function}{extras});\n"
+    line = f"TVM_FFI_DLL_EXPORT_TYPED_FUNC({function}, {function});"
+    if doc:
+        line += f" TVM_FFI_DLL_EXPORT_TYPED_FUNC_DOC({function}, {_literal(doc)});"
+    return f"{line}\n"
 
 
 def _literal(text: str) -> str:

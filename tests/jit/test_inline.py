@@ -1,0 +1,127 @@
+"""Building from source text, for the CPU and with nvcc."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from support import process
+from support.external import external, missing
+
+from tvm_ffi import cpp
+
+pytestmark = pytest.mark.tooling
+
+QUICK = ["-O0"]
+DOC = 'A "doc" with \\, ??/ and é.\n");\n#error not code\x017'
+KERNEL = """
+__global__ void Fill(float* x) { x[threadIdx.x] = 1; }
+int64_t offset() { return OFFSET; }
+"""
+
+
+@pytest.fixture
+def nvcc(monkeypatch):
+    if not shutil.which("nvcc"):
+        missing("nvcc is not installed")
+    monkeypatch.setenv("TVM_FFI_CUDA_ARCH_LIST", "8.0")
+
+
+def test_pieces_are_joined_and_functions_exported_with_their_docs():
+    numpy = pytest.importorskip("numpy")
+    pieces = [
+        "\ufeffint64_t twice(int64_t x) { return 2 * x; }\r\n#if 1 // no line end",
+        "int64_t length(tvm::ffi::TensorView x) { return x.size(0); }\n#endif",
+    ]
+    functions = {"twice": DOC, "length": ""}
+    module = cpp.load_inline("two", cpp_sources=pieces, functions=functions, extra_cflags=QUICK)
+    assert module.twice(21) == 42
+    assert module.length(numpy.zeros(5)) == 5
+    assert module.get_function_doc("twice") == DOC
+
+
+def test_edited_text_takes_effect_in_a_fixed_directory(tmp_path):
+    (tmp_path / "main.cpp").write_text("the user's own file")
+    options = {"functions": "value", "build_directory": tmp_path, "extra_cflags": QUICK}
+    modules = [
+        cpp.load_inline("value", cpp_sources=f"int value() {{ return {n}; }}", **options)
+        for n in (1, 2)
+    ]
+    assert [module.value() for module in modules] == [1, 2]
+    assert (tmp_path / "main.cpp").read_text() == "the user's own file"
+
+
+def test_errors_count_the_lines_of_the_users_text():
+    pieces = ["int fine() { return 1; }", "\n\nint bad() { return missing; }"]
+    with pytest.raises(RuntimeError) as caught:
+        cpp.build_inline("demo", cpp_sources=pieces, functions=["fine", "absent"])
+    message = str(caught.value)
+    assert re.search(r"demo.cpp_sources\[1\]:3:20: error: .*missing", message)
+    assert "int bad() { return missing; }" in message
+    assert re.search(r"demo.functions:2:\d+: error: .*absent", message)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "kind", "message"),
+    [
+        ({"cpp_sources": " "}, ValueError, "sources must be provided"),
+        ({"cpp_sources": b"int x;"}, TypeError, "cpp_sources must hold strings, not bytes"),
+        ({"functions": "f, f); int g("}, ValueError, "unqualified C\\+\\+ names"),
+        ({"functions": {"f": 1}}, TypeError, "The doc of f"),
+    ],
+)
+def test_bad_input_is_named(arguments, kind, message):
+    with pytest.raises(kind, match=message):
+        cpp.build_inline("bad", **{"cpp_sources": "int f();", **arguments})
+
+
+@pytest.mark.client
+def test_what_we_build_runs_on_the_peer():
+    path = cpp.build_inline(
+        "portable",
+        cpp_sources='tvm::ffi::String greet(std::string who) { return "hello, " + who; }',
+        functions={"greet": "Greets."},
+        extra_cflags=QUICK,
+    )
+    done = process.script(
+        """
+        import sys
+        sys.modules["torch"] = None
+        import tvm_ffi
+        module = tvm_ffi.load_module(sys.argv[1])
+        print(tvm_ffi.__file__, module.greet("peer"), module.get_function_doc("greet"), sep="\\n")
+        """,
+        path,
+        path=[external("peer")],
+    )
+    package = external("peer") / "tvm_ffi" / "__init__.py"
+    assert done.stdout.splitlines() == [str(package), "hello, peer", "Greets."]
+
+
+def test_cuda_text_builds_and_loads_without_a_gpu(nvcc, tmp_path):
+    folder = tmp_path / "my en-têtes, v2"
+    folder.mkdir()
+    (folder / "offset.h").write_text("#define OFFSET 5\n")
+    options = {
+        "cuda_sources": ['#include "offset.h"', KERNEL],
+        "functions": "offset",
+        "extra_include_paths": [folder],
+        "extra_cuda_cflags": QUICK,
+    }
+    path = Path(cpp.build_inline("kernel", **options))
+    inode = path.stat().st_ino
+    assert cpp.load_inline("kernel", **options).offset() == 5
+    assert path.stat().st_ino == inode
+    assert b"sm_80" in path.read_bytes()
+
+    (folder / "offset.h").write_text("#error the header changed\n")
+    with pytest.raises(RuntimeError, match="the header changed"):
+        cpp.build_inline("kernel", **options)
+
+
+def test_what_nvcc_cannot_take_is_refused(nvcc, tmp_path, monkeypatch):
+    with pytest.raises(ValueError, match=r"nvcc cannot use the path .*\$"):
+        cpp.build_inline("kernel", cuda_sources=KERNEL, build_directory=tmp_path / "$HOME")
+    monkeypatch.setenv("TVM_FFI_CUDA_ARCH_LIST", "8.0;Hopper")
+    with pytest.raises(ValueError, match="Invalid CUDA architecture 'Hopper'"):
+        cpp.build_inline("kernel", cuda_sources=KERNEL)
