@@ -1,0 +1,85 @@
+"""Each public header compiles alone, without a warning."""
+
+import os
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from support import native
+from support.external import missing
+
+pytestmark = pytest.mark.tooling
+
+INCLUDE = native.package() / "include"
+PRIVATE = {"impl", "internal"}
+HEADERS = sorted(
+    str(path.relative_to(INCLUDE))
+    for path in INCLUDE.rglob("*.h")
+    if not PRIVATE & set(path.relative_to(INCLUDE).parts)
+)
+C_HEADERS = [name for name in HEADERS if Path(name).name.startswith(("c_", "dlpack"))]
+STRICT = ["-Wall", "-Wextra", "-Werror", f"-I{INCLUDE}"]
+
+
+def tool(name):
+    return shutil.which(name) or missing(f"{name} is not installed")
+
+
+def cuda_include():
+    """Ask nvcc where its toolkit's headers are, since the one on PATH may be a wrapper."""
+    command = [tool("nvcc"), "-M", "-x", "cu", os.devnull]
+    words = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    return next(Path(word).parent for word in words if word.endswith("/cuda_runtime.h"))
+
+
+def complaints(command, headers):
+    """Return what the compiler says about each header that it does not accept in silence."""
+
+    def compile_alone(header):
+        # The second line tests the include guard.
+        text = f"#include <{header}>\n" * 2 + "typedef int not_empty;\n"
+        done = subprocess.run(
+            [*command, *STRICT, "-fsyntax-only", "-"], input=text, capture_output=True, text=True
+        )
+        return f"{header}:\n{done.stderr}" if done.returncode or done.stderr else ""
+
+    assert headers
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return "".join(pool.map(compile_alone, headers))
+
+
+# Each compiler takes one of the two standards here, and the other in the next test.
+@pytest.mark.parametrize(("compiler", "standard"), [("g++", "c++17"), ("clang++", "c++20")])
+def test_each_header_alone(compiler, standard):
+    command = [tool(compiler), "-xc++", f"-std={standard}"]
+    for_cuda = [header for header in HEADERS if "/cuda/" in header]
+    assert not complaints(command, [header for header in HEADERS if header not in for_cuda])
+    assert not complaints([*command, "-isystem", cuda_include()], for_cuda)
+
+
+@pytest.fixture
+def everything(tmp_path):
+    path = tmp_path / "everything.cc"
+    path.write_text("".join(f"#include <{header}>\n" for header in HEADERS))
+    return path
+
+
+@pytest.mark.parametrize(("compiler", "standard"), [("g++", "c++20"), ("clang++", "c++17")])
+def test_all_headers_together(compiler, standard, everything):
+    command = [tool(compiler), "-xc++", f"-std={standard}", "-isystem", cuda_include()]
+    assert not complaints(command, [everything])
+
+
+def test_all_headers_under_nvcc(everything):
+    """nvcc takes seconds a file, so it gets them all at once."""
+    command = [tool("nvcc"), "-std=c++17", "-Werror=all-warnings", "-Xcompiler=-Wall,-Wextra"]
+    command += [f"-I{INCLUDE}", "-x", "cu", "-c", everything, "-o", everything.with_suffix(".o")]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stdout + done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_the_c_headers_are_c(compiler):
+    assert not complaints([tool(compiler), "-xc", "-std=c11", "-pedantic"], C_HEADERS)
