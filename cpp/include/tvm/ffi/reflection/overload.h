@@ -1,0 +1,181 @@
+// Registers a class in which several methods, or several constructors, share a name:
+//
+//   refl::OverloadObjectDef<PointObj>()
+//       .def(refl::init<>())
+//       .def(refl::init<double, double>(), refl::arg("x"), refl::arg("y"));
+//
+// A call goes to the first overload, in the order of registration, that can take its arguments.
+#ifndef TVM_FFI_REFLECTION_OVERLOAD_H_
+#define TVM_FFI_REFLECTION_OVERLOAD_H_
+
+#include <tvm/ffi/reflection/registry.h>
+
+namespace tvm::ffi {
+namespace impl {
+
+// Whether each of the first `count` arguments converts to its parameter.
+template <typename... Args>
+bool ArgumentsConvert([[maybe_unused]] const TVMFFIAny* args, int32_t count) {
+  [[maybe_unused]] int32_t at = 0;
+  auto converts = [&]([[maybe_unused]] auto* type) {
+    using T = std::remove_pointer_t<decltype(type)>;
+    TVMFFIAny value = args[at++];
+    // Converting a moved argument would take it, so look at the object that it points to.
+    if (value.type_index == kTVMFFIObjectRValueRef) {
+      value = ObjectValue(*static_cast<TVMFFIObject**>(value.v_ptr));
+    }
+    return Traits<T>::TryCastFromAnyView(&value).has_value();
+  };
+  static_cast<void>(converts);
+  return count <= static_cast<int32_t>(sizeof...(Args)) &&
+         ((at == count || converts(static_cast<Bare<Args>*>(nullptr))) && ...);
+}
+
+// One of the functions of a name. Each is registered as a method, with its own schema and doc, and
+// each starts a call at the first of them, so it does not matter which of them a caller finds.
+struct Overload : FunctionObj {
+  using Test = bool (*)(const TVMFFIAny*, int32_t);
+
+  template <typename R, typename... Args>
+  static constexpr Test TestFor(R (*)(Args...)) {
+    return &ArgumentsConvert<Args...>;
+  }
+
+  TVM_FFI_LOCAL static int Dispatch(void* self, const TVMFFIAny* args, int32_t count,
+                                    TVMFFIAny* result) {
+    TVM_FFI_SAFE_CALL_BEGIN();
+    const Overload* first = FromHeader<Overload>(self)->first;
+    for (const Overload* each = first; each != nullptr; each = each->next) {
+      if (count < each->required || !each->converts(args, count)) continue;
+      return each->target->safe_call(Header(each->target.get()), args, count, result);
+    }
+    first->ThrowNoMatch(args, count);
+    TVM_FFI_SAFE_CALL_END();
+  }
+
+  [[noreturn]] TVM_FFI_OUTLINE void ThrowNoMatch(const TVMFFIAny* args, int32_t count) const {
+    std::string text = Join({"No matching overload found when calling: `", name, "` with ",
+                             Decimal(count), " arguments ("});
+    for (int32_t i = 0; i < count; ++i) {
+      Append(text, {i == 0 ? "" : ", ", TryText(args + i) ? "str" : TypeKey(args[i].type_index)});
+    }
+    Append(text, {"). The overloads are:"});
+    for (const Overload* each = this; each != nullptr; each = each->next) {
+      Append(text, {"\n  ", each->target->info.Text()});
+    }
+    Throw("TypeError", {text});
+  }
+
+  std::string name;
+  ObjectPtr<TypedFunctionObj> target;
+  Test converts = nullptr;
+  int32_t required = 0;
+  // The registry keeps them all alive.
+  Overload* first = this;
+  Overload* next = nullptr;
+  Overload* earlier_name = nullptr;
+};
+
+inline int32_t CountDefaults(const reflection::arg& parameter) {
+  return parameter.write != nullptr;
+}
+
+template <typename Extra>
+int32_t CountDefaults(const Extra&) {
+  return 0;
+}
+
+// The overloads of one class, while it is being registered.
+class OverloadTable {
+ public:
+  // Takes over `target`, which NewTypedFunction made.
+  TVM_FFI_OUTLINE void Add(int32_t owner, const char* name, bool has_self, TypedFunctionObj* target,
+                           Overload::Test converts, int32_t required, Extras extras) {
+    ObjectPtr<Overload> added = make_object<Overload>();
+    added->target = Adopt<TypedFunctionObj>(Header(target));
+    added->safe_call = &Overload::Dispatch;
+    added->cpp_call = nullptr;
+    added->name = Join({TypeKey(owner), ".", name});
+    added->converts = converts;
+    added->required = required;
+    target->info.Rename(added->name);
+    target->info.has_self = has_self;
+    for (const Extra& extra : extras) extra.add(target->info, extra.address);
+    RegisterFunction(owner, name, added.get(), target->info);
+
+    Overload* last = names_;
+    while (last != nullptr && last->name != added->name) last = last->earlier_name;
+    if (last == nullptr) {
+      added->earlier_name = std::exchange(names_, added.get());
+      if (name != std::string_view(type_attr::kInit.name)) return;
+      return RegisterAttr(owner, name, ObjectValue(Header(names_)));
+    }
+    added->first = last;
+    while (last->next != nullptr) last = last->next;
+    last->next = added.get();
+  }
+
+ private:
+  Overload* names_ = nullptr;
+};
+
+}  // namespace impl
+
+namespace reflection {
+
+// As ObjectDef, except that a name may be defined more than once.
+template <typename Class>
+class TVM_FFI_LOCAL OverloadObjectDef : private ObjectDef<Class> {
+ public:
+  using Super = ObjectDef<Class>;
+
+  template <typename... Extras>
+  explicit OverloadObjectDef(const Extras&... extras) : Super(extras...) {}
+
+  template <typename T, typename Base, typename... Extras>
+  OverloadObjectDef& def_ro(const char* name, T Base::* field, const Extras&... extras) {
+    Super::def_ro(name, field, extras...);
+    return *this;
+  }
+
+  template <typename T, typename Base, typename... Extras>
+  OverloadObjectDef& def_rw(const char* name, T Base::* field, const Extras&... extras) {
+    Super::def_rw(name, field, extras...);
+    return *this;
+  }
+
+  template <typename F, typename... Extras>
+  OverloadObjectDef& def(const char* name, F method, const Extras&... extras) {
+    return Add(name, true, impl::AsCallable(std::move(method)), extras...);
+  }
+
+  template <typename F, typename... Extras>
+  OverloadObjectDef& def_static(const char* name, F function, const Extras&... extras) {
+    return Add(name, false, impl::AsCallable(std::move(function)), extras...);
+  }
+
+  template <typename... Args, typename... Extras>
+  OverloadObjectDef& def(init<Args...>, const Extras&... extras) {
+    this->facts_.generate_init = false;
+    using Constructor = typename Super::template Constructor<Args...>;
+    return Add(type_attr::kInit.name, false, Constructor{}, extras...);
+  }
+
+ private:
+  template <typename F, typename... Extras>
+  OverloadObjectDef& Add(const char* name, bool has_self, F function, const Extras&... extras) {
+    typename impl::CallType<F>::type* type = nullptr;
+    int32_t required =
+        impl::CallerOf<F>::kSignature.count - (0 + ... + impl::CountDefaults(extras));
+    table_.Add(this->facts_.index, name, has_self, impl::NewTypedFunction(std::move(function), {}),
+               impl::Overload::TestFor(type), required, {extras...});
+    return *this;
+  }
+
+  impl::OverloadTable table_;
+};
+
+}  // namespace reflection
+}  // namespace tvm::ffi
+
+#endif  // TVM_FFI_REFLECTION_OVERLOAD_H_
