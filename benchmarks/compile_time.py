@@ -15,7 +15,8 @@ from harness.turns import ratio, take_turns
 # What a JIT build uses under either runtime.
 FLAGS = ("-std=c++20", "-O2", "-fPIC")
 CASES = {
-    "one exported function": ("one_function", "library.add(1, 2) == 3"),
+    "one export, with tvm_ffi.h": ("one_function", "library.add(1, 2) == 3"),
+    "one export, with function.h only": ("least_headers", "library.add(1, 2) == 3"),
     "two classes and 15 functions": (
         "two_classes",
         "tvm_ffi.get_global_func('sample.total')([1, 2]) == 3",

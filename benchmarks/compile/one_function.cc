@@ -1,5 +1,5 @@
-// The smallest extension: one exported function.
-#include <tvm/ffi/function.h>
+// One exported function, with the header that most extensions include.
+#include <tvm/ffi/tvm_ffi.h>
 
 static int64_t Add(int64_t a, int64_t b) { return a + b; }
 
