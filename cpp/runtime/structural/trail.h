@@ -1,0 +1,81 @@
+// The objects between the root and the current place of a recursive algorithm.
+#ifndef TVM_FFI_RUNTIME_STRUCTURAL_TRAIL_H_
+#define TVM_FFI_RUNTIME_STRUCTURAL_TRAIL_H_
+
+#include <tvm/ffi/impl/stack_guard.h>
+
+namespace tvm::ffi::impl {
+
+// Stops a descent that is too deep or goes round in a circle, and lets the algorithm borrow what
+// it passes, with no atomic operation, for as long as no foreign code runs.
+class Trail {
+ public:
+  // Lives on the stack while an object, or a pair being compared, is being handled.
+  class Step {
+   public:
+    Step(Trail& trail, TVMFFIObject* first, TVMFFIObject* second)
+        : trail_(trail), previous_(trail.last_), first_(first), second_(second) {
+      if (previous_ != nullptr) {
+        // Brent's method: a cycle soon meets the step at the last depth that is a power of two.
+        const Step* mark = previous_->mark_;
+        if (mark->first_ == first && mark->second_ == second) trail.ThrowCycle(first);
+        depth_ = previous_->depth_ + 1;
+        if ((depth_ & (depth_ - 1)) != 0) mark_ = mark;
+      }
+      if (depth_ % kStepsPerCheck == 1) CheckStack(trail.during_);
+      trail.last_ = this;
+    }
+    Step(Trail& trail, TVMFFIObject* object) : Step(trail, object, object) {}
+    Step(const Step&) = delete;
+    ~Step() {
+      trail_.last_ = previous_;
+      if (TVM_FFI_PREDICT_FALSE(pinned_)) Unpin();
+    }
+
+   private:
+    friend class Trail;
+    static constexpr uint32_t kStepsPerCheck = 16;
+
+    TVM_FFI_NO_INLINE void Unpin() {
+      Release(first_);
+      Release(second_);
+    }
+
+    Trail& trail_;
+    Step* previous_;
+    TVMFFIObject* first_;
+    TVMFFIObject* second_;
+    const Step* mark_ = this;
+    uint32_t depth_ = 1;
+    bool pinned_ = false;
+  };
+
+  // `during` completes an error's message, as in "while hashing".
+  explicit Trail(const char* during) : during_(during) {}
+
+  // Call this before foreign code, which may drop the references that the steps were borrowed from.
+  void PrepareForCallback() {
+    CheckStack(during_);
+    for (Step* step = last_; step != nullptr && !step->pinned_; step = step->previous_) {
+      Retain(step->first_);
+      Retain(step->second_);
+      step->pinned_ = true;
+    }
+  }
+
+  uint32_t depth() const { return last_ != nullptr ? last_->depth_ : 0; }
+
+ private:
+  // Python raises the same kind for lists that hold themselves.
+  [[noreturn]] TVM_FFI_COLD_CODE TVM_FFI_NO_INLINE void ThrowCycle(TVMFFIObject* object) const {
+    Throw("RecursionError", {"Found a cycle ", during_, ": an object of type `",
+                             TypeKey(object->type_index), "` contains itself"});
+  }
+
+  const char* during_;
+  Step* last_ = nullptr;
+};
+
+}  // namespace tvm::ffi::impl
+
+#endif  // TVM_FFI_RUNTIME_STRUCTURAL_TRAIL_H_
