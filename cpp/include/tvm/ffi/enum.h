@@ -92,8 +92,11 @@ TVM_FFI_LOCAL inline EnumStateObj* FindEnumState(int32_t type_index) {
 
 inline std::optional<Enum> FindEnumMember(int32_t type_index, const Any& index) {
   const EnumStateObj* state = FindEnumState(type_index);
-  if (state == nullptr || state->indexes.count(index) == 0) return std::nullopt;
-  return state->indexes.at(index).as<Enum>();
+  if (state == nullptr || !state->indexes.defined()) return std::nullopt;
+  const Table& table = TableOf(Header(state->indexes));
+  uint64_t at = Find(table, index.raw());
+  if (at == kNoPosition) return std::nullopt;
+  return Cast<Enum>(table.at(at).value);
 }
 
 // Finds the member of an IntEnum by an integer, or of a StrEnum by a string.

@@ -59,7 +59,8 @@ class TVM_FFI_LOCAL ObjectCreator {
   }
 
   // A field that is left out takes its default. One without, or an unknown name, is a TypeError.
-  Any operator()(const Map<String, Any>& fields) const {
+  template <typename Fields = Map<String, Any>>
+  Any operator()(const typename std::common_type<Fields>::type& fields) const {
     ObjectPtr<Object> object = CreateEmptyObject(type_);
     size_t used = 0;
     ForEachFieldInfo(type_, [&](const TVMFFIFieldInfo* field) {
@@ -80,7 +81,8 @@ class TVM_FFI_LOCAL ObjectCreator {
   }
 
  private:
-  void RefuseUnknown(const Map<String, Any>& fields) const {
+  template <typename Fields>
+  void RefuseUnknown(const Fields& fields) const {
     for (const auto& entry : fields) {
       bool known = false;
       ForEachFieldInfo(type_, [&](const TVMFFIFieldInfo* field) {

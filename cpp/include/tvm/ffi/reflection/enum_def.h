@@ -11,21 +11,18 @@
 namespace tvm::ffi {
 namespace impl {
 
-inline EnumState EnsureEnumState(int32_t type_index) {
-  if (EnumStateObj* state = FindEnumState(type_index)) return Wrap<EnumState>(Share(Header(state)));
-  EnumState state = Wrap<EnumState>(make_object<EnumStateObj>());
-  TVMFFIByteArray name = Span(type_attr::kEnumState.name);
-  TVMFFIAny value = ObjectValue(Header(state));
-  CheckStatus(TVMFFITypeRegisterAttr(type_index, &name, &value));
-  return state;
+// These are templates so that a file which defines no enum does not compile the containers.
+template <typename State = EnumStateObj>
+State* EnsureEnumState(int32_t type_index) {
+  if (FindEnumState(type_index) == nullptr) {
+    RegisterAttr(type_index, type_attr::kEnumState.name, Any(make_object<State>()).raw());
+  }
+  return FindEnumState(type_index);
 }
 
-inline EnumStateObj* WritableEnumState(int32_t type_index) {
-  return const_cast<EnumStateObj*>(EnsureEnumState(type_index).get());
-}
-
-inline void AddEnumMember(const Enum& member) {
-  EnumStateObj* state = WritableEnumState(member.type_index());
+template <typename State = EnumStateObj>
+void AddEnumMember(const Enum& member) {
+  State* state = EnsureEnumState<State>(member.type_index());
   if (state->indexes.count(member->_int_index) || state->indexes.count(member->_str_index)) {
     Throw("ValueError", {"Duplicate enum index for type `", TypeKey(member.type_index()), "`: ",
                          Decimal(member->_int_index), " or \"", member->_str_index.view(), "\""});
@@ -35,10 +32,11 @@ inline void AddEnumMember(const Enum& member) {
   state->indexes.Set(member->_str_index, member);
 }
 
-inline void SetEnumAttr(const Enum& member, const String& name, const Any& value) {
-  EnumStateObj* state = WritableEnumState(member.type_index());
-  if (state->attrs.count(name) == 0) state->attrs.Set(name, Dict<ObjectRef, Any>());
-  Dict<ObjectRef, Any> values = state->attrs.at(name);
+template <typename State = EnumStateObj>
+void SetEnumAttr(const Enum& member, const String& name, const Any& value) {
+  State* state = EnsureEnumState<State>(member.type_index());
+  if (state->attrs.count(name) == 0) state->attrs.Set(name, {});
+  auto values = state->attrs.at(name);
   values.Set(member, value);
 }
 
@@ -52,8 +50,9 @@ class EnumDef {
  public:
   // The member's integer is the number of members before it.
   explicit EnumDef(const char* name)
-      : EnumDef(name, impl::EnsureEnumState(Class::_GetOrAllocRuntimeTypeIndex())->entries.size()) {
-  }
+      : EnumDef(
+            name,
+            impl::EnsureEnumState<State>(Class::_GetOrAllocRuntimeTypeIndex())->entries.size()) {}
 
   EnumDef(const char* name, int64_t number) {
     Class::_GetOrAllocRuntimeTypeIndex();
@@ -61,7 +60,7 @@ class EnumDef {
     object->_int_index = number;
     object->_str_index = name;
     member_ = impl::Wrap<Enum>(std::move(object));
-    impl::AddEnumMember(member_);
+    impl::AddEnumMember<State>(member_);
   }
 
   static bool IsDefined(const String& name) {
@@ -70,7 +69,7 @@ class EnumDef {
 
   template <typename T>
   EnumDef& set_attr(const char* name, T value) {
-    impl::SetEnumAttr(member_, name, Any(std::move(value)));
+    impl::SetEnumAttr<State>(member_, name, Any(std::move(value)));
     return *this;
   }
 
@@ -87,6 +86,8 @@ class EnumDef {
   }
 
  private:
+  using State = std::conditional_t<true, EnumStateObj, Class>;
+
   Enum member_{UnsafeInit{}};
 };
 
