@@ -98,12 +98,14 @@ class Worker:
         return process.returncode
 
 
-def import_sampler(runtime: Runtime, module: str, check: str, clock: str) -> Sampler:
-    """Time an import in a new process for each turn. The process cannot import torch."""
+def import_sampler(
+    runtime: Runtime, module: str, check: str, clock: str, without: Sequence[str] = ("torch",)
+) -> Sampler:
+    """Time an import in a new process for each turn, which cannot import the modules `without`."""
     source = (
         "import sys, time\n"
         "del sys.path[0]\n"
-        "sys.modules['torch'] = None\n"
+        f"sys.modules.update(dict.fromkeys({without!r}))\n"
         f"start = time.{clock}()\n"
         f"import {module}\n"
         f"print(time.{clock}() - start)\n"

@@ -76,11 +76,11 @@ CASES = (
 )
 
 
-def _import(contest: Contest) -> Result:
+def _import(contest: Contest, *without: str) -> Result:
     check = "list(tvm_ffi.convert([1, 2])) == [1, 2]"
     samplers = {
-        "ours": import_sampler(runtimes.ours(), "tvm_ffi", check, contest.clock),
-        "peer": import_sampler(runtimes.peer(), "tvm_ffi", check, contest.clock),
+        "ours": import_sampler(runtimes.ours(), "tvm_ffi", check, contest.clock, without),
+        "peer": import_sampler(runtimes.peer(), "tvm_ffi", check, contest.clock, without),
     }
     ours, peer = take_turns(samplers, min(contest.rounds, 11)).values()
     return Result([duration(ours), duration(peer), *[""] * len(REFERENCES)], ratio(peer, ours))
@@ -91,5 +91,9 @@ def run(contest: Contest) -> Table:
     for case in CASES:
         contest.against_peer(table, case, REFERENCES)
     name = "`import tvm_ffi`, the peer spared torch"
-    contest.measure(table, name, Target(10), lambda: _import(contest))
+    contest.measure(table, name, Target(10), lambda: _import(contest, "torch"))
+    # The peer also imports these if they are installed, and their cost varies a lot.
+    optional = ("torch", "ml_dtypes", "cuda")
+    name = "`import tvm_ffi`, spared ml_dtypes, cuda too"
+    contest.measure(table, name, None, lambda: _import(contest, *optional))
     return table
