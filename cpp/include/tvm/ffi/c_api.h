@@ -325,7 +325,7 @@ TVM_FFI_DLL int32_t TVMFFITypeGetOrAllocIndex(const TVMFFIByteArray* key, int32_
                                               int32_t depth, int32_t child_slots,
                                               int32_t may_overflow, int32_t parent);
 TVM_FFI_DLL int TVMFFITypeKeyToIndex(const TVMFFIByteArray* key, int32_t* out);
-// The record never moves. An unknown index ends the process.
+// The record never moves. An unknown index gives a record whose own index is -2.
 TVM_FFI_DLL TVM_FFI_ATTRIBUTE_PURE const TVMFFITypeInfo* TVMFFIGetTypeInfo(int32_t type_index);
 // Null if there is no such column. The record never moves, but its `data` may.
 TVM_FFI_DLL const TVMFFITypeAttrColumn* TVMFFIGetTypeAttrColumn(const TVMFFIByteArray* name);

@@ -28,26 +28,21 @@ struct SourcePlace {
 // Collects a message and throws it at the end of the statement.
 class Thrower {
  public:
-  TVM_FFI_OUTLINE Thrower(const char* kind, SourcePlace place, bool log)
-      : kind_(kind), place_(place), log_(log), unwinding_(std::uncaught_exceptions()) {}
+  TVM_FFI_OUTLINE Thrower(const char* kind, const TVMFFIByteArray* frames, bool log)
+      : kind_(kind), frames_(Join({View(*frames)})), log_(log) {}
 
   [[noreturn]] TVM_FFI_OUTLINE ~Thrower() noexcept(false) {
-    const TVMFFIByteArray* frames = TVMFFIBacktrace(place_.file, place_.line, place_.function, 0);
-    Error error = Wrap<Error>(NewError(kind_, message_.str(), View(*frames)));
-    // If formatting the message threw, this second exception ends the process: say why first.
-    if (log_ || std::uncaught_exceptions() > unwinding_) Log(error);
-    throw error;
+    ObjectPtr<Object> error = NewError(kind_, message_.str(), frames_);
+    if (log_) std::fputs(Wrap<Error>(error).FullMessage().c_str(), stderr);
+    throw Wrap<Error>(std::move(error));
   }
 
   std::ostringstream& stream() { return message_; }
 
  private:
-  static void Log(const Error& error) { std::fputs(error.FullMessage().c_str(), stderr); }
-
   const char* kind_;
-  SourcePlace place_;
+  std::string frames_;
   bool log_;
-  int unwinding_;
   std::ostringstream message_;
 };
 
@@ -89,7 +84,10 @@ TVM_FFI_COMPARISON_(NE, !=)
 
 template <typename Pointer>
 inline Pointer NotNull(Pointer&& pointer, const char* kind, const char* text, SourcePlace place) {
-  if (pointer == nullptr) Thrower(kind, place, false).stream() << "Check not null: " << text << ' ';
+  if (pointer == nullptr) {
+    Thrower(kind, TVMFFIBacktrace(place.file, place.line, place.function, 0), false).stream()
+        << "Check not null: " << text << ' ';
+  }
   return std::forward<Pointer>(pointer);
 }
 
@@ -97,11 +95,12 @@ inline Pointer NotNull(Pointer&& pointer, const char* kind, const char* text, So
 
 #define TVM_FFI_IMPL_HERE (::tvm::ffi::impl::SourcePlace{__FILE__, __LINE__, TVM_FFI_FUNC_SIG})
 
-#define TVM_FFI_THROW(Kind) \
-  ::tvm::ffi::impl::Thrower(#Kind, TVM_FFI_IMPL_HERE, TVM_FFI_ALWAYS_LOG_BEFORE_THROW).stream()
+#define TVM_FFI_IMPL_THROW(kind, log)                                                            \
+  ::tvm::ffi::impl::Thrower(kind, TVMFFIBacktrace(__FILE__, __LINE__, TVM_FFI_FUNC_SIG, 0), log) \
+      .stream()
+#define TVM_FFI_THROW(Kind) TVM_FFI_IMPL_THROW(#Kind, TVM_FFI_ALWAYS_LOG_BEFORE_THROW)
 // Also prints the error, for places where nobody may catch it.
-#define TVM_FFI_LOG_AND_THROW(Kind) \
-  ::tvm::ffi::impl::Thrower(#Kind, TVM_FFI_IMPL_HERE, true).stream()
+#define TVM_FFI_LOG_AND_THROW(Kind) TVM_FFI_IMPL_THROW(#Kind, true)
 
 // `fail` never comes back, and unlike an `if`, a `while` cannot capture the caller's `else`.
 #define TVM_FFI_IMPL_CHECK(test, fail) \

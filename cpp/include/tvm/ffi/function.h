@@ -120,10 +120,10 @@ inline TypedFunctionObj* NewTypedFunction(F function, std::string_view name) {
   return NewObject<TypedClosure<F>>(sizeof(TypedClosure<F>), std::move(function), name);
 }
 
-// An argument as it is passed. A large uint64 needs a BigInt, which only an Any can own.
+// An argument as it is passed.
 template <typename T>
 inline decltype(auto) Pass(const T& argument) {
-  if constexpr (std::is_unsigned_v<T> && sizeof(T) == 8) {
+  if constexpr (kNeedsOwner<T>) {
     return Any(argument);
   } else {
     return argument;

@@ -193,6 +193,7 @@ template <typename T>
 struct TypeTraits<Optional<T>> : TypeTraitsBase {
   using Inner = impl::Traits<T>;
   static constexpr bool storage_enabled = Inner::storage_enabled;
+  static constexpr bool needs_owner = impl::kNeedsOwner<T> && !storage_enabled;
 
   static void CopyToAnyView(const Optional<T>& optional, TVMFFIAny* out) {
     if constexpr (impl::kIsHandle<T> || TypeTraits<T>::storage_enabled) {

@@ -72,6 +72,13 @@ inline constexpr TextSource kTypeName = &Traits<T>::TypeStr;
 template <typename T>
 inline constexpr TextSource kTypeSchema = &Described<Traits<T>>::TypeSchema;
 
+// Whether a T can be passed only inside an Any, because its value is an object made on the spot.
+// Traits say so with `needs_owner`.
+template <typename T, typename = void>
+inline constexpr bool kNeedsOwner = false;
+template <typename T>
+inline constexpr bool kNeedsOwner<T, std::enable_if_t<TypeTraits<T>::needs_owner>> = true;
+
 using MismatchSource = std::string (*)(const TVMFFIAny*);
 
 // The protocol describes a refusal by text alone, at any depth in a container. These words in it
@@ -155,6 +162,7 @@ TVM_FFI_OUTLINE std::string DescribeRefusedInteger(const TVMFFIAny* value, bool 
 template <typename T, typename Int>
 struct IntegerTraits : InlineTraits<IntegerTraits<T, Int>, T, kTVMFFIInt> {
   static constexpr bool kExceedsInt64 = std::is_unsigned_v<Int> && sizeof(Int) == 8;
+  static constexpr bool needs_owner = kExceedsInt64;
 
   static void CopyToAnyView(T number, TVMFFIAny* out) {
     *out = MakeValue(kTVMFFIInt, static_cast<int64_t>(number));

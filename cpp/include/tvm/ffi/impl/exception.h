@@ -156,6 +156,17 @@ inline int32_t TypeKeyToIndex(std::string_view key) {
   return index;
 }
 
+namespace impl {
+
+// Each caller passes a lambda, which has a type of its own, and so gets its own remembered index.
+template <typename Key>
+TVM_FFI_LOCAL inline int32_t LookUpIndex(Key key) {
+  static const int32_t index = TypeKeyToIndex(key());
+  return index;
+}
+
+}  // namespace impl
+
 }  // namespace tvm::ffi
 
 // Bracket the body of a function that returns a status.

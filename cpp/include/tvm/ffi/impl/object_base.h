@@ -77,14 +77,17 @@ TVM_FFI_OUTLINE int32_t RegisterType(const char* key, int32_t fixed_index, int32
   return TVMFFITypeGetOrAllocIndex(&span, fixed_index, depth, child_slots, may_overflow, parent);
 }
 
+// Local, so that classes of one name in two libraries do not share the remembered index.
 template <typename T, typename Parent>
-inline int32_t RegisterType(int32_t fixed_index) {
+TVM_FFI_LOCAL inline int32_t IndexOf(int32_t fixed_index = -1) {
   static_assert(!Parent::_type_final, "the parent type is final");
   static_assert(!Parent::_type_s_eq_hash_subclass_kind_fixed ||
                     T::_type_s_eq_hash_kind == Parent::_type_s_eq_hash_kind,
                 "the parent type fixes the structural kind of its subclasses");
-  return RegisterType(T::_type_key, fixed_index, T::_type_depth, T::_type_child_slots,
-                      T::_type_child_slots_can_overflow, Parent::_GetOrAllocRuntimeTypeIndex());
+  static const int32_t index =
+      RegisterType(T::_type_key, fixed_index, T::_type_depth, T::_type_child_slots,
+                   T::_type_child_slots_can_overflow, Parent::_GetOrAllocRuntimeTypeIndex());
+  return index;
 }
 
 }  // namespace impl
@@ -153,25 +156,23 @@ inline ptrdiff_t HeaderOffset() noexcept {
 }  // namespace tvm::ffi
 
 // For a class that sets `_type_index` itself.
-#define TVM_FFI_DECLARE_OBJECT_INFO_STATIC(key, Class, Parent)             \
-  static constexpr const char* _type_key = key;                            \
-  static constexpr int32_t _type_depth = Parent::_type_depth + 1;          \
-  static int32_t RuntimeTypeIndex() { return Class::_type_index; }         \
-  TVM_FFI_LOCAL static int32_t _GetOrAllocRuntimeTypeIndex() {             \
-    static const int32_t index =                                           \
-        ::tvm::ffi::impl::RegisterType<Class, Parent>(Class::_type_index); \
-    return index;                                                          \
+#define TVM_FFI_DECLARE_OBJECT_INFO_STATIC(key, Class, Parent)           \
+  static constexpr const char* _type_key = key;                          \
+  static constexpr int32_t _type_depth = Parent::_type_depth + 1;        \
+  static int32_t RuntimeTypeIndex() { return Class::_type_index; }       \
+  TVM_FFI_INLINE static int32_t _GetOrAllocRuntimeTypeIndex() {          \
+    return ::tvm::ffi::impl::IndexOf<Class, Parent>(Class::_type_index); \
   }
 
+#define TVM_FFI_IMPL_DYNAMIC_INDEX(depth, ...)                             \
+  static constexpr int32_t _type_depth = depth;                            \
+  TVM_FFI_INLINE static int32_t RuntimeTypeIndex() { return __VA_ARGS__; } \
+  TVM_FFI_INLINE static int32_t _GetOrAllocRuntimeTypeIndex() { return RuntimeTypeIndex(); }
+
 // For a class that sets `_type_key` itself. The type is registered when its library is loaded.
-#define TVM_FFI_DECLARE_OBJECT_INFO_PREDEFINED_TYPE_KEY(Class, Parent)                      \
-  static constexpr int32_t _type_depth = Parent::_type_depth + 1;                           \
-  TVM_FFI_LOCAL static int32_t RuntimeTypeIndex() {                                         \
-    static const int32_t index = ::tvm::ffi::impl::RegisterType<Class, Parent>(-1);         \
-    return index;                                                                           \
-  }                                                                                         \
-  TVM_FFI_LOCAL static int32_t _GetOrAllocRuntimeTypeIndex() { return RuntimeTypeIndex(); } \
-  [[maybe_unused]] TVM_FFI_LOCAL static inline int32_t _type_index = RuntimeTypeIndex()
+#define TVM_FFI_DECLARE_OBJECT_INFO_PREDEFINED_TYPE_KEY(Class, Parent)                            \
+  TVM_FFI_IMPL_DYNAMIC_INDEX(Parent::_type_depth + 1, ::tvm::ffi::impl::IndexOf<Class, Parent>()) \
+  [[maybe_unused]] static inline int32_t _type_index = RuntimeTypeIndex()
 
 #define TVM_FFI_DECLARE_OBJECT_INFO(key, Class, Parent) \
   static constexpr const char* _type_key = key;         \
@@ -183,24 +184,14 @@ inline ptrdiff_t HeaderOffset() noexcept {
   TVM_FFI_DECLARE_OBJECT_INFO(key, Class, Parent)
 
 // For a class that mirrors a type which someone else registers.
-#define TVM_FFI_DECLARE_OBJECT_INFO_LOOKUP(key, depth)                  \
-  static constexpr const char* _type_key = key;                         \
-  static constexpr int32_t _type_depth = depth;                         \
-  TVM_FFI_LOCAL static int32_t RuntimeTypeIndex() {                     \
-    static const int32_t index = ::tvm::ffi::TypeKeyToIndex(_type_key); \
-    return index;                                                       \
-  }                                                                     \
-  TVM_FFI_LOCAL static int32_t _GetOrAllocRuntimeTypeIndex() { return RuntimeTypeIndex(); }
+#define TVM_FFI_DECLARE_OBJECT_INFO_LOOKUP(key, depth) \
+  static constexpr const char* _type_key = key;        \
+  TVM_FFI_IMPL_DYNAMIC_INDEX(depth, ::tvm::ffi::impl::LookUpIndex([] { return _type_key; }))
 
 // Like TVM_FFI_DECLARE_OBJECT_INFO, but registered at first use: a library that includes the header
 // of a built-in type and never touches it then carries no code for it.
-#define TVM_FFI_IMPL_DECLARE_BUILTIN(key, Class, Parent)                            \
-  static constexpr const char* _type_key = key;                                     \
-  static constexpr int32_t _type_depth = Parent::_type_depth + 1;                   \
-  TVM_FFI_LOCAL static int32_t RuntimeTypeIndex() {                                 \
-    static const int32_t index = ::tvm::ffi::impl::RegisterType<Class, Parent>(-1); \
-    return index;                                                                   \
-  }                                                                                 \
-  TVM_FFI_LOCAL static int32_t _GetOrAllocRuntimeTypeIndex() { return RuntimeTypeIndex(); }
+#define TVM_FFI_IMPL_DECLARE_BUILTIN(key, Class, Parent) \
+  static constexpr const char* _type_key = key;          \
+  TVM_FFI_IMPL_DYNAMIC_INDEX(Parent::_type_depth + 1, ::tvm::ffi::impl::IndexOf<Class, Parent>())
 
 #endif  // TVM_FFI_IMPL_OBJECT_BASE_H_

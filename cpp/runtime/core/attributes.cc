@@ -1,0 +1,91 @@
+// The attribute columns: one value per type under a name.
+#include <map>
+
+#include "core/export.h"
+#include "core/key_hooks.h"
+#include "core/load_scope.h"
+#include "core/locks.h"
+#include "core/type_table.h"
+
+namespace tvm::ffi::runtime {
+namespace {
+
+// Clients look a column up once and remember the answer, so these exist from the start.
+constexpr const char* kStandardColumns[] = {"__any_equal__",
+                                            "__any_hash__",
+                                            "__data_from_json__",
+                                            "__data_to_json__",
+                                            "__ffi_compare__",
+                                            "__ffi_convert__",
+                                            "__ffi_enrich_visit_error__",
+                                            "__ffi_enum__",
+                                            "__ffi_eq__",
+                                            "__ffi_hash__",
+                                            "__ffi_init__",
+                                            "__ffi_new__",
+                                            "__ffi_repr__",
+                                            "__ffi_shallow_copy__",
+                                            "__ffi_type_final__",
+                                            "__ffi_type_mutable__",
+                                            "__s_equal__",
+                                            "__s_hash__",
+                                            "__s_maybe_inplace_mutate__",
+                                            "__s_mutate__",
+                                            "__s_visit__"};
+
+struct Column : TVMFFITypeAttrColumn {
+  // Returns false, and leaves `value` alone, if the entry is filled.
+  bool Fill(int32_t type_index, Any& value) {
+    TVMFFIAny* entries = storage.Reserve(type_index + 1);
+    TVMFFIAny& entry = entries[type_index];
+    if (entry.type_index != kTVMFFINone) return false;
+    TVMFFIAny owned = value.Detach();
+    entry.zero_padding = owned.zero_padding;
+    entry.v_int64 = owned.v_int64;
+    __atomic_store_n(&entry.type_index, owned.type_index, __ATOMIC_RELEASE);
+    Publish(data, size, entries, std::max(size, type_index + 1));
+    return true;
+  }
+
+  PublishedArray<TVMFFIAny> storage;
+};
+
+struct Columns : std::map<std::string, Column, std::less<>> {
+  Columns() {
+    for (const char* name : kStandardColumns) try_emplace(name);
+  }
+};
+
+}  // namespace
+
+std::vector<std::string> AllColumns() {
+  auto lock = Lock(Guarded::kTypes);
+  std::vector<std::string> names;
+  for (const auto& column : Immortal<Columns>()) names.push_back(column.first);
+  return names;
+}
+
+TVM_FFI_C_EXPORT const TVMFFITypeAttrColumn* TVMFFIGetTypeAttrColumn(const TVMFFIByteArray* name) {
+  auto lock = Lock(Guarded::kTypes);
+  auto found = Immortal<Columns>().find(impl::View(*name));
+  return found == Immortal<Columns>().end() ? nullptr : &found->second;
+}
+
+TVM_FFI_C_EXPORT int TVMFFITypeRegisterAttr(int32_t owner, const TVMFFIByteArray* name,
+                                            const TVMFFIAny* value) {
+  TVM_FFI_SAFE_CALL_BEGIN();
+  if (LoadScope::IsTaken(owner)) return 0;
+  const TypeEntry& type = RequireType(owner);
+  std::string column_name(impl::View(*name));
+  Any entry =
+      owner == kTVMFFINone ? Any() : AdaptKeyHook(owner, column_name, impl::Read<Any>(*value));
+  auto lock = Lock(Guarded::kTypes);
+  Column& column = Immortal<Columns>()[column_name];
+  if (owner == kTVMFFINone || column.Fill(owner, entry)) return 0;
+  lock.unlock();
+  Refuse({"Type attribute `", column_name, "` is already registered for type `",
+          impl::View(type.type_key), "`"});
+  TVM_FFI_SAFE_CALL_END();
+}
+
+}  // namespace tvm::ffi::runtime

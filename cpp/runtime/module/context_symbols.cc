@@ -1,0 +1,73 @@
+// Pointer variables in a compiled library through which it reaches the services that it needs.
+#include <dlfcn.h>
+#include <tvm/ffi/extra/c_env_api.h>
+
+#include <map>
+
+#include "core/export.h"
+#include "core/locks.h"
+#include "module/shared_object.h"
+
+namespace tvm::ffi {
+namespace runtime {
+namespace {
+
+struct ContextSymbols : std::map<std::string, void*> {};
+
+ContextSymbols Registered() {
+  auto lock = Lock(Guarded::kModules);
+  return Immortal<ContextSymbols>();
+}
+
+// What fills `__<name>` when nobody has registered anything for it.
+constexpr const char* kDefaults[] = {"TVMFFIFunctionCall",
+                                     "TVMFFIErrorSetRaisedFromCStr",
+                                     "TVMFFIEnvModLookupFromImports",
+                                     "TVMFFIHandleInitOnce",
+                                     "TVMBackendGetFuncFromEnv",
+                                     "TVMBackendRegisterSystemLibSymbol",
+                                     "TVMBackendAllocWorkspace",
+                                     "TVMBackendFreeWorkspace",
+                                     "TVMBackendParallelLaunch",
+                                     "TVMBackendParallelBarrier",
+                                     "TVMBackendRunOnce"};
+
+// The backend is opened locally, so that it never stands in for Apache TVM's own symbols.
+void* FindDefault(std::string_view name) {
+  std::string path = RuntimePath();
+  if (name.rfind("TVMBackend", 0) == 0)
+    path.replace(path.rfind('/') + 1, path.npos, "libtvm_ffi_backend.so");
+  return dlsym(OpenSharedObject(path, false), name.data());
+}
+
+}  // namespace
+
+void FillContextSymbols(const Library& library) {
+  ContextSymbols symbols = Registered();
+  for (const char* name : kDefaults) {
+    std::string variable = impl::Join({"__", name});
+    if (symbols.count(variable) == 0 && library.Find("", variable) != nullptr) {
+      symbols[variable] = FindDefault(name);
+    }
+  }
+  for (const auto& [variable, address] : symbols) {
+    // A library that is loaded again may be running, so an unchanged variable is not written.
+    auto* slot = static_cast<void**>(library.Find("", variable));
+    if (slot != nullptr && *slot != address) *slot = address;
+  }
+}
+
+TVM_FFI_C_EXPORT int TVMFFIEnvModRegisterContextSymbol(const char* name, void* address) {
+  TVM_FFI_SAFE_CALL_BEGIN();
+  auto lock = Lock(Guarded::kModules);
+  Immortal<ContextSymbols>()[name] = address;
+  TVM_FFI_SAFE_CALL_END();
+}
+
+}  // namespace runtime
+
+void Module::VisitContextSymbols(const TypedFunction<void(String, void*)>& visit) {
+  for (const auto& [name, address] : runtime::Registered()) visit(name, address);
+}
+
+}  // namespace tvm::ffi
