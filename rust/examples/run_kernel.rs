@@ -1,6 +1,6 @@
 //! Runs a compiled kernel of the form `kernel(x, y)` on the numbers 0, 1, 2, ... and prints `y`.
 //!
-//!     cargo run --example run_kernel -- mirror.so mirror 4096
+//!     cargo run --example run_kernel -- ./mirror.so mirror 4096
 
 use std::env;
 use std::error::Error;
