@@ -1,0 +1,120 @@
+// Deep copy.
+#include <tvm/ffi/enum.h>
+#include <tvm/ffi/extra/dataclass.h>
+#include <tvm/ffi/reflection/registry.h>
+
+#include <memory>
+#include <unordered_map>
+
+#include "children.h"
+
+namespace tvm::ffi::dataclass {
+namespace {
+
+// Values that cannot change, and members of enums, are their own copies.
+bool NeedsCopy(const Any& value) {
+  int32_t type = value.type_index();
+  return impl::HoldsObject(value.raw()) && type != kTVMFFIStr && type != kTVMFFIBytes &&
+         type != kTVMFFIShape && type != kTVMFFIBigInt && value.as<EnumObj>() == nullptr;
+}
+
+// An empty container with room for all that `original` holds, or a shallow copy of an object.
+// It keeps its address while it is filled, so a cycle can refer to it early.
+Any StartCopy(const Any& original) {
+  static const Column copiers("__ffi_shallow_copy__");
+  int32_t type = original.type_index();
+  if (IsSequence(type)) return NewContainer(type, CellOf<TVMFFISeqCell>(original.raw()).size);
+  if (IsMapping(type)) return NewContainer(type, MappingSize(original.raw()));
+  if (copiers[type] == nullptr) {
+    impl::Throw("RuntimeError", {"Cannot deep copy object of type \"", impl::TypeKey(type),
+                                 "\" because it is not copy-constructible"});
+  }
+  Any copy = copiers[type].cast<Function>()(original);
+  if (copy.type_index() != type) {
+    impl::Throw("TypeError", {"__ffi_shallow_copy__ of `", impl::TypeKey(type), "` returned a `",
+                              impl::TypeKey(copy.type_index()), "`"});
+  }
+  return copy;
+}
+
+class Copier {
+ public:
+  Any Copy(Any value) {
+    std::vector<Level> levels;
+    bool ready = Enter(levels, value);
+    while (!levels.empty()) {
+      Level& level = levels.back();
+      if (ready) Store(level, std::move(value));
+      if (level.children.Next(&value)) {
+        ready = Enter(levels, value);
+      } else {
+        value = std::move(level.copy);
+        levels.pop_back();
+        ready = true;
+      }
+    }
+    return value;
+  }
+
+ private:
+  struct Level {
+    Children children;
+    Any copy;
+    Any key = {};
+  };
+
+  struct Copied {
+    Any original;
+    Any copy;
+  };
+
+  // Replaces `value` by its copy and returns true, or adds a level that will make the copy.
+  bool Enter(std::vector<Level>& levels, Any& value) {
+    if (!NeedsCopy(value)) return true;
+    if (auto found = copied_.find(value.raw().v_obj); found != copied_.end()) {
+      value = found->second.copy;
+      return true;
+    }
+    Any copy = StartCopy(value);
+    copied_.emplace(value.raw().v_obj, Copied{value, copy});
+    levels.push_back({Children(std::move(value)), std::move(copy)});
+    return false;
+  }
+
+  static void Store(Level& level, Any child) {
+    if (const TVMFFIFieldInfo* field = level.children.field()) {
+      if (NeedsCopy(child))
+        impl::CheckStatus(SetField(level.copy.raw().v_obj, *field, child.raw()));
+    } else if (IsSequence(level.copy.type_index())) {
+      Append(level.copy, std::move(child));
+    } else if (level.children.count() % 2 == 1) {
+      level.key = std::move(child);
+    } else {
+      Insert(level.copy, std::move(level.key), std::move(child));
+    }
+  }
+
+  std::unordered_map<TVMFFIObject*, Copied> copied_;
+};
+
+TypedFunction<Any(Any)> MakeDeepCopier() {
+  return
+      [copier = std::make_shared<Copier>()](Any value) { return copier->Copy(std::move(value)); };
+}
+
+}  // namespace
+
+TVM_FFI_STATIC_INIT_BLOCK() {
+  namespace refl = reflection;
+  refl::GlobalDef()
+      .def("ffi.DeepCopy", DeepCopy,
+           "Copy a value and all that it holds, keeping what is shared and any cycles.",
+           refl::arg("value"), refl::keep_gil())
+      .def("ffi._MakeDeepCopier", MakeDeepCopier,
+           "Return a deep copy function that remembers its earlier calls. For one thread only.",
+           refl::keep_gil());
+}
+
+}  // namespace tvm::ffi::dataclass
+
+tvm::ffi::Any tvm::ffi::DeepCopy(const Any& value) { return dataclass::Copier().Copy(value); }
