@@ -1,0 +1,36 @@
+"""Methods and constructors of `OverloadObjectDef`."""
+
+import pytest
+
+import tvm_ffi
+
+
+@pytest.fixture(scope="module")
+def tally(library):
+    @tvm_ffi.register_object("overload_test.Tally")
+    class Tally(tvm_ffi.Object):
+        pass
+
+    return Tally
+
+
+def test_the_arguments_choose_the_overload(tally):
+    assert [each.total for each in (tally(), tally(4), tally(2, 3), tally("||"))] == [0, 4, 6, 2]
+    assert (tally(1).add(5), tally(1).add([7, 7])) == (6, 3)
+
+
+def test_keywords_choose_the_overload(tally):
+    assert (tally(each=3, count=2).total, tally(marks="|").total) == (6, 1)
+
+
+def test_a_mismatch_lists_the_overloads(tally):
+    with pytest.raises(TypeError, match="No matching overload") as caught:
+        tally(1.5)
+    assert "(float)" in str(caught.value) and "(count: int, each: int)" in str(caught.value)
+
+
+def test_an_overload_that_fails_is_not_run_again(tally):
+    counted = tally()
+    with pytest.raises(TypeError, match="has no len"):
+        counted.add(lambda: len(1))
+    assert counted.total == 1

@@ -1,0 +1,229 @@
+"""Registers a `py_class` in two steps: its name at once, its fields when their types are known."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import os
+import threading
+from collections.abc import Mapping
+from typing import Any
+
+from .. import _classes, _ffi_api, core
+from . import _fields, _type_attrs
+from ._annotations import Scope
+from ._dunders import Options, install_dunders
+from ._flags import flags_of
+from ._init import init_base, install_init, starting_blank
+from ._lineage import all_fields, type_index
+from .c_class import reflected_fields
+from .field import Field, init_property
+
+# TVMFFISEqHashKind
+STRUCTURAL_KINDS = {None: 0, "tree": 1, "var": 2, "dag": 3, "const-tree": 4, "singleton": 5}
+
+_lock = threading.RLock()
+_waiting: dict[type, Definition] = {}
+_by_name: dict[str, type] = {}
+# Keys of classes that were refused. The registry cannot forget a key, so a new class may have it.
+_abandoned: set[str] = set()
+
+
+def _renew_lock() -> None:
+    global _lock
+    _lock = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_renew_lock)
+
+
+def is_taken(type_key: str) -> bool:
+    return core._object_type_key_to_index(type_key) is not None and type_key not in _abandoned
+
+
+def define(cls: type, key: str, options: Options, kw_only: bool, structural_eq: str | None) -> None:
+    with _lock:
+        definition = Definition(cls, key, options, kw_only, structural_eq)
+        _by_name[cls.__name__] = cls
+        earlier = list(_waiting.values())
+        for each in earlier:
+            each.scope.add(cls)
+        # Parents were declared before their children, so one pass in that order is enough.
+        _waiting[cls] = definition
+        try:
+            for each in earlier:
+                each.try_to_complete()
+        finally:
+            definition.try_to_complete()
+
+
+def complete_now(cls: type) -> None:
+    """Finish `cls` and its ancestors with any class of the names that they wait for, or raise."""
+    with _lock:
+        for base in reversed(cls.__mro__):
+            if base in _waiting:
+                try:
+                    _waiting[base].complete(_by_name)
+                except NameError as error:
+                    raise TypeError(
+                        f"Cannot instantiate {base.__name__}: "
+                        f"unresolved forward references: {error}"
+                    ) from None
+
+
+class Definition:
+    """A class that has a type index, so that annotations can name it, but no fields yet."""
+
+    def __init__(
+        self, cls: Any, key: str, options: Options, kw_only: bool, structural_eq: str | None
+    ) -> None:
+        if not issubclass(cls, core.Object):
+            raise TypeError(
+                f"{cls.__name__} must inherit from a registered FFI Object type "
+                "(e.g. tvm_ffi.Object)"
+            )
+        if is_taken(key):
+            raise ValueError(f"Type key {key!r} is already registered")
+        self.cls, self.key, self.options = cls, key, options
+        self.kw_only, self.structural_eq = kw_only, structural_eq
+        self.parent = _registered_parent(cls)
+        self.parent_index = 64 if self.parent is core.Object else type_index(self.parent)
+        self.scope = Scope(cls)
+        self.declared = _fields.declarations(cls, self.parent)
+        self.written_init = vars(cls).get("__init__")
+        self.index = _ffi_api._DeclareClass(key, self.parent_index)
+        _abandoned.discard(key)
+        _classes.bind(cls, self.index)
+
+        def __init__(obj: Any, /, *args: Any, **kwargs: Any) -> None:
+            complete_now(type(obj))
+            cls.__init__(obj, *args, **kwargs)
+
+        def __ffi_fields__() -> Any:
+            complete_now(cls)
+            return cls.__ffi_fields__()
+
+        cls.__init__, cls.__ffi_fields__ = __init__, staticmethod(__ffi_fields__)
+        cls.__ffi_is_dataclass__ = True
+
+    def try_to_complete(self) -> None:
+        if self.cls in _waiting and self.parent not in _waiting:
+            try:
+                self.complete({})
+            except NameError:
+                if self.cls not in _waiting:
+                    raise
+
+    def complete(self, last_resort: Mapping[str, type]) -> None:
+        """Register the fields. The class goes on waiting if a name is undefined (`NameError`)."""
+        resolved = None
+        try:
+            if "__ffi_refused__" in vars(self.parent):
+                raise TypeError(f"its base {self.parent.__name__} could not be registered")
+            resolved = _fields.resolve(self.declared, self.scope, last_resort)
+            del _waiting[self.cls]
+            fields = self._make_fields(resolved)
+            attrs = _type_attrs.collect_attrs(self.cls, core.type_record(self.parent_index).key)
+            self._register(fields)
+        except BaseException as error:
+            if resolved is not None or not isinstance(error, NameError):
+                self._abandon(error)
+            raise
+        for name, value in attrs.items():
+            core._register_type_attr(self.index, name, value)
+        _type_attrs.register_methods(self.cls, self.index, attrs, self.scope)
+        self._install(fields)
+
+    def _abandon(self, error: BaseException) -> None:
+        message = f"{self.cls.__name__} could not be registered: {error}"
+
+        def refuse(*args: Any, **kwargs: Any) -> None:
+            raise TypeError(message)
+
+        _waiting.pop(self.cls, None)
+        _abandoned.add(self.key)
+        if _by_name.get(self.cls.__name__) is self.cls:
+            del _by_name[self.cls.__name__]
+        core._bind_class(self.index, None)
+        self.cls.__ffi_refused__ = True
+        self.cls.__init__, self.cls.__ffi_fields__ = refuse, staticmethod(refuse)
+
+    def _make_fields(self, resolved: list[_fields.Declaration]) -> list[Field]:
+        cls = self.cls
+        inherited = [record.name for record in all_fields(self.parent_index)]
+        fields, markers = _fields.make_fields(
+            cls, resolved, first=len(inherited), frozen=self.options.frozen, kw_only=self.kw_only
+        )
+        cls.__ffi_markers__ = (*getattr(cls, "__ffi_markers__", ()), *markers)
+        self._run_field_hooks(fields)
+        for each in fields:
+            if each.name in inherited:
+                raise ValueError(f"{cls.__name__}.{each.name} repeats a field of a base class")
+            if each.extra_kwargs:
+                options = ", ".join(sorted(each.extra_kwargs))
+                raise TypeError(
+                    f"{cls.__name__}.{each.name}: unrecognized field options: {options}"
+                )
+        return fields
+
+    def _run_field_hooks(self, fields: list[Field]) -> None:
+        """Let functions marked `__ffi_on_fields_resolved__` see and change the new fields."""
+        members = {name: it for base in self.cls.__mro__[::-1] for name, it in vars(base).items()}
+        info = self.cls.__tvm_ffi_type_info__
+        info._decorator_args = self.decorator_args = {
+            **dataclasses.asdict(self.options),
+            "kw_only": self.kw_only,
+            "structural_eq": self.structural_eq,
+            "field_markers": self.cls.__ffi_markers__,
+        }
+        for member in members.values():
+            if getattr(member, "__ffi_on_fields_resolved__", None) is True:
+                member(info, fields)
+
+    def _register(self, fields: list[Field]) -> None:
+        rows = []
+        for each in fields:
+            schema = each._ty_schema.to_json() if each._ty_schema else {"type": "Any"}
+            default = each.default_factory if callable(each.default_factory) else each.default
+            metadata = json.dumps({"type_schema": schema})
+            rows.append((each.name, each.doc or "", metadata, flags_of(each), schema, default))
+        kind = STRUCTURAL_KINDS[self.structural_eq]
+        _ffi_api._DefineClass(self.index, rows, kind, vars(self.cls).get("__doc__") or "")
+
+    def _install(self, fields: list[Field]) -> None:
+        cls, parent, scope = self.cls, self.parent, self.scope
+        computed = {
+            name: value.func
+            for owner, name, _ in self.declared
+            if isinstance(value := vars(owner).get(name), init_property)
+        }
+        cls.__ffi_init_properties__ = {**getattr(cls, "__ffi_init_properties__", {}), **computed}
+        cls.__ffi_init_base__ = init_base
+        for name in ("__init__", "__ffi_fields__", *(str(each.name) for each in fields)):
+            if name in vars(cls):
+                delattr(cls, name)
+        _classes.bind(cls, self.index)  # drops what was read while there were no fields
+        _classes.attach_fields(cls, core.type_record(self.index))
+        cls.__tvm_ffi_type_info__._decorator_args = self.decorator_args
+        if self.written_init is not None:
+            cls.__init__ = starting_blank(self.written_init)
+        install_init(cls, self.options.init)
+
+        def every_field() -> tuple[Field, ...]:
+            if "__ffi_fields__" in vars(parent):
+                return (*vars(parent)["__ffi_fields__"](), *fields)
+            return (*reflected_fields(cls, scope)[: -len(fields) or None], *fields)
+
+        install_dunders(cls, self.options, every_field)
+
+
+def _registered_parent(cls: type) -> type:
+    registered = [base for base in cls.__mro__[1:] if "__tvm_ffi_type_info__" in vars(base)]
+    parent = registered[0] if registered else core.Object
+    for other in registered:
+        if other not in parent.__mro__:
+            raise TypeError(
+                f"{cls.__name__} has two registered bases, {parent.__name__} and "
+                f"{other.__name__}, but an FFI type has one parent"
+            )
+    return parent

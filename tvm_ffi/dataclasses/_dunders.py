@@ -1,0 +1,102 @@
+"""The special methods that `c_class` and `py_class` add. One in the class body always wins."""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from .. import _ffi_api, core
+from ._flags import is_positional
+from ._lineage import all_fields, type_index
+from .field import Field
+
+
+@dataclasses.dataclass(frozen=True)
+class Options:
+    frozen: bool
+    init: bool
+    repr: bool
+    eq: bool
+    order: bool
+    unsafe_hash: bool
+    match_args: bool
+
+
+def install_dunders(cls: type, options: Options, fields: Callable[[], tuple[Field, ...]]) -> None:
+    """Make `cls` a dataclass, but for its constructor. `fields` is called on first need."""
+    added: dict[str, object] = {
+        "__copy__": _copy,
+        "__deepcopy__": _deepcopy,
+        "__replace__": _replace,
+        "__ffi_is_dataclass__": True,
+        "__ffi_fields__": staticmethod(functools.cache(fields)),
+    }
+    if options.repr:
+        added["__repr__"] = _repr
+    if options.eq and not {"__eq__", "__ne__"} & vars(cls).keys():
+        added["__eq__"] = _comparison(_ffi_api.RecursiveEq)
+        added["__ne__"] = _comparison(lambda lhs, rhs: not _ffi_api.RecursiveEq(lhs, rhs))
+    if options.order:
+        added["__lt__"] = _comparison(_ffi_api.RecursiveLt)
+        added["__le__"] = _comparison(_ffi_api.RecursiveLe)
+        added["__gt__"] = _comparison(_ffi_api.RecursiveGt)
+        added["__ge__"] = _comparison(_ffi_api.RecursiveGe)
+    if options.unsafe_hash:
+        added["__hash__"] = _hash
+    if options.match_args:
+        positional = filter(is_positional, all_fields(type_index(cls)))
+        added["__match_args__"] = tuple(field.name for field in positional)
+    for name, value in added.items():
+        # Python itself sets `__hash__` to None in a body that defines `__eq__`.
+        if vars(cls).get(name) is None:
+            setattr(cls, name, value)
+
+
+def _comparison(compare: Callable[[Any, Any], bool]) -> Callable[[object, object], Any]:
+    def method(self: object, other: object) -> Any:
+        if isinstance(other, type(self)) or (
+            isinstance(other, core.Object) and isinstance(self, type(other))
+        ):
+            return compare(self, other)
+        return NotImplemented
+
+    return method
+
+
+def _repr(self: core.Object) -> str:
+    return core.object_repr(self)
+
+
+def _hash(self: core.Object) -> int:
+    return _ffi_api.RecursiveHash(self)
+
+
+def _copy(self: core.Object) -> Any:
+    copier = core.type_attr(core._type_index_of(self), "__ffi_shallow_copy__")
+    if copier is None:
+        raise TypeError(
+            f"Type `{type(self).__name__}` does not support copy. "
+            "Its C++ class has no copy constructor."
+        )
+    return copier(self)
+
+
+def _deepcopy(self: core.Object, memo: dict[int, Any] | None = None) -> Any:
+    # One copier serves a whole `copy.deepcopy`, so what several objects share stays shared.
+    memo = {} if memo is None else memo
+    if id(_deepcopy) not in memo:
+        memo[id(_deepcopy)] = _ffi_api._MakeDeepCopier()
+    return memo[id(_deepcopy)](self)
+
+
+def _replace(self: core.Object, /, **changes: Any) -> Any:
+    changed = copy.copy(self)
+    for name, value in changes.items():
+        descriptor = getattr(type(self), name)
+        if not isinstance(descriptor, core.FFIProperty):
+            raise AttributeError(f"{name!r} is not a field of {type(self).__name__}")
+        descriptor.set(changed, value)
+    return changed

@@ -1,0 +1,89 @@
+"""Reads the fields of a `py_class` out of its body."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+from collections.abc import Mapping
+from dataclasses import KW_ONLY
+from typing import Any, NamedTuple
+
+from .._type_schema import TypeSchema
+from ..core import MISSING
+from ._annotations import Scope, is_class_var, own_annotations
+from .field import Field, field, init_property
+
+
+class Declaration(NamedTuple):
+    owner: type
+    name: str
+    annotation: Any
+
+
+def declarations(cls: type, parent: type) -> list[Declaration]:
+    """List what `cls` annotates, after what its unregistered bases do."""
+    found = []
+    for owner in reversed(cls.__mro__):
+        if owner in parent.__mro__:
+            continue
+        annotations = own_annotations(owner)
+        for name, value in vars(owner).items():
+            if isinstance(value, init_property):
+                annotations[name] = inspect.get_annotations(value.func).get("return", Any)
+        found += [
+            Declaration(owner, name, annotation)
+            for name, annotation in annotations.items()
+            if not is_class_var(annotation)
+        ]
+    return found
+
+
+def resolve(
+    declared: list[Declaration], scope: Scope, last_resort: Mapping[str, type]
+) -> list[Declaration]:
+    """Evaluate the annotations; a `NameError` names all that cannot be yet."""
+    resolved, waiting = [], []
+    for owner, name, annotation in declared:
+        try:
+            resolved.append(
+                Declaration(owner, name, scope.evaluate(annotation, owner, last_resort))
+            )
+        except (NameError, AttributeError) as error:  # the latter from a module still importing
+            waiting.append(f"{name}: {annotation} ({error})")
+    if waiting:
+        raise NameError(str(waiting))
+    return resolved
+
+
+def make_fields(
+    cls: type, resolved: list[Declaration], *, first: int, frozen: bool, kw_only: bool
+) -> tuple[list[Field], list[tuple[type, type, str, int]]]:
+    """Return the fields, and the markers among them with their positions, counted from `first`."""
+    marker_types = getattr(cls, "__ffi_field_markers__", ())
+    fields: dict[str, Field] = {}
+    markers = []
+    keywords_from = set()
+    for owner, name, annotation in resolved:
+        if annotation is KW_ONLY:
+            keywords_from.add(owner)
+        elif annotation in marker_types:
+            markers.append((annotation, owner, name, first + len(fields)))
+        else:
+            made = fields[name] = _from_body(vars(owner).get(name, MISSING))
+            made.name, made.type = name, annotation
+            made._ty_schema = TypeSchema.from_annotation(annotation)
+            made.frozen |= frozen
+            if made.hash is None:
+                made.hash = made.compare
+            if made.kw_only is None:
+                made.kw_only = kw_only or owner in keywords_from
+    return list(fields.values()), markers
+
+
+def _from_body(value: object) -> Field:
+    if isinstance(value, init_property):
+        value = field(
+            init=False, repr=False, compare=False, structural_eq="ignore", doc=value.__doc__
+        )
+    made: Field = copy.copy(value) if isinstance(value, Field) else field(default=value)
+    return made

@@ -1,0 +1,243 @@
+"""Enums whose members are single objects, shared by Python and C++."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from typing_extensions import Self
+
+from .. import _ffi_api, core
+from ..container import Dict, List
+from ..core import MISSING, Object
+from ._definition import define, is_taken
+from ._dunders import Options
+from ._enum_members import Entry, add_members
+from ._lineage import type_index
+from .c_class import bind_dataclass, c_class
+
+__all__ = [
+    "ENUM_STATE_ATTR",
+    "Enum",
+    "EnumAttrMap",
+    "EnumState",
+    "IntEnum",
+    "StrEnum",
+    "auto",
+    "entry",
+]
+
+ENUM_STATE_ATTR = "__ffi_enum__"
+_E = TypeVar("_E")
+
+if TYPE_CHECKING:
+    from abc import ABCMeta as _ObjectMeta
+else:
+    _ObjectMeta = type(Object)
+
+
+def entry(*args: Any, **kwargs: Any) -> Any:
+    """Declare a member, with values for the fields of its enum."""
+    return Entry(args, kwargs)
+
+
+def auto() -> Any:
+    """Declare a member that needs nothing but its name."""
+    return Entry((), {})
+
+
+@c_class("ffi.EnumState")
+class EnumState(Object):
+    """The members of one enum: in order, by integer and by string, and their attributes."""
+
+    entries: List[Any]
+    indexes: Dict[Any, Any]
+    attrs: Dict[str, Dict[Any, Any]]
+
+    if TYPE_CHECKING:
+
+        def __init__(self) -> None: ...
+
+
+def _state(cls: type) -> EnumState:
+    state: EnumState | None = core.type_attr(type_index(cls), ENUM_STATE_ATTR)
+    return EnumState() if state is None else state
+
+
+class _EnumMeta(_ObjectMeta):
+    def __call__(cls: type[_E], *args: Any, **kwargs: Any) -> _E:
+        """Look a member up by its integer or string."""
+        if len(args) != 1 or kwargs or not isinstance(args[0], (int, str, cls)):
+            made: _E = _ObjectMeta.__call__(cls, *args, **kwargs)
+            return made
+        member: _E | None = args[0] if isinstance(args[0], cls) else _find(cls, args[0])
+        if member is None:
+            raise ValueError(f"{args[0]!r} is not a valid {cls.__name__}")
+        return member
+
+    def __iter__(cls: type[_E]) -> Iterator[_E]:
+        return iter(list(_state(cls).entries))
+
+    def __len__(cls) -> int:
+        return len(_state(cls).entries)
+
+    def __bool__(cls) -> bool:
+        return True
+
+
+def _find(cls: type, index: int | str) -> Any:
+    return _state(cls).indexes.get(int(index) if isinstance(index, int) else index)
+
+
+class _Attrs:
+    def __get__(self, obj: object, owner: type) -> Dict[str, Dict[Any, Any]]:
+        return _state(owner).attrs
+
+
+class Enum(Object, metaclass=_EnumMeta):
+    """Base class of enums. A subclass gives its name in the registry as `type_key`.
+
+    If C++ has registered that key, the class is bound to it and may add members. Members are
+    declared with `auto()`, `entry(...)` or a bare `ClassVar` annotation; other annotations are
+    fields, as in a `py_class`.
+    """
+
+    _int_index: int
+    _str_index: str
+    _value_type: ClassVar[type | None] = None
+
+    attr_dict = _Attrs()
+    """Every attribute of `def_attr`, as a mapping from member to value."""
+
+    def __init_subclass__(
+        cls,
+        *,
+        type_key: str | None = None,
+        frozen: bool = True,
+        init: bool = True,
+        repr: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        super().__init_subclass__(**kwargs)
+        if type_key is None:
+            return
+        if cls._value_type and "value" in {*vars(cls), *vars(cls).get("__annotations__", ())}:
+            base = "IntEnum" if cls._value_type is int else "StrEnum"
+            raise TypeError(f"{base} reserves `value` as its canonical index alias")
+        options = Options(frozen, init, repr and not cls._value_type, False, False, False, True)
+        existed = is_taken(type_key)
+        if existed:
+            bind_dataclass(cls, type_key, options)
+        else:
+            define(cls, type_key, options, False, "singleton")
+        add_members(cls, cls._value_type, existed)
+
+    @classmethod
+    def get(cls, index: int | str) -> Self:
+        """Return the member with this integer or string, or raise `KeyError`."""
+        if not isinstance(index, (int, str)):
+            raise TypeError(f"enum index must be int or str, got {type(index).__name__}")
+        member: Self | None = _find(cls, index)
+        if member is None:
+            raise KeyError(index)
+        return member
+
+    @classmethod
+    def all_entries(cls) -> Iterator[Self]:
+        """Iterate over the members in the order that they were added."""
+        return iter(cls)
+
+    @classmethod
+    def def_attr(cls, name: str, *, default: Any = MISSING) -> EnumAttrMap:
+        """Return the attribute `name`, which any language can set for any member."""
+        return EnumAttrMap(cls, name, default=default)
+
+    def __copy__(self) -> Self:
+        return self
+
+
+class _ValuedEnum(Enum):
+    """A member that compares, hashes and prints as its value."""
+
+    value: Any
+
+    @property
+    def name(self) -> str:
+        return self._str_index
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Enum):
+            return self.same_as(other)
+        kind = self._value_type
+        if kind and isinstance(other, kind) and not isinstance(other, bool):
+            return bool(self.value == other)
+        return NotImplemented  # type: ignore[no-any-return]
+
+    def __ne__(self, other: object) -> bool:
+        equal = self.__eq__(other)
+        return equal if equal is NotImplemented else not equal
+
+    def __hash__(self) -> int:
+        return hash(self.value)
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}.{self.name}"
+
+
+class IntEnum(_ValuedEnum):
+    """An enum whose members stand for integers: `low = 1`."""
+
+    value: int
+    _value_type = int
+
+
+class StrEnum(_ValuedEnum):
+    """An enum whose members stand for strings: `add = "+"`."""
+
+    value: str
+    _value_type = str
+
+
+for _cls in (Enum, IntEnum, StrEnum):
+    _options = Options(True, False, _cls is Enum, False, False, False, True)
+    bind_dataclass(_cls, f"ffi.{_cls.__name__}", _options)
+
+
+class EnumAttrMap:
+    """One attribute of an enum, as a mapping from member to value."""
+
+    __slots__ = ("_default", "_enum_cls", "_name")
+
+    def __init__(self, enum_cls: type, name: str, *, default: Any = MISSING) -> None:
+        self._enum_cls, self._name, self._default = enum_cls, name, default
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    def __setitem__(self, variant: object, value: Any) -> None:
+        _ffi_api._SetEnumAttr(self._checked(variant), self._name, value)
+
+    def __getitem__(self, variant: object) -> Any:
+        value = self.get(self._checked(variant), self._default)
+        if value is MISSING:
+            raise KeyError(f"{variant!r} has no extensible attribute {self._name!r}")
+        return value
+
+    def __contains__(self, variant: object) -> bool:
+        return self.get(variant, MISSING) is not MISSING
+
+    def get(self, variant: object, default: Any = None) -> Any:
+        """Return the value set for `variant`, else `default`; the attribute's own is not used."""
+        if not isinstance(variant, self._enum_cls):
+            return default
+        values = _state(self._enum_cls).attrs.get(self._name)
+        return default if values is None else values.get(variant, default)
+
+    def _checked(self, variant: object) -> Any:
+        if not isinstance(variant, self._enum_cls):
+            raise TypeError(f"expected {self._enum_cls.__name__}, got {type(variant).__name__}")
+        return variant

@@ -1,0 +1,180 @@
+"""How a field is declared: `field`, `Field` and `init_property`."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+
+from ..core import MISSING
+
+if TYPE_CHECKING:
+    from .._type_schema import TypeSchema
+
+__all__ = ["Field", "field", "init_property"]
+
+_T = TypeVar("_T")
+_NO_FACTORY: Any = MISSING
+_STRUCTURAL_ROLES = (None, "def", "def-pattern", "def-simple", "ignore")
+
+
+def _field_converter(value: Any) -> Any:
+    return value
+
+
+class Field:
+    """The description of one field, as `fields` returns it. `field` explains the options.
+
+    `name` and `type`, the resolved annotation, are filled in by the class decorator.
+    """
+
+    __slots__ = (
+        "_ty_schema",
+        "compare",
+        "converter",
+        "default",
+        "default_factory",
+        "doc",
+        "extra_kwargs",
+        "frozen",
+        "hash",
+        "init",
+        "kw_only",
+        "metadata",
+        "name",
+        "repr",
+        "structural_eq",
+        "type",
+    )
+
+    def __init__(
+        self,
+        name: str | None = None,
+        _ty_schema: TypeSchema | None = None,
+        *,
+        default: object = MISSING,
+        default_factory: Callable[[], object] | None = _NO_FACTORY,
+        frozen: bool = False,
+        init: bool = True,
+        repr: bool = True,
+        hash: bool | None = True,
+        compare: bool = False,
+        kw_only: bool | None = False,
+        metadata: Mapping[str, Any] | None = None,
+        structural_eq: str | None = None,
+        doc: str | None = None,
+        converter: Callable[[Any], Any] = _field_converter,
+        **extra_kwargs: Any,
+    ) -> None:
+        if default_factory is not _NO_FACTORY:
+            if default is not MISSING:
+                raise ValueError("cannot specify both default and default_factory")
+            if not callable(default_factory):
+                kind = builtins.type(default_factory).__name__
+                raise TypeError(f"default_factory must be a callable, got {kind}")
+        if structural_eq not in _STRUCTURAL_ROLES:
+            raise ValueError(
+                f"structural_eq must be one of {list(_STRUCTURAL_ROLES)}, got {structural_eq!r}"
+            )
+        self.name = name
+        self._ty_schema = _ty_schema
+        self.type: Any = None
+        self.default = default
+        self.default_factory = default_factory
+        self.frozen = frozen
+        self.init = init
+        self.repr = repr
+        self.hash = hash
+        self.compare = compare
+        self.kw_only = kw_only
+        self.metadata = dict(metadata or {})
+        self.structural_eq = structural_eq
+        self.doc = doc
+        self.converter = converter
+        self.extra_kwargs = extra_kwargs
+
+    def __copy__(self) -> Field:
+        duplicate = object.__new__(type(self))
+        for slot in Field.__slots__:
+            setattr(duplicate, slot, getattr(self, slot))
+        duplicate.metadata = dict(self.metadata)
+        duplicate.extra_kwargs = dict(self.extra_kwargs)
+        return duplicate
+
+    def __repr__(self) -> str:
+        return f"Field(name={self.name!r}, type={self.type!r})"
+
+
+def field(
+    *,
+    default: object = MISSING,
+    default_factory: Callable[[], object] | None = _NO_FACTORY,
+    frozen: bool = False,
+    init: bool = True,
+    repr: bool = True,
+    hash: bool | None = None,
+    compare: bool = True,
+    kw_only: bool | None = None,
+    metadata: Mapping[str, Any] | None = None,
+    structural_eq: str | None = None,
+    doc: str | None = None,
+    converter: Callable[[Any], Any] = _field_converter,
+    **extra_kwargs: Any,
+) -> Any:
+    """Give options to one field of a `py_class`.
+
+    Args:
+        default: The value when the constructor gets none.
+        default_factory: Called for each new object instead of using a `default`.
+        frozen: Refuse assignment after construction.
+        init: Make the field a constructor parameter.
+        repr: Show the field in `repr`.
+        hash: Include the field in `hash`. `None` follows `compare`.
+        compare: Include the field in `==` and ordering.
+        kw_only: Accept the field by keyword only. `None` follows the class.
+        metadata: Free for the caller's use.
+        structural_eq: `"ignore"` hides the field from structural equality and hash;
+            `"def-pattern"` (or `"def"`) and `"def-simple"` make it a region that binds variables.
+        doc: The field's docstring.
+        converter: Tells a type checker what the field accepts. It is never called.
+        extra_kwargs: Options that a hook of the class takes out before the field is registered.
+    """
+    return Field(
+        default=default,
+        default_factory=default_factory,
+        frozen=frozen,
+        init=init,
+        repr=repr,
+        hash=hash,
+        compare=compare,
+        kw_only=kw_only,
+        metadata=metadata,
+        structural_eq=structural_eq,
+        doc=doc,
+        converter=converter,
+        **extra_kwargs,
+    )
+
+
+class init_property(Generic[_T]):
+    """Turn a method of a `py_class` into a field that the constructor computes once.
+
+    The return annotation is the field's type. The value is stored in the object, where C++ sees
+    it, and takes no part in printing, comparison or hashing.
+    """
+
+    def __init__(self, func: Callable[[Any], _T]) -> None:
+        self.func = func
+        self.name = func.__name__
+        self.__doc__ = func.__doc__
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    @overload
+    def __get__(self, obj: None, objtype: type) -> init_property[_T]: ...
+    @overload
+    def __get__(self, obj: object, objtype: type) -> _T: ...
+    def __get__(self, obj: object | None, objtype: type) -> _T | init_property[_T]:
+        # Only reached on a class that `py_class` has not given the stored field.
+        return self if obj is None else self.func(obj)
