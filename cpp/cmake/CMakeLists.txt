@@ -7,5 +7,4 @@ write_basic_package_version_file(
 set(package share/cmake/tvm_ffi)
 install(FILES tvm_ffi-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/tvm_ffi-config-version.cmake
         DESTINATION ${package})
-install(FILES Library.cmake Stubs.cmake DESTINATION ${package}/Utils)
-install(FILES EmbedCubin.cmake DESTINATION ${package}/Utils OPTIONAL)
+install(FILES EmbedCubin.cmake Library.cmake Stubs.cmake DESTINATION ${package}/Utils)

@@ -22,6 +22,6 @@ endif()
 
 include("${CMAKE_CURRENT_LIST_DIR}/Utils/Stubs.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/Utils/Library.cmake")
-include("${CMAKE_CURRENT_LIST_DIR}/Utils/EmbedCubin.cmake" OPTIONAL)
+include("${CMAKE_CURRENT_LIST_DIR}/Utils/EmbedCubin.cmake")
 
 cmake_policy(POP)

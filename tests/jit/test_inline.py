@@ -125,3 +125,13 @@ def test_what_nvcc_cannot_take_is_refused(nvcc, tmp_path, monkeypatch):
     monkeypatch.setenv("TVM_FFI_CUDA_ARCH_LIST", "8.0;Hopper")
     with pytest.raises(ValueError, match="Invalid CUDA architecture 'Hopper'"):
         cpp.build_inline("kernel", cuda_sources=KERNEL)
+
+
+def test_a_host_file_gets_the_cuda_runtime_if_it_includes_our_cuda_headers(nvcc, source, tmp_path):
+    source.with_suffix(".h").write_text("int Version(void);\n#define VALUE Version()\n")
+    (tmp_path / "host.cc").write_text(
+        "#include <tvm/ffi/extra/cuda/base.h>\n"
+        'extern "C" int Version() { cudaGetLastError(); return CUDART_VERSION; }\n'
+    )
+    module = cpp.load("host", sources=[source, tmp_path / "host.cc"], extra_cflags=QUICK)
+    assert module.value() >= 12000

@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections.abc import Iterable
 from pathlib import Path
 
 BACKENDS = ("cuda", "hip", "sycl")
@@ -27,6 +28,12 @@ def cuda_home() -> Path:
     if home := _cuda_home():
         return home
     raise RuntimeError("Could not find the CUDA toolkit: put nvcc on PATH or set CUDA_HOME.")
+
+
+def uses_cuda_runtime(sources: Iterable[bytes]) -> bool:
+    """Return whether host code includes our CUDA headers, and the toolkit is there to serve it."""
+    # Without the toolkit, the include may well be one that the preprocessor skips.
+    return _cuda_home() is not None and any(b"tvm/ffi/extra/cuda/" in text for text in sources)
 
 
 def rocm_home() -> Path:

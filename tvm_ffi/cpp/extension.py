@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..utils._cubin_image import definition_source
 from . import _gpu, _inline, _plan
 from ._toolchain import Toolchain, split_flags
 
@@ -179,9 +181,10 @@ def _plan_files(
     for path in paths:
         if not os.path.isfile(path):
             raise FileNotFoundError(f"The source {path} does not exist or is not a file")
-    uses_gpu = any(_plan.language(path) == "gpu" for path in paths)
-    toolchain = flags.toolchain(uses_gpu)
-    if uses_gpu and toolchain.backend == "sycl":
+    has_kernels = any(_plan.language(path) == "gpu" for path in paths)
+    host_code = (Path(path).read_bytes() for path in paths if _plan.language(path) == "c++")
+    toolchain = flags.toolchain(has_kernels or _gpu.uses_cuda_runtime(host_code))
+    if has_kernels and toolchain.backend == "sycl":
         raise ValueError("The sycl backend compiles C++ files, not .cu or .hip files")
     return _plan.plan(name, paths, _inline.Generated(), toolchain, build_directory, output)
 
@@ -194,15 +197,13 @@ def _plan_text(
     functions = text.functions
     if not isinstance(functions, Mapping):
         functions = dict.fromkeys(_texts("functions", functions), "")
-    launches = bool(text.cubins) or any("tvm/ffi/extra/cuda/" in source for source in cpp)
+    launches = bool(text.cubins) or _gpu.uses_cuda_runtime(map(os.fsencode, cpp))
     toolchain = flags.toolchain(launches or any(source.strip() for source in gpu))
     gpu_suffix = ".cc" if toolchain.backend == "sycl" else ".cu"
     generated = _inline.generate(name, cpp, gpu, gpu_suffix, functions)
     if not generated.units:
         raise ValueError("sources must be provided: give cpp_sources or cuda_sources")
     for index, (symbol, image) in enumerate((text.cubins or {}).items()):
-        from ..utils._cubin_image import definition_source
-
         generated.add_unit(f"{name}.cubin{index}.cc", definition_source(symbol, image))
     return _plan.plan(name, [], generated, toolchain, build_directory, output)
 
