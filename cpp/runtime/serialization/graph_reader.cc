@@ -6,6 +6,7 @@
 #include <tvm/ffi/extra/serialization.h>
 #include <tvm/ffi/reflection/creator.h>
 
+#include <array>
 #include <unordered_map>
 
 #include "../structural/contents.h"
@@ -30,7 +31,7 @@ const JsonToken& Expect(const JsonToken& token, JsonToken::Kind kind) {
   return token;
 }
 
-const JsonToken& Require(const JsonToken& object, std::string_view key) {
+TVM_FFI_INLINE const JsonToken& Require(const JsonToken& object, std::string_view key) {
   const JsonToken* member = object.Find(key);
   if (member == nullptr) Refuse({"`", key, "` is missing"});
   return *member;
@@ -189,7 +190,7 @@ class GraphReader {
   void Open(Node& node) {
     const JsonToken& whole = Expect(*node.token, JsonToken::kObject);
     std::string_view key = TextOf(Require(whole, "type"));
-    node.type = &types_.try_emplace(key, key).first->second;
+    node.type = &TypeNamed(key);
     if (node.type->info->type_index == kTVMFFINone) return;
     node.token = &Require(whole, "data");
 
@@ -203,6 +204,14 @@ class GraphReader {
         if (member != nullptr) Schedule(IntegerOf(*member));
       }
     }
+  }
+
+  const NodeType& TypeNamed(std::string_view key) {
+    const NodeType*& recent = recent_types_[key.size() % recent_types_.size()];
+    if (recent == nullptr || View(recent->info->type_key) != key) {
+      recent = &types_.try_emplace(key, key).first->second;
+    }
+    return *recent;
   }
 
   void Schedule(int64_t position) {
@@ -291,6 +300,8 @@ class GraphReader {
   std::vector<Node> nodes_;
   std::vector<size_t> waiting_;
   std::unordered_map<std::string_view, NodeType> types_;
+  // By the length of the key, which mostly spares hashing it.
+  std::array<const NodeType*, 32> recent_types_{};
 };
 
 const JsonToken& EnvelopeMember(const JsonToken& graph, const char* key, JsonToken::Kind kind) {

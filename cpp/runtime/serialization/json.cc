@@ -70,11 +70,11 @@ String json::Stringify(const Value& value, const Optional<int>& indent) {
   return String(writer.text());
 }
 
-// Libraries built with headers before 0.1.13 import Stringify with its indent passed by value.
-TVM_FFI_DLL String OldStringify(const Any& value, std::optional<int> indent) asm(
+// Libraries built with headers before 0.1.13 import Stringify with its indent as a std::optional.
+TVM_FFI_DLL String OldStringify(const Any& value, const std::optional<int>& indent) asm(
     "_ZN3tvm3ffi4json9StringifyERKNS0_3AnyENS0_8OptionalIivEE");
 
-String OldStringify(const Any& value, std::optional<int> indent) {
+String OldStringify(const Any& value, const std::optional<int>& indent) {
   return json::Stringify(value, indent.value_or(0));
 }
 

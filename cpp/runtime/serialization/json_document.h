@@ -24,7 +24,7 @@ struct JsonToken {
   // The token after this value and all that it contains.
   const JsonToken* next() const { return this + (is_container() ? extent : 1); }
   // The last value that an object has for `key`, or null.
-  const JsonToken* Find(std::string_view key) const {
+  TVM_FFI_INLINE const JsonToken* Find(std::string_view key) const {
     const JsonToken* found = nullptr;
     for (const JsonToken *name = first(), *end = next(); name != end; name = name[1].next()) {
       if (name->text() == key) found = name + 1;

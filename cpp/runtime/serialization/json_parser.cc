@@ -17,6 +17,16 @@ bool IsInNumber(char c) {
   return (c >= '0' && c <= '9') || c == '-' || c == '+' || c == '.' || c == 'e' || c == 'E';
 }
 
+bool IsSpecial(unsigned char c) { return c == '"' || c == '\\' || c < ' '; }
+
+// The same test on eight bytes: the lowest bit set in the result lies in the first special one.
+uint64_t MarkSpecial(uint64_t word) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  uint64_t borrows =
+      ((word ^ kOnes * '"') - kOnes) | ((word ^ kOnes * '\\') - kOnes) | (word - kOnes * ' ');
+  return borrows & ~word & kOnes * 0x80;
+}
+
 void AppendUtf8(std::string& text, uint32_t character) {
   constexpr unsigned char kLeads[] = {0x00, 0xc0, 0xe0, 0xf0};
   int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
@@ -26,7 +36,7 @@ void AppendUtf8(std::string& text, uint32_t character) {
 
 }  // namespace
 
-// Each Read returns false after recording an error.
+// A Read that must succeed returns false after recording an error.
 class JsonParser {
  public:
   JsonParser(std::string_view text, JsonDocument& document)
@@ -51,17 +61,17 @@ class JsonParser {
     if (Peek() == '"') return ReadString();
     if (Peek() == '[') return Open(JsonToken::kArray);
     if (Peek() == '{') return Open(JsonToken::kObject);
-    return ReadLiteral() || ReadNumber();
+    return ReadShortInteger() || ReadLiteral() || ReadNumber();
   }
 
   // Closes the containers that end here, and reads the comma and key before the next value.
   bool ReadUpToValue(bool just_opened) {
     for (; !open_.empty(); just_opened = false) {
-      JsonToken& container = document_.tokens_[open_.back()];
+      JsonToken& container = tokens_[open_.back()];
       bool is_object = container.kind == JsonToken::kObject;
       SkipSpace();
       if (Take(is_object ? '}' : ']')) {
-        container.extent = document_.tokens_.size() - open_.back();
+        container.extent = tokens_.size() - open_.back();
         open_.pop_back();
         continue;
       }
@@ -72,12 +82,12 @@ class JsonParser {
     return true;
   }
 
-  bool Open(JsonToken::Kind kind) {
+  TVM_FFI_INLINE bool Open(JsonToken::Kind kind) {
     if (open_.size() == kMaxJsonDepth) {
       return Fail(Join({"Nested more than ", Decimal(kMaxJsonDepth), " levels deep"}), at_);
     }
     ++at_;
-    open_.push_back(document_.tokens_.size());
+    open_.push_back(tokens_.size());
     Add(kind);
     return true;
   }
@@ -90,9 +100,21 @@ class JsonParser {
     return Take(':') || Fail("Expecting ':' delimiter", at_);
   }
 
-  bool ReadLiteral() {
+  // The commonest number, which needs no check for overflow. False if there is none here.
+  bool ReadShortInteger() {
+    const char *digit = at_, *stop = at_ + std::min<size_t>(end_ - at_, 18);
+    int64_t number = 0;
+    for (; digit != stop && *digit >= '0' && *digit <= '9'; ++digit) {
+      number = 10 * number + (*digit - '0');
+    }
+    if (digit == at_ || (digit != end_ && IsInNumber(*digit))) return false;
+    at_ = digit;
+    Add(JsonToken::kInt).integer = number;
+    return true;
+  }
+
+  TVM_FFI_NO_INLINE bool ReadLiteral() {
     using Limits = std::numeric_limits<double>;
-    if (Peek() >= '0' && Peek() <= '9') return false;
     if (Take("null")) {
       Add(JsonToken::kNull);
     } else if (Take("true")) {
@@ -111,7 +133,7 @@ class JsonParser {
     return true;
   }
 
-  bool ReadNumber() {
+  TVM_FFI_NO_INLINE bool ReadNumber() {
     const char* start = at_;
     at_ = std::find_if_not(at_, end_, [](char c) { return IsInNumber(c); });
     auto read = [&](auto& number) {
@@ -138,27 +160,37 @@ class JsonParser {
     return true;
   }
 
-  bool ReadString() {
-    const char* quote = at_++;
+  TVM_FFI_INLINE bool ReadString() {
+    ++at_;
     std::string_view text = TakePlainText();
-    if (Peek() == '\\') {
-      std::string& unescaped = document_.unescaped_.emplace_front(text);
-      while (Take('\\') && at_ != end_) {
-        if (!ReadEscape(unescaped)) return false;
-        unescaped += TakePlainText();
-      }
-      text = unescaped;
+    if (!Take('"')) return FinishString(text);
+    Add(JsonToken::kString, text.size()).characters = text.data();
+    return true;
+  }
+
+  // For a string in which `head` is followed by an escape or a mistake.
+  TVM_FFI_NO_INLINE bool FinishString(std::string_view head) {
+    std::string& text = document_.unescaped_.emplace_front(head);
+    while (Take('\\') && at_ != end_) {
+      if (!ReadEscape(text)) return false;
+      text += TakePlainText();
     }
-    if (at_ == end_) return Fail("Unterminated string starting at", quote);
+    if (at_ == end_) return Fail("Unterminated string starting at", head.data() - 1);
     if (!Take('"')) return Fail("Invalid control character at", at_);
     Add(JsonToken::kString, text.size()).characters = text.data();
     return true;
   }
 
-  std::string_view TakePlainText() {
-    const char* start = at_;
-    at_ = std::find_if(at_, end_, [](unsigned char c) { return c == '"' || c == '\\' || c < ' '; });
-    return {start, static_cast<size_t>(at_ - start)};
+  TVM_FFI_INLINE std::string_view TakePlainText() {
+    const char *start = at_, *stop = at_;
+    uint64_t word, marks = 0;
+    for (; end_ - stop >= 8 && marks == 0; stop += marks != 0 ? __builtin_ctzll(marks) / 8 : 8) {
+      std::memcpy(&word, stop, sizeof word);
+      marks = MarkSpecial(word);
+    }
+    while (marks == 0 && stop != end_ && !IsSpecial(*stop)) ++stop;
+    at_ = stop;
+    return {start, static_cast<size_t>(stop - start)};
   }
 
   bool ReadEscape(std::string& text) {
@@ -205,15 +237,17 @@ class JsonParser {
     return true;
   }
 
-  void SkipSpace() {
+  TVM_FFI_INLINE void SkipSpace() {
     while (at_ != end_ && *at_ <= ' ' &&
            (*at_ == ' ' || *at_ == '\n' || *at_ == '\r' || *at_ == '\t')) {
       ++at_;
     }
   }
 
-  JsonToken& Add(JsonToken::Kind kind, size_t size = 0) {
-    return document_.tokens_.emplace_back(JsonToken{kind, size, {0}});
+  TVM_FFI_INLINE JsonToken& Add(JsonToken::Kind kind, size_t size = 0) {
+    const JsonToken token{kind, size, {0}};
+    tokens_.push_back(token);
+    return tokens_.back();
   }
 
   // Columns and offsets count characters, as an editor or a Python string does.
@@ -231,6 +265,7 @@ class JsonParser {
   const char* end_;
   const char* at_;
   JsonDocument& document_;
+  std::vector<JsonToken>& tokens_ = document_.tokens_;
   std::vector<size_t> open_;
 };
 

@@ -7,7 +7,7 @@
 #include <unordered_set>
 
 #include "contents.h"
-#include "field_value.h"
+#include "field_reader.h"
 #include "hook_callback.h"
 #include "object_table.h"
 #include "structure.h"
@@ -28,12 +28,12 @@ using Mismatch = std::vector<std::pair<AccessStep, AccessStep>>;
 class ProvenPairs {
  public:
   bool Contains(TVMFFIObject* a, TVMFFIObject* b) const {
-    return !pairs_.empty() && IsShared(a, b) && pairs_.count({Share(a), Share(b)}) != 0;
+    return !pairs_.empty() && IsShared(a, b) && Find(a, b);
   }
 
   // `cost` is the work that this pair took, out of `total` so far. Small jobs keep no record.
   void Offer(TVMFFIObject* a, TVMFFIObject* b, size_t cost, size_t total) {
-    if (total > 1 << 16 && cost > 64 && IsShared(a, b)) pairs_.insert({Share(a), Share(b)});
+    if (total > 1 << 16 && cost > 64 && IsShared(a, b)) Add(a, b);
   }
 
  private:
@@ -45,6 +45,13 @@ class ProvenPairs {
   };
 
   static bool IsShared(TVMFFIObject* a, TVMFFIObject* b) { return !IsUnique(a) || !IsUnique(b); }
+
+  TVM_FFI_NO_INLINE bool Find(TVMFFIObject* a, TVMFFIObject* b) const {
+    return pairs_.count({Share(a), Share(b)}) != 0;
+  }
+  TVM_FFI_NO_INLINE void Add(TVMFFIObject* a, TVMFFIObject* b) {
+    pairs_.insert({Share(a), Share(b)});
+  }
 
   std::unordered_set<Pair, Hash> pairs_;
 };
@@ -59,7 +66,7 @@ class Comparer {
   TVM_FFI_INLINE bool Equal(const TVMFFIAny& a, const TVMFFIAny& b) {
     ++work_;
     if (a.type_index != b.type_index) return SameTextInTwoForms(a, b);
-    if (HoldsObject(a)) return EqualObjects(a.v_obj, b.v_obj);
+    if (HoldsObject(a)) return EqualObjects(a.v_obj, b.v_obj, a.type_index);
     return SameBits(a, b) ||
            (a.type_index == kTVMFFIFloat && std::isnan(a.v_float64) && std::isnan(b.v_float64));
   }
@@ -67,28 +74,30 @@ class Comparer {
  private:
   using Partners = ObjectTable<TVMFFIObject*>;
 
-  static bool SameTextInTwoForms(const TVMFFIAny& a, const TVMFFIAny& b) {
+  TVM_FFI_NO_INLINE static bool SameTextInTwoForms(TVMFFIAny a, TVMFFIAny b) {
     return ((IsString(a) && IsString(b)) || (IsBytes(a) && IsBytes(b))) && Content(a) == Content(b);
   }
 
-  bool EqualObjects(TVMFFIObject* a, TVMFFIObject* b) {
-    int32_t type_index = a->type_index;
+  TVM_FFI_INLINE bool EqualObjects(TVMFFIObject* a, TVMFFIObject* b, int32_t type_index) {
     if (IsSequenceType(type_index)) {
-      if (SeqCell(a).size == 0 && SeqCell(b).size == 0) return true;
-    } else if (IsLeafType(type_index)) {
-      return EqualLeaves(ObjectValue(a), ObjectValue(b));
+      return (SeqCell(a).size | SeqCell(b).size) == 0 || Descend<&Comparer::EqualSequences>(a, b);
     }
+    if (IsLeafType(type_index)) return EqualLeaves(ObjectValue(a), ObjectValue(b));
+    return IsMappingType(type_index) ? Descend<&Comparer::EqualMappings>(a, b)
+                                     : Descend<&Comparer::EqualByKind>(a, b);
+  }
+
+  template <bool (Comparer::*kCompare)(TVMFFIObject*, TVMFFIObject*)>
+  TVM_FFI_NO_INLINE bool Descend(TVMFFIObject* a, TVMFFIObject* b) {
     if (proven_.Contains(a, b)) return true;
     Trail::Step step(trail_, a, b);
     size_t before = work_;
-    bool equal = IsSequenceType(type_index)  ? EqualSequences(a, b)
-                 : IsMappingType(type_index) ? EqualMappings(a, b)
-                                             : EqualByKind(a, b);
-    if (equal) proven_.Offer(a, b, work_ - before, work_);
-    return equal;
+    if (!(this->*kCompare)(a, b)) return false;
+    proven_.Offer(a, b, work_ - before, work_);
+    return true;
   }
 
-  TVM_FFI_NO_INLINE bool EqualLeaves(const TVMFFIAny& a, const TVMFFIAny& b) const {
+  TVM_FFI_NO_INLINE bool EqualLeaves(TVMFFIAny a, TVMFFIAny b) const {
     if (a.v_obj == b.v_obj) return true;
     switch (a.type_index) {
       case kTVMFFIBigInt:
@@ -111,7 +120,7 @@ class Comparer {
            (skip_tensor_content_ || TensorContent(a, "compare") == TensorContent(b, "compare"));
   }
 
-  bool EqualSequences(TVMFFIObject* a, TVMFFIObject* b) {
+  TVM_FFI_INLINE bool EqualSequences(TVMFFIObject* a, TVMFFIObject* b) {
     // A hook may resize a List, so the sizes are read again at each turn.
     const TVMFFISeqCell &left = SeqCell(a), &right = SeqCell(b);
     if (left.size != right.size && mismatch_ == nullptr) return false;
@@ -135,7 +144,7 @@ class Comparer {
       std::optional<Any> other = FindMapped(b, other_key);
       if (!other)
         return DifferAt(AccessKind::kMapItem, key, AccessKind::kMapItemMissing, other_key);
-      if (!Equal(value.raw(), other->raw())) {
+      if (!EqualOwned(value, *other)) {
         return DifferAt(AccessKind::kMapItem, key, AccessKind::kMapItem, other_key);
       }
     }
@@ -157,7 +166,7 @@ class Comparer {
     return partner != nullptr ? Any(ViewOf(*partner)) : key;
   }
 
-  bool EqualByKind(TVMFFIObject* a, TVMFFIObject* b) {
+  TVM_FFI_INLINE bool EqualByKind(TVMFFIObject* a, TVMFFIObject* b) {
     const TVMFFITypeInfo& type = *TVMFFIGetTypeInfo(a->type_index);
     TVMFFISEqHashKind kind = RequireKind(type);
     if (kind == kTVMFFISEqHashKindUniqueInstance) return a == b;
@@ -182,16 +191,26 @@ class Comparer {
     return true;
   }
 
-  bool EqualFields(const TVMFFITypeInfo& type, TVMFFIObject* a, TVMFFIObject* b,
-                   TVMFFIDefRegionKind inside) {
+  TVM_FFI_INLINE bool EqualFields(const TVMFFITypeInfo& type, TVMFFIObject* a, TVMFFIObject* b,
+                                  TVMFFIDefRegionKind inside) {
     RegionScope scope(region_, inside);
     for (const TVMFFIFieldInfo& field : AllFields(type)) {
       if (!IsStructural(field)) continue;
       region_ = FieldRegion(inside, field);
-      FieldValue left(a, field), right(b, field);
-      if (!Equal(left.get(), right.get())) return DifferAtField(View(field.name));
+      FieldReader reader(field);
+      bool equal = reader.CanBorrow() ? Equal(reader.Borrow(a), reader.Borrow(b))
+                                      : EqualOwned(reader.Get(a), reader.Get(b));
+      if (!equal) return DifferAtField(View(field.name));
     }
     return true;
+  }
+
+  // What a getter gives is mostly a scalar.
+  TVM_FFI_INLINE bool EqualOwned(const Any& a, const Any& b) {
+    return (!HoldsObject(a.raw()) && a.same_as(b)) || EqualOutOfLine(a, b);
+  }
+  TVM_FFI_NO_INLINE bool EqualOutOfLine(const Any& a, const Any& b) {
+    return Equal(a.raw(), b.raw());
   }
 
   TVM_FFI_NO_INLINE bool EqualByHook(TVMFFIAny hook, TVMFFIObject* a, TVMFFIObject* b,
@@ -210,7 +229,7 @@ class Comparer {
     Mismatch* recording = mismatch_;
     bool already_found = recording != nullptr && !recording->empty();
     Mismatch first = already_found ? std::exchange(*recording, {}) : Mismatch();
-    bool equal = Equal(a.raw(), b.raw()) || DifferAt(AccessKind::kAttr, name);
+    bool equal = EqualOwned(a, b) || DifferAt(AccessKind::kAttr, name);
     if (already_found) *recording = std::move(first);
     return equal;
   }

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "contents.h"
-#include "field_value.h"
+#include "field_reader.h"
 #include "hook_callback.h"
 #include "object_table.h"
 #include "structure.h"
@@ -178,7 +178,9 @@ class Hasher {
     for (const TVMFFIFieldInfo& field : AllFields(type)) {
       if (!IsStructural(field)) continue;
       region_ = FieldRegion(inside, field);
-      hash = Mix(hash, Hash(FieldValue(object, field).get()));
+      FieldReader reader(field);
+      hash = Mix(hash,
+                 reader.CanBorrow() ? Hash(reader.Borrow(object)) : Hash(reader.Get(object).raw()));
     }
     return hash;
   }

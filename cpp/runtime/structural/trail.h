@@ -13,7 +13,7 @@ class Trail {
   // Lives on the stack while an object, or a pair being compared, is being handled.
   class Step {
    public:
-    Step(Trail& trail, TVMFFIObject* first, TVMFFIObject* second)
+    TVM_FFI_INLINE Step(Trail& trail, TVMFFIObject* first, TVMFFIObject* second)
         : trail_(trail), previous_(trail.last_), first_(first), second_(second) {
       if (previous_ != nullptr) {
         // Brent's method: a cycle soon meets the step at the last depth that is a power of two.
@@ -27,7 +27,7 @@ class Trail {
     }
     Step(Trail& trail, TVMFFIObject* object) : Step(trail, object, object) {}
     Step(const Step&) = delete;
-    ~Step() {
+    TVM_FFI_INLINE ~Step() {
       trail_.last_ = previous_;
       if (TVM_FFI_PREDICT_FALSE(pinned_)) Unpin();
     }

@@ -35,11 +35,11 @@ inline TVMFFIDefRegionKind ContentRegion(TVMFFIDefRegionKind current, TVMFFISEqH
 }
 
 inline TVMFFIDefRegionKind FieldRegion(TVMFFIDefRegionKind current, const TVMFFIFieldInfo& field) {
-  if (field.flags & kTVMFFIFieldFlagBitMaskSEqHashDefSimple) {
-    return Opened(current, kTVMFFIDefRegionKindSimple);
-  }
-  return field.flags & kTVMFFIFieldFlagBitMaskSEqHashDefPattern ? kTVMFFIDefRegionKindPattern
-                                                                : current;
+  constexpr int64_t kSimple = kTVMFFIFieldFlagBitMaskSEqHashDefSimple;
+  if (TVM_FFI_PREDICT_TRUE(!(field.flags & (kSimple | kTVMFFIFieldFlagBitMaskSEqHashDefPattern))))
+    return current;
+  return Opened(current,
+                field.flags & kSimple ? kTVMFFIDefRegionKindSimple : kTVMFFIDefRegionKindPattern);
 }
 
 // Sets a region until the end of the scope.
