@@ -40,7 +40,7 @@ class FieldReader {
   }
 
   static uintptr_t Identity(const TVMFFIFieldInfo& field) {
-    return reinterpret_cast<uintptr_t>(field.getter) * 32 + field.size;
+    return reinterpret_cast<uintptr_t>(field.getter) ^ static_cast<uintptr_t>(field.size) << 48;
   }
 
   // A cache: a collision only costs a call. Libraries are never unloaded, so entries stay true.
