@@ -1,0 +1,117 @@
+#include "callback.h"
+
+#include <tvm/ffi/impl/stack_guard.h>
+
+#include "error.h"
+#include "small_buffer.h"
+#include "to_native.h"
+#include "to_python.h"
+
+namespace tvm::ffi::python {
+namespace {
+
+struct Holder {
+  TVMFFIObject header;
+  union {
+    TVMFFIFunctionCell function;
+    TVMFFIOpaqueObjectCell opaque;
+  };
+  PyObject* held;
+  const void* detail;  // a callback's exchange table, or a foreign function's entry point
+};
+
+void DestroyHolder(void* handle, int flags) {
+  if (flags & kTVMFFIObjectDeleterFlagBitMaskStrong) {
+    DropFromAnyThread(static_cast<Holder*>(handle)->held);
+  }
+  impl::FreeObject(handle, flags);
+}
+
+constexpr impl::Deleter kDeleter = &impl::FlatDeleter<&DestroyHolder>;
+
+TVMFFIObject* NewHolder(int32_t type_index, PyObject* held, TVMFFISafeCallType call,
+                        const void* detail) {
+  auto* holder = static_cast<Holder*>(std::malloc(sizeof(Holder)));
+  if (holder == nullptr) return PyErr_NoMemory(), nullptr;
+  impl::InitHeader(&holder->header, type_index, kDeleter);
+  holder->function = {call, nullptr};
+  if (type_index == kTVMFFIOpaquePyObject) holder->opaque = {held};
+  holder->held = Py_NewRef(held);
+  holder->detail = detail;
+  return &holder->header;
+}
+
+bool RunCallback(const Holder* callback, const TVMFFIAny* args, int32_t count, TVMFFIAny* result) {
+  if (UNLIKELY(impl::StackIsLow())) {
+    PyErr_SetString(PyExc_RecursionError, "maximum recursion depth exceeded in a callback");
+    return false;
+  }
+  // The slot before the arguments is for a bound method's object.
+  SmallBuffer<PyObject*, 8> slots(count + 1);
+  if (!slots) return false;
+  PyObject** items = &slots[1];
+  const auto* exchange = static_cast<const DLPackExchangeAPI*>(callback->detail);
+  // What the arguments are borrowed from may change once Python code runs.
+  Ref callable = Ref::Share(callback->held);
+  for (int32_t i = 0; i < count; ++i) impl::Retain(args[i]);
+  int32_t done = 0;
+  while (done < count && (items[done] = Adopt(args[done], exchange)) != nullptr) ++done;
+  for (int32_t i = done + 1; i < count; ++i) impl::Release(args[i]);
+  PyObject* answer = nullptr;
+  if (LIKELY(done == count)) {
+    ParkIfEnded([&] {
+      answer = PyObject_Vectorcall(callable.get(), items, count | PY_VECTORCALL_ARGUMENTS_OFFSET,
+                                   nullptr);
+    });
+  }
+  while (done > 0) Py_DECREF(items[--done]);
+  return answer != nullptr && Converter().Convert(Ref(answer).get(), result);
+}
+
+int CallPython(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* result) {
+  int status = 0;
+  bool ran = WithGil([&] {
+    if (UNLIKELY(!RunCallback(static_cast<Holder*>(self), args, count, result))) {
+      status = PassExceptionOn();
+    }
+  });
+  return ran ? status : impl::Raise("RuntimeError", "The Python interpreter has shut down");
+}
+
+int CallExternC(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* result) {
+  void* entry = const_cast<void*>(static_cast<Holder*>(self)->detail);
+  return reinterpret_cast<TVMFFISafeCallType>(entry)(nullptr, args, count, result);
+}
+
+int CallMlir(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* result) {
+  void *entry = const_cast<void*>(static_cast<Holder*>(self)->detail), *handle = nullptr;
+  int status = 0;
+  void* addresses[] = {&handle, &args, &count, &result, &status};
+  reinterpret_cast<void (*)(void**)>(entry)(addresses);
+  return status;
+}
+
+}  // namespace
+
+TVMFFIObject* NewCallback(PyObject* callable, const DLPackExchangeAPI* exchange) {
+  return NewHolder(kTVMFFIFunction, callable, CallPython, exchange);
+}
+
+TVMFFIObject* NewOpaque(PyObject* object) {
+  return NewHolder(kTVMFFIOpaquePyObject, object, nullptr, nullptr);
+}
+
+TVMFFIObject* NewForeignFunction(void* entry, bool mlir, PyObject* keeper) {
+  return NewHolder(kTVMFFIFunction, keeper, mlir ? CallMlir : CallExternC, entry);
+}
+
+PyObject* HeldObject(const TVMFFIObject* object) {
+  return object->deleter == kDeleter ? reinterpret_cast<const Holder*>(object)->held : nullptr;
+}
+
+bool IsCallback(const TVMFFIObject* function) {
+  return function->type_index == kTVMFFIFunction &&
+         reinterpret_cast<const Holder*>(function)->function.safe_call == CallPython;
+}
+
+}  // namespace tvm::ffi::python

@@ -1,0 +1,213 @@
+// The private functions with which the Python half of the package is written.
+#include <tvm/ffi/extra/c_env_api.h>
+
+#include "bindings.h"
+#include "callback.h"
+#include "constructor.h"
+#include "globals.h"
+#include "hooks.h"
+#include "tensor.h"
+#include "to_python.h"
+
+namespace tvm::ffi::python {
+namespace {
+
+using namespace nb::literals;
+
+nb::object ClassOrNone(PyTypeObject* cls) {
+  return nb::borrow(cls != nullptr ? reinterpret_cast<PyObject*>(cls) : Py_None);
+}
+
+PyTypeObject* AsClass(nb::handle cls) {
+  if (!PyType_Check(cls.ptr())) throw nb::type_error("Expected a class");
+  return reinterpret_cast<PyTypeObject*>(cls.ptr());
+}
+
+// An owned reference to the object of a wrapper.
+Any Held(nb::handle wrapper, PyTypeObject* cls) {
+  if (!PyObject_TypeCheck(wrapper.ptr(), cls)) {
+    PyErr_Format(PyExc_TypeError, "Expected `%s`, not `%s`", cls->tp_name,
+                 Py_TYPE(wrapper.ptr())->tp_name);
+    throw nb::python_error();
+  }
+  Any held;
+  Checked(Converter().Convert(wrapper.ptr(), held.slot()));
+  return held;
+}
+
+nb::object AsFunctionObject(TVMFFIObject* owned) {
+  return Steal(NewFunction(function_type, Checked(owned)));
+}
+
+nb::object ConvertCallable(nb::handle callable, nb::handle tensor_class) {
+  const DLPackExchangeAPI* exchange = nullptr;
+  if (!tensor_class.is_none()) {
+    Conversion how = ConversionOf(AsClass(tensor_class));
+    Checked(how.kind != Kind::kFailed);
+    if (how.kind != Kind::kExchange) {
+      PyErr_Format(PyExc_TypeError, "tensor_cls %R must expose __dlpack_c_exchange_api__",
+                   tensor_class.ptr());
+      throw nb::python_error();
+    }
+    exchange = static_cast<const DLPackExchangeAPI*>(conversion_details[how.detail]);
+  }
+  return AsFunctionObject(NewCallback(callable.ptr(), exchange));
+}
+
+// A container comes back as it would from Array or Map, and an opaque object stays wrapped.
+nb::object RoundTrip(nb::handle value) {
+  Owned native;
+  Checked(native.Convert(value.ptr()));
+  bool opaque = native.value.type_index == kTVMFFIOpaquePyObject;
+  return Steal(opaque ? NewWrapper(opaque_type, native.release().v_obj) : Adopt(native.release()));
+}
+
+nb::object NewConstructor(nb::handle function, int32_t type_index, bool generated) {
+  nb::object made =
+      Steal(NewFunction(constructor_type, Held(function, function_type).Detach().v_obj));
+  reinterpret_cast<Constructor*>(made.ptr())->type_index = type_index;
+  reinterpret_cast<Constructor*>(made.ptr())->generated = generated;
+  return made;
+}
+
+void SetHook(std::string_view name, nb::handle value) {
+  std::pair<std::string_view, PyObject**> all[] = {
+      {"string_class", &hooks.string_class},     {"bytes_class", &hooks.bytes_class},
+      {"shape_class", &hooks.shape_class},       {"device_class", &hooks.device_class},
+      {"keyword_marker", &hooks.keyword_marker}, {"classify", &hooks.classify},
+      {"make_class", &hooks.make_class},         {"make_dtype", &hooks.make_dtype},
+      {"make_pointer", &hooks.make_pointer},     {"pack_int", &hooks.pack_int},
+      {"unpack_int", &hooks.unpack_int},         {"make_capsule", &hooks.make_capsule},
+      {"find_stream", &hooks.find_stream}};
+  for (auto [known, hook] : all) {
+    if (known == name) return void(*hook = Py_NewRef(value.ptr()));
+  }
+  throw nb::key_error("No such hook");
+}
+
+void BindClassTable(nb::module_& module) {
+  module.def(
+      "_bind_class",
+      [](nb::handle type, nb::handle cls) {
+        BindClass(TypeIndexOf(type), cls.is_none() ? nullptr : AsClass(cls));
+      },
+      "type_index"_a, "cls"_a.none());
+  module.def(
+      "_bound_class", [](int32_t index) { return ClassOrNone(BoundClass(index).cls); },
+      "type_index"_a);
+  module.def(
+      "_class_of", [](nb::handle type) { return ClassOrNone(Checked(ClassOf(TypeIndexOf(type)))); },
+      "type_index"_a);
+  module.def(
+      "_type_index_of", [](nb::handle object) { return Held(object, wrapper_type).type_index(); },
+      "obj"_a);
+  module.def("_new_constructor", NewConstructor, "function"_a, "type_index"_a, "generated"_a);
+  module.def(
+      "_shorten_construction", [](nb::handle cls) { ShortenConstruction(AsClass(cls)); }, "cls"_a);
+  // CPython speeds up the lookup of a descriptor only if its class cannot change.
+  module.def(
+      "_seal", [](nb::handle cls) { AsClass(cls)->tp_flags |= Py_TPFLAGS_IMMUTABLETYPE; }, "cls"_a);
+  module.def(
+      "_register_type_attr",
+      [](nb::handle type, std::string_view name, nb::handle value) {
+        Owned native;
+        Checked(native.Convert(value.ptr()));
+        TVMFFIByteArray span = impl::Span(name);
+        impl::CheckStatus(TVMFFITypeRegisterAttr(TypeIndexOf(type), &span, &native.value));
+      },
+      "type_index"_a, "attr_key"_a, "value"_a.none());
+}
+
+void BindFunctions(nb::module_& module) {
+  module.def(
+      "python_callable",
+      [](nb::handle function) {
+        Any held = Held(function, function_type);
+        return nb::borrow(IsCallback(held.raw().v_obj) ? HeldObject(held.raw().v_obj) : Py_None);
+      },
+      "function"_a, "The Python callable that the function wraps, or None for a native one.");
+  module.def("_convert_to_ffi_func", ConvertCallable, "pyfunc"_a,
+             "tensor_cls"_a.none() = nb::none());
+  module.def(
+      "_foreign_function",
+      [](uintptr_t entry, bool mlir, nb::handle keeper) {
+        if (entry == 0) throw nb::value_error("The address of a function cannot be 0");
+        return AsFunctionObject(
+            NewForeignFunction(reinterpret_cast<void*>(entry), mlir, keeper.ptr()));
+      },
+      "entry"_a, "mlir"_a, "keeper"_a.none());
+  module.def(
+      "_set_global_func",
+      [](std::string_view name, nb::handle function, bool replace) {
+        Any held = Held(function, function_type);
+        if (held.type_index() != kTVMFFIFunction) {
+          Checked(RaiseBadHandle(function.ptr(), kTVMFFIFunction) != nullptr);
+        }
+        TVMFFIByteArray span = impl::Span(name);
+        impl::CheckStatus(TVMFFIFunctionSetGlobal(&span, held.raw().v_obj, replace));
+      },
+      "name"_a, "function"_a, "override"_a);
+  module.def(
+      "_label",
+      [](nb::handle function, nb::handle name, nb::handle metadata, nb::handle doc) {
+        Held(function, function_type);
+        Checked(Label(function.ptr(), name.ptr(), metadata.ptr(), doc.ptr()));
+      },
+      "function"_a, "name"_a, "metadata"_a, "doc"_a.none());
+}
+
+void BindValues(nb::module_& module) {
+  module.def("_round_trip", RoundTrip, "value"_a.none());
+  module.def(
+      "_convert_to_opaque_object",
+      [](nb::handle object) {
+        return Steal(NewWrapper(opaque_type, Checked(NewOpaque(object.ptr()))));
+      },
+      "pyobject"_a.none());
+  module.def(
+      "_parse_dtype",
+      [](std::string_view name) {
+        TVMFFIByteArray span = impl::Span(name);
+        DLDataType dtype;
+        impl::CheckStatus(TVMFFIDataTypeFromString(&span, &dtype));
+        return nb::make_tuple(dtype.code, dtype.bits, dtype.lanes);
+      },
+      "name"_a);
+  module.def(
+      "_dtype_name",
+      [](uint8_t code, uint8_t bits, uint16_t lanes) {
+        DLDataType dtype{code, bits, lanes};
+        Any name;
+        impl::CheckStatus(TVMFFIDataTypeToString(&dtype, name.slot()));
+        return Steal(Decode(impl::Content(name.raw())));
+      },
+      "code"_a, "bits"_a, "lanes"_a);
+  module.def("_exchange_table_for_tests", [] { return Steal(ExchangeTableForTests()); });
+}
+
+void BindStreams(nb::module_& module) {
+  module.def(
+      "_env_get_current_stream",
+      [](int32_t type, int32_t id) { return reinterpret_cast<uintptr_t>(TVMFFIEnvGetStream(type, id)); },
+      "device_type"_a, "device_id"_a);
+  module.def(
+      "_env_set_current_stream",
+      [](int32_t type, int32_t id, uintptr_t stream) {
+        void* earlier = nullptr;
+        impl::CheckStatus(TVMFFIEnvSetStream(type, id, reinterpret_cast<void*>(stream), &earlier));
+        return reinterpret_cast<uintptr_t>(earlier);
+      },
+      "device_type"_a, "device_id"_a, "stream"_a);
+}
+
+}  // namespace
+
+void BindInternals(nb::module_& module) {
+  module.def("_set_hook", SetHook, "name"_a, "value"_a);
+  BindClassTable(module);
+  BindFunctions(module);
+  BindValues(module);
+  BindStreams(module);
+}
+
+}  // namespace tvm::ffi::python

@@ -1,0 +1,63 @@
+#include "keywords.h"
+
+namespace tvm::ffi::python {
+
+Ref Keywords::Describe(PyObject* function) {
+  Ref parameters(PyObject_GetAttr(function, names.parameters));
+  if (!parameters || PyTuple_CheckExact(parameters.get())) return parameters;
+  return Ref(PyErr_Format(PyExc_TypeError, "`_parameters` must be a tuple"));
+}
+
+size_t Keywords::IndexOf(PyObject* keyword) const {
+  PyObject** known = &PyTuple_GET_ITEM(parameters_.get(), 0);
+  for (size_t i = 0; i < size_; ++i) {
+    if (known[i] == keyword) return i;
+  }
+  for (size_t i = 0; i < size_; ++i) {
+    if (PyUnicode_Check(known[i]) && PyUnicode_Compare(known[i], keyword) == 0) return i;
+  }
+  return size_;
+}
+
+bool Keywords::Arrange(PyObject* const* args, size_t count, PyObject* keywords) {
+  PyObject** slots = slots_.data();
+  for (size_t i = 0; i < size_; ++i) slots[i] = i < count ? args[i] : nullptr;
+  count_ = count;
+  for (Py_ssize_t k = 0; k < PyTuple_GET_SIZE(keywords); ++k) {
+    size_t at = IndexOf(PyTuple_GET_ITEM(keywords, k));
+    if (at == size_ || slots[at] != nullptr) return false;
+    slots[at] = args[count + k];
+    if (at >= count_) count_ = at + 1;
+  }
+  for (size_t i = count; i < size_; ++i) {
+    if (slots[i] != nullptr) continue;
+    slots[i] = PyTuple_GET_ITEM(parameters_.get(), size_ + i);
+    if (slots[i] == Py_Ellipsis) return false;
+  }
+  args_ = slots;
+  return true;
+}
+
+std::nullptr_t Keywords::Explain(size_t count, PyObject* keywords) {
+  Ref name(PyObject_GetAttrString(function_, "__qualname__"));
+  auto fail = [&](const char* format, PyObject* parameter) {
+    if (name) PyErr_Format(PyExc_TypeError, format, name.get(), parameter);
+    return nullptr;
+  };
+  for (Py_ssize_t k = 0; k < PyTuple_GET_SIZE(keywords); ++k) {
+    PyObject* keyword = PyTuple_GET_ITEM(keywords, k);
+    size_t at = IndexOf(keyword);
+    if (at == size_) return fail("%S() got an unexpected keyword argument %R", keyword);
+    if (at < count) return fail("%S() got multiple values for argument %R", keyword);
+  }
+  for (size_t i = count; i < size_; ++i) {
+    PyObject* parameter = PyTuple_GET_ITEM(parameters_.get(), i);
+    if (PyTuple_GET_ITEM(parameters_.get(), size_ + i) == Py_Ellipsis &&
+        PySequence_Contains(keywords, parameter) == 0) {
+      return fail("%S() missing required argument: %R", parameter);
+    }
+  }
+  return fail("%S() takes fewer arguments than were given", nullptr);
+}
+
+}  // namespace tvm::ffi::python

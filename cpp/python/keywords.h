@@ -1,0 +1,61 @@
+// Turns keyword arguments into positional ones.
+#ifndef TVM_FFI_PYTHON_KEYWORDS_H_
+#define TVM_FFI_PYTHON_KEYWORDS_H_
+
+#include "call.h"
+#include "hooks.h"
+
+namespace tvm::ffi::python {
+
+// Reads the function's `_parameters`: a tuple of the names and then as many defaults, in which
+// `...` stands for "no default". `_signature.py` works it out on first use.
+class Keywords {
+ public:
+  // If there are no parameters to read, this is false and an exception is set.
+  HOT explicit Keywords(PyObject* function)
+      : function_(function),
+        parameters_(Find(function)),
+        size_(parameters_ ? PyTuple_GET_SIZE(parameters_.get()) / 2 : 0),
+        slots_(size_) {}
+
+  explicit operator bool() const { return parameters_ && slots_; }
+
+  // Whether the arguments fit. Omitted trailing ones are left to the function.
+  HOT bool Bind(PyObject* const* args, size_t count, PyObject* keywords) {
+    size_t named = PyTuple_GET_SIZE(keywords);
+    count_ = count + named;
+    if (UNLIKELY(count_ > size_)) return false;
+    PyObject** known = &PyTuple_GET_ITEM(parameters_.get(), 0);
+    size_t same = 0;
+    while (same < named && known[count + same] == PyTuple_GET_ITEM(keywords, same)) ++same;
+    args_ = args;
+    if (same == named && (count_ == size_ || known[size_ + count_] != Py_Ellipsis)) return true;
+    return Arrange(args, count, keywords);
+  }
+  // Raises the TypeError that says why they did not.
+  std::nullptr_t Explain(size_t count, PyObject* keywords);
+
+  PyObject* const* args() const { return args_; }
+  size_t count() const { return count_; }
+
+ private:
+  static HOT Ref Find(PyObject* function) {
+    PyObject* dict = AsFunction(function)->dict;
+    Ref known = dict != nullptr ? DictItem(dict, names.parameters) : Ref();
+    return LIKELY(known && PyTuple_CheckExact(known.get())) ? std::move(known) : Describe(function);
+  }
+  static Ref Describe(PyObject* function);
+  size_t IndexOf(PyObject* keyword) const;
+  bool Arrange(PyObject* const* args, size_t count, PyObject* keywords);
+
+  PyObject* function_;
+  Ref parameters_;
+  size_t size_;
+  SmallBuffer<PyObject*, 12> slots_;
+  PyObject* const* args_;
+  size_t count_;
+};
+
+}  // namespace tvm::ffi::python
+
+#endif  // TVM_FFI_PYTHON_KEYWORDS_H_

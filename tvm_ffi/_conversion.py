@@ -1,0 +1,195 @@
+"""Decides how the instances of a class become native values. `core` asks once for each class."""
+
+from __future__ import annotations
+
+import os
+import sys
+from numbers import Integral, Real
+
+from tvm_ffi import core
+from tvm_ffi._device import device
+from tvm_ffi._dtype import DataTypeCode, dtype
+from tvm_ffi._native import in_core
+from tvm_ffi._object import Bytes, ObjectConvertible, ObjectRValueRef, PyNativeObject, String
+from tvm_ffi._tensor import Shape
+from tvm_ffi.container import Array
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import ctypes
+    from collections.abc import Callable
+    from typing import Any
+
+    # The name of a native converter; or the name of a method, or a function, that gives a value to
+    # convert instead; or a tuple that holds an exchange table.
+    _Route = str | Callable[[Any], object] | tuple[object]
+
+_COMPLEX = 5
+_TORCH_DTYPES = {
+    "complex32": (_COMPLEX, 32, 1),
+    "complex64": (_COMPLEX, 64, 1),
+    "complex128": (_COMPLEX, 128, 1),
+    "float4_e2m1fn_x2": (DataTypeCode.Float4E2M1FN, 4, 2),
+}
+
+
+@in_core
+class CAny:
+    """A value that has been converted already."""
+
+    __slots__ = ("_cell",)
+
+    def __init__(self, value: object = None) -> None:
+        self._cell: Array[Any] = Array([value])
+
+    @property
+    def type_index(self) -> int:
+        """The index of the value's native type."""
+        return self._cell._type_index_at(0)
+
+    def __repr__(self) -> str:
+        index = self.type_index
+        if index > 3:
+            return f"CAny({'object, ' if index >= 64 else ''}type_index={index})"
+        value = self._cell[0]
+        return "CAny(None)" if value is None else f"CAny({type(value).__name__}={value})"
+
+
+@in_core
+def _to_py_class_value(value: CAny, /) -> Any:
+    return value._cell[0]
+
+
+@in_core
+class ByteArrayArg:
+    """Bytes to be passed as an argument."""
+
+    __slots__ = ("_data",)
+
+    def __init__(self, py_data: bytes | bytearray) -> None:
+        self._data = bytes(memoryview(py_data))
+
+    def __tvm_ffi_value__(self) -> bytes:
+        return self._data
+
+
+def _pointer(address: int | None) -> ctypes.c_void_p:
+    import ctypes
+
+    return ctypes.c_void_p(address)
+
+
+def _named_dtype(source: object) -> core.DataType:
+    name = str(source).removeprefix("torch.")
+    if name in _TORCH_DTYPES:
+        return core._create_cdtype_from_tuple(core.DataType, *_TORCH_DTYPES[name])
+    if not dtype.is_dtype(name):
+        raise ValueError(f"Unsupported dtype: {source}")
+    return core.DataType(name)
+
+
+def _cached_object(value: Any) -> object:
+    held = getattr(value, "_tvm_ffi_cached_object", None)
+    if held is None:
+        raise ValueError(f"This `{type(value).__name__}` holds no native object")
+    return held
+
+
+def _plain_dict(value: dict[object, object]) -> dict[object, object]:
+    return dict(value.items())
+
+
+# In order of precedence. An entry's route is taken if the class has that attribute.
+_PROTOCOLS: dict[str, _Route] = {
+    "__cuda_stream__": lambda value: _pointer(_cuda_stream(value)),
+    "__dlpack__": "dlpack",
+    "__dlpack_data_type__": lambda value: dtype.from_dlpack_data_type(value.__dlpack_data_type__()),
+    "__dlpack_device__": device,
+    "__tvm_ffi_opaque_ptr__": lambda value: _pointer(value.__tvm_ffi_opaque_ptr__()),
+    "__tvm_ffi_int__": lambda value: int(value.__tvm_ffi_int__()),
+    "__tvm_ffi_float__": lambda value: float(value.__tvm_ffi_float__()),
+    "__tvm_ffi_value__": "__tvm_ffi_value__",
+}
+_BASES: dict[type, _Route] = {
+    CAny: _to_py_class_value,
+    ObjectRValueRef: "moved",
+    dtype: "dtype",
+    Shape: "shape",
+    String: "str",
+    Bytes: "bytes",
+    PyNativeObject: _cached_object,
+    int: "int",
+    float: "float",
+    str: "str",
+    bytes: "bytes",
+    bytearray: "bytearray",
+    list: "list",
+    tuple: "tuple",
+    dict: _plain_dict,
+    ObjectConvertible: "asobject",
+    BaseException: "exception",
+}
+# Classes of libraries that we never import: nobody can pass an instance before somebody else has.
+_FOREIGN_BASES: dict[tuple[str, str], _Route] = {
+    ("ctypes", "c_void_p"): "pointer",
+    ("numpy", "bool_"): bool,
+    ("numpy", "dtype"): _named_dtype,
+    ("torch", "dtype"): _named_dtype,
+    ("torch", "device"): device,
+    ("cuda.bindings.driver", "CUstream"): lambda stream: _pointer(int(stream)),
+}
+
+
+def _cuda_stream(value: Any) -> int:
+    # The first draft of the protocol had an attribute where it now has a method.
+    offer = value.__cuda_stream__
+    return int((offer() if callable(offer) else offer)[1])
+
+
+def _is_plain_numpy_array(cls: type) -> bool:
+    numpy = sys.modules.get("numpy")
+    return (
+        numpy is not None
+        and issubclass(cls, numpy.ndarray)
+        and numpy.__version__.startswith(("1.", "2."))
+        and getattr(cls, "__dlpack__", None) is getattr(numpy.ndarray, "__dlpack__", None)
+    )
+
+
+def _has(cls: type, name: str) -> bool:
+    """Unlike `hasattr`, this asks neither the metaclass nor any `__getattr__`."""
+    return any(vars(base).get(name) is not None for base in cls.__mro__)
+
+
+def _classify(cls: type) -> _Route:
+    if _has(cls, "__tvm_ffi_object__"):
+        return "__tvm_ffi_object__"
+    skip_tables = os.environ.get("TVM_FFI_SKIP_DLPACK_C_EXCHANGE_API") == "1"
+    if _has(cls, "__dlpack_c_exchange_api__") and not skip_tables:
+        return (getattr(cls, "__dlpack_c_exchange_api__"),)  # noqa: B009
+    if cls is dict:
+        return "dict"
+    if _is_plain_numpy_array(cls):
+        return "numpy"
+    for base, route in _BASES.items():
+        if base in cls.__mro__:
+            return route
+    for name, route in _PROTOCOLS.items():
+        if _has(cls, name):
+            return route
+    for (module, name), route in _FOREIGN_BASES.items():
+        if getattr(sys.modules.get(module), name, None) in cls.__mro__:
+            return route
+    if issubclass(cls, Real):
+        return int if issubclass(cls, Integral) else float
+    return "callable" if _has(cls, "__call__") else "opaque"
+
+
+def _pack_int(number: int) -> bytes:
+    return int.to_bytes(number, int.bit_length(number) // 64 * 8 + 8, "little", signed=True)
+
+
+core._set_hook("classify", _classify)
+core._set_hook("make_pointer", _pointer)
+core._set_hook("pack_int", _pack_int)
+core._set_hook("unpack_int", lambda words: int.from_bytes(words, "little", signed=True))

@@ -1,0 +1,56 @@
+"""The attributes of `Function` that describe it, each worked out when it is first read."""
+
+from __future__ import annotations
+
+from tvm_ffi import core
+from tvm_ffi._native import extends
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_DESCRIBED = {"__name__", "__qualname__", "__signature__", "_parameters"}
+
+
+def _described(function: core.Function, name: str) -> Any:
+    from tvm_ffi import _signature
+
+    return vars(function).setdefault(name, _signature.attribute(function, name))
+
+
+class _Doc:
+    """The class and each of its instances have a doc of their own."""
+
+    def __get__(self, function: core.Function | None, owner: type | None = None) -> Any:
+        if function is None:
+            return "A function of any language. Named parameters may be given as keywords."
+        return _described(function, "__doc__")
+
+
+@extends(core.Function)
+class _Function:
+    def __getattr__(self: Any, name: str) -> Any:
+        if name in _DESCRIBED:
+            return _described(self, name)
+        if inherited := getattr(super(core.Function, self), "__getattr__", None):
+            return inherited(name)
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    __doc__: Any = _Doc()
+
+    @staticmethod
+    def __from_extern_c__(c_symbol: int, *, keep_alive_object: object = None) -> core.Function:
+        """Wrap the address of a packed C function. `keep_alive_object` may own its code."""
+        return core._foreign_function(c_symbol, False, keep_alive_object)
+
+    @staticmethod
+    def __from_mlir_packed_safe_call__(
+        mlir_packed_symbol: int, *, keep_alive_object: object = None
+    ) -> core.Function:
+        """Wrap the address that an MLIR execution engine gives for a packed function."""
+        return core._foreign_function(mlir_packed_symbol, True, keep_alive_object)
+
+
+for _class in (core._Method, core._Constructor):
+    _class.__doc__ = vars(core.Function)["__doc__"]
+    core._seal(_class)

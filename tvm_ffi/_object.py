@@ -1,0 +1,177 @@
+"""The root of the bound classes, and the small classes that stand for a native value."""
+
+from __future__ import annotations
+
+from abc import ABCMeta
+
+from tvm_ffi import core
+from tvm_ffi._native import extends, ffi, in_core
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import ctypes
+    from typing import Any, ClassVar, TypeVar
+
+    from typing_extensions import Self
+
+    from tvm_ffi._type_info import TypeInfo
+
+    _T = TypeVar("_T")
+
+_OBJECT = 64
+_UNIQUE_INSTANCE = 5
+
+
+@in_core
+def object_repr(obj: core.CObject) -> str:
+    """Print an object with its fields."""
+    if not isinstance(obj, core.CObject) or not obj.__chandle__():
+        return f"{type(obj).__name__}(chandle=None)"
+    return str(ffi.ReprPrint(obj))
+
+
+@in_core
+def _new_object(cls: type[_T]) -> _T:
+    return cls.__new__(cls)
+
+
+@extends(core.CObject)
+class _CObject:
+    def __repr__(self: Any) -> str:
+        return object_repr(self)
+
+    def __ctypes_handle__(self: Any) -> ctypes.c_void_p:
+        """The address of the native object, for `ctypes`."""
+        import ctypes
+
+        return ctypes.c_void_p(self.__chandle__())
+
+    def __reduce__(self: Any) -> tuple[Any, ...]:
+        return _new_object, (type(self),), self.__getstate__()
+
+    def __getstate__(self: Any) -> dict[str, Any]:
+        return {"handle": str(ffi.ToJSONGraphString(self, None)) if self.__chandle__() else None}
+
+    def __setstate__(self: Any, state: dict[str, Any]) -> None:
+        if state["handle"] is None:
+            self.__move_handle_from__(core.CObject())
+        else:
+            self.__init_handle_by_constructor__(ffi.FromJSONGraphString, state["handle"])
+
+
+@in_core
+class _ObjectSlotsMeta(ABCMeta):
+    """Gives instances no `__dict__` unless their class asks for one.
+
+    A native object gets a new wrapper each time it arrives, so attributes set on one would be lost.
+    """
+
+    def __new__(
+        mcls, name: str, bases: tuple[type, ...], namespace: dict[str, Any], /, **keywords: Any
+    ) -> _ObjectSlotsMeta:
+        return super().__new__(mcls, name, bases, {"__slots__": (), **namespace}, **keywords)
+
+
+@in_core
+class Object(core.CObject, metaclass=_ObjectSlotsMeta):
+    """A reference to a native object. `register_object` binds a subclass to a native type.
+
+    Two references are equal, and hash alike, if they refer to the same object.
+    """
+
+    if TYPE_CHECKING:
+        __tvm_ffi_type_info__: ClassVar[TypeInfo]
+
+        def __ffi_init__(self, *args: Any, **kwargs: Any) -> None: ...
+
+    def _move(self) -> ObjectRValueRef:
+        """Offer this reference to a call, which may then change the object in place."""
+        return ObjectRValueRef(self)
+
+    def __copy__(self) -> Self:
+        twin = _new_object(type(self))
+        if shallow_copy := _shallow_copier(self):
+            twin.__init_handle_by_constructor__(shallow_copy, self)
+        else:
+            twin.__setstate__(self.__getstate__())
+        return twin
+
+
+def _shallow_copier(obj: Object) -> core.Function | None:
+    """None also where a copy could be a second instance of something that must exist once."""
+    if not obj.__chandle__():
+        return None
+    index = core._type_index_of(obj)
+    unique = core.type_record(index).structural_kind == _UNIQUE_INSTANCE
+    if unique or core.type_attr(index, "__data_to_json__") is not None:
+        return None
+    copier: core.Function | None = core.type_attr(index, "__ffi_shallow_copy__")
+    return copier
+
+
+@in_core
+class ObjectRValueRef:
+    """An argument that gives its reference away. `Object._move` makes one."""
+
+    __slots__ = ("obj",)
+
+    def __init__(self, obj: core.CObject) -> None:
+        self.obj = obj
+
+
+@in_core
+class ObjectConvertible:
+    """A base class for values that turn into an object when they are passed."""
+
+    def asobject(self) -> Object:
+        """Return the object that this value stands for."""
+        raise NotImplementedError
+
+
+@in_core
+class PyNativeObject:
+    """A base class for native objects that appear as a built-in type, such as `str` or `tuple`.
+
+    A bound subclass defines `__from_tvm_ffi_object__(cls, obj)`, which builds an instance and
+    stores `obj` in its `_tvm_ffi_cached_object`.
+    """
+
+    __slots__ = ()
+
+    def __init_cached_object_by_constructor__(self, fconstructor: Any, *args: Any) -> None:
+        held = Object()
+        held.__init_handle_by_constructor__(fconstructor, *args)
+        object.__setattr__(self, "_tvm_ffi_cached_object", held)
+
+
+@in_core
+class String(str, PyNativeObject):
+    """A `str` that came from a native string object."""
+
+    __slots__ = ()
+
+    def __new__(cls, value: str) -> Self:
+        return super().__new__(cls, value)
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        return str, (str(self),)
+
+
+@in_core
+class Bytes(bytes, PyNativeObject):
+    """`bytes` that came from a native bytes object."""
+
+    __slots__ = ()
+
+    def __new__(cls, value: bytes) -> Self:
+        return super().__new__(cls, value)
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        return bytes, (bytes(self),)
+
+
+core._set_hook("string_class", String)
+core._set_hook("bytes_class", Bytes)
+core._bind_class(_OBJECT, Object)
+vars(core).update(MISSING=ffi.GetInvalidObject(), KWARGS=ffi.GetKwargsObject())
+core._set_hook("keyword_marker", core.KWARGS)

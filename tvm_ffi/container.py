@@ -1,0 +1,208 @@
+"""The native containers. Their types are in `container.pyi`, and their hot methods in `core`."""
+
+from __future__ import annotations
+
+from collections import abc
+
+from tvm_ffi import core
+from tvm_ffi._native import ffi
+from tvm_ffi._object import Object
+from tvm_ffi.registry import register_object
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from typing_extensions import Self
+
+__all__ = ["Array", "Dict", "List", "Map"]
+
+MISSING = core.MISSING
+
+
+def _is_sequence(value: object) -> bool:
+    return isinstance(value, abc.Sequence) and not isinstance(value, str | bytes | bytearray)
+
+
+class _Container(Object):
+    """Containers compare, hash and copy by their content."""
+
+    def _like(self, content: Any) -> Self:
+        made = core._new_object(type(self))
+        made._take(content)
+        return made
+
+    def _equals(self, other: Any) -> bool:
+        same_type = isinstance(other, core.CObject) and (
+            core._type_index_of(self) == core._type_index_of(other)
+        )
+        if not same_type and len(self) != len(other):
+            return False
+        return ffi.RecursiveEq(self, other if same_type else self._like(other))
+
+    def __hash__(self) -> int:
+        return ffi.RecursiveHash(self)
+
+    def __bool__(self) -> bool:
+        return len(self) > 0
+
+    def __copy__(self) -> Self:
+        return self._like(self)
+
+    def __deepcopy__(self, memo: Any = None) -> Self:
+        return ffi.DeepCopy(self)
+
+
+class _Sequence(_Container):
+    def _take(self, content: abc.Iterable[Any]) -> None:
+        self._fill(content)
+
+    def __contains__(self, value: object) -> bool:
+        # As keys, nested containers are equal only to themselves.
+        if _is_sequence(value) or isinstance(value, abc.Mapping):
+            return any(isinstance(item, _Container | tuple) and item == value for item in self)
+        return self._has_key(value)
+
+    def __add__(self, other: abc.Iterable[Any]) -> Self:
+        return self._like([*self, *iter(other)])
+
+    def __radd__(self, other: abc.Iterable[Any]) -> Self:
+        return self._like([*iter(other), *self])
+
+
+def _sequence_eq(self: _Sequence, other: object) -> bool:
+    return self._equals(other) if _is_sequence(other) else NotImplemented
+
+
+def _mapping_eq(self: _Mapping, other: object) -> bool:
+    return self._equals(other) if isinstance(other, abc.Mapping) else NotImplemented
+
+
+@register_object("ffi.Array")
+class Array(core._SequenceBase, _Sequence, abc.Sequence):
+    """An immutable sequence. A list or tuple that is passed to a function becomes one."""
+
+    def __init__(self, input_list: abc.Iterable[Any]) -> None:
+        self._fill(input_list)
+
+    __eq__, __hash__ = _sequence_eq, _Container.__hash__
+
+
+@register_object("ffi.List")
+class List(core._ListBase, _Sequence, abc.MutableSequence):
+    """A mutable sequence. Native code that is given one shares it."""
+
+    def __init__(self, input_list: abc.Iterable[Any] = ()) -> None:
+        self._fill(input_list)
+
+    __eq__, __hash__ = _sequence_eq, _Container.__hash__
+
+    def extend(self, values: abc.Iterable[Any]) -> None:
+        """Add the values at the end."""
+        self[1 << 62 :] = values
+
+    def clear(self) -> None:
+        """Remove all items."""
+        del self[:]
+
+
+class _View:
+    __slots__ = ()
+
+    def __init__(self, backend_map: Map | Dict, iter_functor_getter: object = None) -> None:
+        self._mapping = backend_map
+
+
+class KeysView(_View, abc.KeysView):
+    """The keys of a `Map` or `Dict`."""
+
+    __slots__ = ()
+
+    def __iter__(self) -> abc.Iterator[Any]:
+        return iter(self._mapping)
+
+
+class ValuesView(_View, abc.ValuesView):
+    """The values of a `Map` or `Dict`."""
+
+    __slots__ = ()
+
+    def __iter__(self) -> abc.Iterator[Any]:
+        return self._mapping._iterate_values()
+
+    def __contains__(self, value: object) -> bool:
+        return any(item is value or item == value for item in self)
+
+
+class ItemsView(_View, abc.ItemsView):
+    """The entries of a `Map` or `Dict`."""
+
+    __slots__ = ()
+
+    def __iter__(self) -> abc.Iterator[Any]:
+        return self._mapping._iterate_items()
+
+    def __contains__(self, item: object) -> bool:
+        return isinstance(item, tuple) and len(item) == 2 and super().__contains__(item)
+
+
+class _Mapping(_Container):
+    def _take(self, content: Any) -> None:
+        if type(content) is not dict:
+            pairs = content.items() if hasattr(content, "items") else content
+            content = tuple(part for key, value in pairs for part in (key, value))
+        self._fill(content)
+
+    def keys(self) -> KeysView:
+        """A view of the keys, in order."""
+        return KeysView(self)
+
+    def values(self) -> ValuesView:
+        """A view of the values, in order."""
+        return ValuesView(self)
+
+    def items(self) -> ItemsView:
+        """A view of the entries, in order."""
+        return ItemsView(self)
+
+
+@register_object("ffi.Map")
+class Map(core._MappingBase, _Mapping, abc.Mapping):
+    """An immutable mapping that keeps its order. A dict that is passed to a function becomes one."""
+
+    def __init__(self, input_dict: Any) -> None:
+        self._take(input_dict)
+
+    __eq__, __hash__ = _mapping_eq, _Container.__hash__
+
+
+@register_object("ffi.Dict")
+class Dict(core._DictBase, _Mapping, abc.MutableMapping):
+    """A mutable mapping that keeps its order. Native code that is given one shares it."""
+
+    def __init__(self, input_dict: Any = None) -> None:
+        self._take({} if input_dict is None else input_dict)
+
+    __eq__, __hash__ = _mapping_eq, _Container.__hash__
+
+    def update(self, other: Any = (), **keywords: Any) -> None:
+        """Store the entries of a mapping, or of an iterable of pairs, and then the keywords."""
+        pairs = other.items() if hasattr(other, "items") else other
+        for key, value in [*pairs, *keywords.items()]:
+            self[key] = value
+
+
+def normalize_index(length: int, idx: Any) -> int:
+    """Return the position that an index stands for in a sequence of that length."""
+    if not -length <= idx.__index__() < length:
+        raise IndexError(f"Index out of range. size: {length}, got index {idx}")
+    return idx.__index__() % length
+
+
+def getitem_helper(obj: Any, elem_getter: Any, length: int, idx: Any) -> Any:
+    """Index or slice `obj`, given a function that reads its item at one position."""
+    if isinstance(idx, slice):
+        return [elem_getter(obj, at) for at in range(*idx.indices(length))]
+    if not hasattr(idx, "__index__"):
+        raise TypeError(f"indices must be integers or slices, not {type(idx).__name__}")
+    return elem_getter(obj, normalize_index(length, idx))
