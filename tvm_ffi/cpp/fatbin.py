@@ -92,9 +92,9 @@ class FatbinBuilder:
         self, code: str | Buffer, arch: str | int, *, name: str = "", options: Sequence[str] = ()
     ) -> None:
         """Add PTX, which the driver compiles for `arch` or any later GPU."""
-        data = code.encode() if isinstance(code, str) else _bytes(code)
+        text = code if isinstance(code, str) else _bytes(code).decode()
         # The assembler accepts no byte order mark, and nvFatbin counts the closing NUL.
-        data = data.removeprefix(b"\xef\xbb\xbf").rstrip(b"\0") + b"\0"
+        data = _nvidia.c_string(text.rstrip("\0"), "PTX").removeprefix("\ufeff").encode() + b"\0"
         self._add("PTX", "add_ptx", data, _arch(arch), _name(name), _command_line(options))
 
     def add_cubin(self, code: Buffer, arch: str | int, *, name: str = "") -> None:
