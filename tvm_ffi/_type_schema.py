@@ -172,10 +172,10 @@ class TypeSchema:
     def is_subtype_of(self, target_cls: type) -> bool:
         """Tell whether every value of this type is an object of the registered `target_cls`."""
         info = getattr(target_cls, "__tvm_ffi_type_info__", None)
-        if self.origin_type_index < _OBJECT or (info is None and target_cls is not core.Object):
+        if self.origin_type_index < _OBJECT or info is None:
             return False
         key: str | None = core.type_record(self.origin_type_index).key
-        while key is not None and key != (info.type_key if info else "ffi.Object"):
+        while key is not None and key != info.type_key:
             key = core.type_record(key).parent_key
         return key is not None
 

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Mapping
 from typing import Any
 
-from .. import _classes, _ffi_api, core
+from .. import _classes, _ffi_api, core, registry
 from . import _fields, _type_attrs
 from ._annotations import Scope
 from ._dunders import Options, install_dunders
@@ -87,7 +87,7 @@ class Definition:
         self.cls, self.key, self.options = cls, key, options
         self.kw_only, self.structural_eq = kw_only, structural_eq
         self.parent = _registered_parent(cls)
-        self.parent_index = 64 if self.parent is core.Object else type_index(self.parent)
+        self.parent_index = type_index(self.parent)
         self.scope = Scope(cls)
         self.declared = _fields.declarations(cls, self.parent)
         self.written_init = vars(cls).get("__init__")
@@ -170,7 +170,7 @@ class Definition:
         """Let functions marked `__ffi_on_fields_resolved__` see and change the new fields."""
         members = {name: it for base in self.cls.__mro__[::-1] for name, it in vars(base).items()}
         info = self.cls.__tvm_ffi_type_info__
-        info._decorator_args = self.decorator_args = {
+        info._decorator_args = {
             **dataclasses.asdict(self.options),
             "kw_only": self.kw_only,
             "structural_eq": self.structural_eq,
@@ -202,9 +202,8 @@ class Definition:
         for name in ("__init__", "__ffi_fields__", *(str(each.name) for each in fields)):
             if name in vars(cls):
                 delattr(cls, name)
-        _classes.bind(cls, self.index)  # drops what was read while there were no fields
+        registry._BOUND_CLASSES[self.key] = cls
         _classes.attach_fields(cls, core.type_record(self.index))
-        cls.__tvm_ffi_type_info__._decorator_args = self.decorator_args
         if self.written_init is not None:
             cls.__init__ = starting_blank(self.written_init)
         install_init(cls, self.options.init)

@@ -94,6 +94,8 @@ def _deepcopy(self: core.Object, memo: dict[int, Any] | None = None) -> Any:
 
 def _replace(self: core.Object, /, **changes: Any) -> Any:
     changed = copy.copy(self)
+    if changed.same_as(self):  # the member of an enum, which must stay as it is
+        changed = _copy(self)
     for name, value in changes.items():
         descriptor = getattr(type(self), name)
         if not isinstance(descriptor, core.FFIProperty):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from typing_extensions import Self
 
 from .. import _ffi_api, core
+from .._object import _ObjectSlotsMeta
 from ..container import Dict, List
 from ..core import MISSING, Object
 from ._definition import define, is_taken
@@ -29,11 +30,6 @@ __all__ = [
 
 ENUM_STATE_ATTR = "__ffi_enum__"
 _E = TypeVar("_E")
-
-if TYPE_CHECKING:
-    from abc import ABCMeta as _ObjectMeta
-else:
-    _ObjectMeta = type(Object)
 
 
 def entry(*args: Any, **kwargs: Any) -> Any:
@@ -64,11 +60,11 @@ def _state(cls: type) -> EnumState:
     return EnumState() if state is None else state
 
 
-class _EnumMeta(_ObjectMeta):
+class _EnumMeta(_ObjectSlotsMeta):
     def __call__(cls: type[_E], *args: Any, **kwargs: Any) -> _E:
         """Look a member up by its integer or string."""
         if len(args) != 1 or kwargs or not isinstance(args[0], (int, str, cls)):
-            made: _E = _ObjectMeta.__call__(cls, *args, **kwargs)
+            made: _E = _ObjectSlotsMeta.__call__(cls, *args, **kwargs)
             return made
         member: _E | None = args[0] if isinstance(args[0], cls) else _find(cls, args[0])
         if member is None:
@@ -125,6 +121,7 @@ class Enum(Object, metaclass=_EnumMeta):
             base = "IntEnum" if cls._value_type is int else "StrEnum"
             raise TypeError(f"{base} reserves `value` as its canonical index alias")
         options = Options(frozen, init, repr and not cls._value_type, False, False, False, True)
+        type.__setattr__(cls, "__copy__", cls.__copy__)  # instead of the generated one
         existed = is_taken(type_key)
         if existed:
             bind_dataclass(cls, type_key, options)
