@@ -1,0 +1,1 @@
+"""The stub generator: `python -m tvm_ffi.stub.gen`, and `tvm-ffi-stubgen` for in-place blocks."""

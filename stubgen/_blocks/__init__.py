@@ -1,0 +1,1 @@
+"""Fills the marked blocks of hand-written files."""

@@ -1,0 +1,1 @@
+"""Says how stored stubs differ from fresh ones, in terms of the API."""

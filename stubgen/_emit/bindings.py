@@ -1,0 +1,91 @@
+"""Writes the short `.py` files that give the stubs' names their values."""
+
+from collections.abc import Mapping
+
+from .._layout import EXPORTS, FUNCTIONS, LOADER, TYPES, Package
+from .._model import Function
+from .._names import join
+from .literals import string
+from .scope import wrapped
+from .stubs import LOAD, paragraphs
+
+
+def _import_loader(loader: str) -> str:
+    return f"import {loader}" + ("" if loader == LOADER else f" as {LOADER}")
+
+
+def functions(package: Package, loader: str) -> str:
+    prefix = package.prefix
+    regular = all(join(prefix, name) == item.name for name, item in package.functions.items())
+    # `init_ffi_api` takes a leading `tvm.` for a package's name and drops it.
+    if regular and prefix and not prefix.startswith("tvm."):
+        lines = [f"_tvm_ffi.init_ffi_api({string(prefix)}, __name__)"]
+    else:
+        lines = [
+            f"{name} = _tvm_ffi.get_global_func({string(function.name)})"
+            for name, function in package.functions.items()
+        ]
+    return paragraphs(["import tvm_ffi as _tvm_ffi", _import_loader(loader)], lines)
+
+
+def types(package: Package, loader: str) -> str:
+    lines = [f"{name} = {LOADER}.CLASSES[{string(key)}]" for name, key in package.classes.items()]
+    return paragraphs([_import_loader(loader)], lines)
+
+
+_EXPORTS = """\
+import tvm_ffi as _tvm_ffi
+{import_loader}
+
+_EXPORTS = {{
+{entries}
+}}
+
+
+def _subclass(base, module):
+    members = {{name: staticmethod(module.get_function(key)) for name, key in _EXPORTS.items()}}
+    return type(base)("{cls}", (base,), {{"__module__": __name__, **members}})
+
+
+{cls} = _subclass(_tvm_ffi.Module, _ffi_lib.LIBRARIES[{index}])
+
+
+def load(source=None):
+    if source is None:
+        cls, module = {cls}, _ffi_lib.LIBRARIES[{index}]
+    else:
+        module = source if isinstance(source, _tvm_ffi.Module) else _tvm_ffi.load_module(source)
+        cls = _subclass({cls}, module)
+    typed = cls.__new__(cls)
+    # Passing the module through a container yields a second reference to it.
+    first = _tvm_ffi.get_global_func("ffi.ArrayGetItem")
+    typed.__init_handle_by_constructor__(first, [module], 0)
+    return typed
+"""
+
+
+def exports(package: Package, named: Mapping[str, Function], loader: str, index: int) -> str:
+    """`index` is the library's place among those that the loader opens."""
+    entries = [f"    {string(name)}: {string(function.name)}," for name, function in named.items()]
+    return _EXPORTS.format(
+        import_loader=_import_loader(loader),
+        entries="\n".join(entries),
+        cls=package.module_class(),
+        index=index,
+    )
+
+
+def init(package: Package) -> str:
+    """Re-export everything. A subpackage wins a name, then a class, then a function."""
+    taken, imports = set(package.subpackages), []
+    offers = {
+        TYPES: list(package.classes),
+        FUNCTIONS: list(package.functions),
+        EXPORTS: [package.module_class(), LOAD] if package.library else [],
+    }
+    for module, offered in offers.items():
+        if names := sorted(set(offered) - taken):
+            imports += wrapped(f"from .{module} import ", names)
+            taken.update(names)
+    listed = [f"    {string(name)}," for name in sorted(taken - package.subpackages)]
+    return paragraphs(imports, ["__all__ = [", *listed, "]"] if listed else [])

@@ -1,0 +1,127 @@
+"""Names the members of a class, and writes its body."""
+
+from collections.abc import Container, Iterable
+from typing import NamedTuple
+
+from .. import _names
+from .._model import NONE, Field, Function, Hint, ObjectType, Registry
+from .._summary import Summary
+from .signatures import SignatureWriter, ignoring
+
+_OBJECT_MEMBERS = frozenset({"same_as", "is_", "id_", "_move"})
+_ENUM_MEMBERS = _OBJECT_MEMBERS | {"get", "all_entries", "attr_dict", "def_attr", "value", "mro"}
+_CLASS_MACHINERY = frozenset(
+    f"__{name}__"
+    for name in (
+        *("abstractmethods", "annotations", "class", "class_getitem", "debug", "dict", "doc"),
+        *("init", "init_subclass", "match_args", "module", "name", "new", "qualname", "slots"),
+        "weakref",
+    )
+)
+# C++ lets a class redeclare an ancestor's member with any other type.
+_REDECLARED = ("override", "misc")
+
+
+class Members(NamedTuple):
+    """What a class declares, by Python name."""
+
+    fields: dict[str, Field]
+    methods: dict[str, Function]
+    constants: dict[str, str]
+    inherited: frozenset[str]
+
+    def names(self) -> list[str]:
+        return [*self.fields, *self.methods, *self.constants]
+
+    def renamed(self) -> dict[str, str]:
+        """Map each Python name that differs from the registry's to that."""
+        original = {name: item.name for name, item in {**self.fields, **self.methods}.items()}
+        return {new: old for new, old in {**original, **self.constants}.items() if new != old}
+
+    def without(self, names: Container[str]) -> "Members":
+        return Members(
+            {name: item for name, item in self.fields.items() if name not in names},
+            {name: item for name, item in self.methods.items() if name not in names},
+            {name: item for name, item in self.constants.items() if name not in names},
+            self.inherited,
+        )
+
+
+def members_of(registry: Registry, type_: ObjectType, summary: Summary) -> Members:
+    fields = {field.name: field for field in type_.fields}
+    methods: dict[str, Function] = {}
+    for method in type_.methods:
+        if method.name in fields or method.name in methods or method.name in _CLASS_MACHINERY:
+            summary.note("left out, as the class uses the name", f"{type_.key}.{method.name}")
+        else:
+            methods[method.name] = method
+    inherited = _OBJECT_MEMBERS | _member_names(registry.lineage(type_.parent))
+
+    def fits(name: str) -> bool:
+        special = name in methods and _names.is_dunder(name) and _names.is_identifier(name)
+        return special or _names.fits_class(name)
+
+    names = _names.assign([*fields, *methods], fits)
+    taken = {*names.values(), *inherited, *_ENUM_MEMBERS}
+    constants = _names.assign(
+        type_.enum_members, lambda name: _names.fits_class(name) and name not in taken
+    )
+    return Members(
+        {names[name]: field for name, field in fields.items()},
+        {names[name]: method for name, method in methods.items()},
+        {new: old for old, new in constants.items() if new not in taken},
+        inherited,
+    )
+
+
+def _member_names(types: Iterable[ObjectType]) -> frozenset[str]:
+    names = [member.name for type_ in types for member in (*type_.fields, *type_.methods)]
+    return frozenset([*names, *_names.assign(names, _names.fits_class).values()])
+
+
+def constants(writer: SignatureWriter, members: Members, cls: Hint) -> list[str]:
+    hint = Hint("typing", "ClassVar", (cls,))
+    return [f"{name}: {writer.scope.text(hint)}" for name in members.constants]
+
+
+def constructor(
+    writer: SignatureWriter, type_: ObjectType, name: str = "__init__", ignore: tuple[str, ...] = ()
+) -> list[str]:
+    """Declare the constructor. Without one, nothing may be passed, nor the parent's inherited."""
+    if not type_.constructors:
+        never = writer.scope.name("typing", "NoReturn")
+        return writer.definition(name, ["self", f"no_constructor: {never}", "/"], "None", "")
+    signatures = tuple(signature._replace(result=NONE) for signature in type_.constructors)
+    function = Function(f"{type_.key}.__init__", signatures)
+    return writer.function(name, function, member=True, ignore=ignore)
+
+
+def declarations(
+    writer: SignatureWriter, key: str, members: Members, ignore: tuple[str, ...] = ()
+) -> list[str]:
+    """Declare the fields and methods."""
+
+    def codes(name: str) -> tuple[str, ...]:
+        return _REDECLARED if name in members.inherited or _names.is_dunder(name) else ()
+
+    lines = []
+    for name, field in members.fields.items():
+        lines += _property(writer, name, field, codes(name))
+    for name, method in members.methods.items():
+        qualified = method._replace(name=f"{key}.{method.name}")
+        lines += writer.function(name, qualified, member=True, ignore=codes(name) + ignore)
+    return lines
+
+
+def _property(
+    writer: SignatureWriter, name: str, field: Field, ignore: tuple[str, ...]
+) -> list[str]:
+    scope, annotator = writer.scope, writer.annotator
+    result = scope.text(annotator.returned(field.schema))
+    lines = ["@" + scope.name("builtins", "property") + ignoring(ignore)]
+    lines += writer.definition(name, ["self"], result, field.doc, ignore)
+    if field.writable:
+        value = f"value: {scope.text(annotator.accepted(field.schema))}"
+        lines.append(f"@{name}.setter{ignoring(ignore)}")
+        lines += writer.definition(name, ["self", value], "None", "", ignore)
+    return lines

@@ -1,0 +1,120 @@
+"""Writes `def` statements."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from .. import _names
+from .._model import Default, Function, Parameter, Passing, Signature
+from . import literals
+from .annotations import Annotator, holds_tensor
+from .classes import ANY
+from .scope import WIDTH, Scope
+
+# The first overload that fits wins, in the checker as in the library, whatever else overlaps.
+_OVERLOADS = ("overload-overlap", "overload-cannot-match")
+
+
+def ignoring(codes: tuple[str, ...]) -> str:
+    return f"  # type: ignore[{', '.join(codes)}, unused-ignore]" if codes else ""
+
+
+@dataclass
+class SignatureWriter:
+    scope: Scope
+    annotator: Annotator
+    portable: bool = False
+    indent: str = "    "
+
+    def function(
+        self, name: str, function: Function, *, member: bool = False, ignore: tuple[str, ...] = ()
+    ) -> list[str]:
+        """Declare a function or a method, with overloads where one signature cannot say it."""
+        receiver = ["self"] if member and not function.static else []
+        heads: list[tuple[list[str], str]] = []
+        for signature in function.signatures:
+            if signature.untyped:
+                self.annotator.summary.note(f"untyped: {signature.untyped}", function.name)
+            heads += [head for head in self._heads(signature, receiver) if head not in heads]
+        decorators = []
+        if len(heads) > 1:
+            ignore += _OVERLOADS
+            decorators.append("@" + self.scope.name("typing", "overload"))
+        if member and function.static:
+            decorators.append("@" + self.scope.name("builtins", "staticmethod"))
+        return [
+            line
+            for parameters, result in heads
+            for line in decorators + self.definition(name, parameters, result, function.doc, ignore)
+        ]
+
+    def definition(
+        self, name: str, parameters: list[str], result: str, doc: str, ignore: tuple[str, ...] = ()
+    ) -> list[str]:
+        doc = doc.strip()
+        end = f") -> {result}:" + ("" if doc else " ...")
+        lines = [f"def {name}({', '.join(parameters)}{end}"]
+        # A checker puts some complaints on a parameter's line, out of the comment's reach.
+        if len(lines[0]) > WIDTH and not ignore:
+            lines = [f"def {name}(", *(f"{self.indent}{item}," for item in parameters), end]
+        lines[0] += ignoring(ignore)
+        return lines + (self.indented(literals.docstring(doc)) if doc else [])
+
+    def indented(self, lines: list[str]) -> list[str]:
+        return [self.indent + line if line else line for line in lines]
+
+    def _heads(self, signature: Signature, receiver: list[str]) -> Iterator[tuple[list[str], str]]:
+        """One torch argument makes the results torch tensors, so each candidate has an overload."""
+        if holds_tensor(signature.result):
+            for index, parameter in enumerate(signature.parameters):
+                if holds_tensor(parameter.schema):
+                    result = self.scope.text(self.annotator.returned(signature.result, True))
+                    yield self._parameters(signature, receiver, index), result
+        result = self.scope.text(self.annotator.returned(signature.result))
+        yield self._parameters(signature, receiver, -1), result
+
+    def _parameters(self, signature: Signature, receiver: list[str], torch: int) -> list[str]:
+        """Spell the parameters; the one at index `torch` must be given, as a torch tensor."""
+        parameters = signature.parameters
+        names = _parameter_names(parameters, receiver)
+        positional = [i for i, item in enumerate(parameters) if item.passing is not Passing.KEYWORD]
+        keyword = range(len(positional), len(parameters))
+        keywords_work = signature.from_fields or not self.portable
+
+        def is_named(i: int) -> bool:
+            passing = parameters[i].passing
+            return keywords_work and passing is not Passing.POSITION and names[i] == parameters[i].name
+
+        def is_required(i: int) -> bool:
+            return i == torch or parameters[i].default is Default.REQUIRED
+
+        def spell(i: int, required: bool) -> str:
+            item = parameters[i]
+            text = f"{names[i]}: {self.scope.text(self.annotator.accepted(item.schema, i == torch))}"
+            return text if required else f"{text} = {literals.default(item.default, item.schema)}"
+
+        last_required = max(filter(is_required, positional), default=-1)
+        texts = [spell(i, i <= last_required) for i in positional]
+        if unnamed := [i for i in positional if not is_named(i)]:
+            texts.insert(unnamed[-1] + 1, "/")
+        keywords = [spell(i, is_required(i)) for i in keyword if is_named(i)]
+        if signature.rest:
+            hint = ANY if signature.untyped else self.annotator.accepted(signature.rest)
+            texts.append(f"*{_names.unused('args', names)}: {self.scope.text(hint)}")
+        elif keywords:
+            texts.append("*")
+        if len(keywords) < len(keyword):
+            keywords.append(f"**{_names.unused('kwargs', names)}: {self.scope.text(ANY)}")
+        return [*receiver, *texts, *keywords]
+
+
+def _parameter_names(parameters: tuple[Parameter, ...], receiver: list[str]) -> list[str]:
+    def fits(name: str) -> bool:
+        return _names.fits_class(name) and name not in receiver
+
+    assigned = _names.assign((parameter.name for parameter in parameters), fits)
+    taken, names = set(assigned.values()), []
+    for parameter in parameters:
+        # A subclass may repeat the name of an ancestor's field.
+        names.append(assigned.pop(parameter.name, None) or _names.unused("repeated", taken))
+        taken.add(names[-1])
+    return names

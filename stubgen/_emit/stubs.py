@@ -1,0 +1,97 @@
+"""Writes the `.pyi` files: functions, classes, and the exports of a library."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from .. import _names
+from .._layout import EXPORTS, TYPES, Package
+from .._model import Function, Hint, ObjectType
+from . import literals, members
+from .annotations import Annotator
+from .classes import RUNTIME_CLASSES
+from .scope import Scope, import_lines
+from .signatures import SignatureWriter
+
+LOAD = "load"
+
+_MODULE_MEMBERS = frozenset(
+    {
+        *("clear_imports", "entry_name", "get_function", "get_function_doc", "get_property_mask"),
+        *("get_function_metadata", "get_write_formats", "implements_function", "import_module"),
+        *("imports", "imports_", "inspect_source", "is_binary_serializable", "is_runnable", "kind"),
+        *("is_compilation_exportable", "write_to_file", "same_as", "is_", "id_", "_move"),
+    }
+)
+
+
+def paragraphs(*groups: list[str]) -> str:
+    return "\n\n".join("\n".join(lines) for lines in groups if lines) + "\n"
+
+
+def export_names(exports: Iterable[Function]) -> dict[str, Function]:
+    """Name the exports so that none hides a member of `Module`."""
+    by_name = {function.name: function for function in exports}
+    names = _names.assign(by_name, lambda n: _names.fits_class(n) and n not in _MODULE_MEMBERS)
+    return {names[name]: function for name, function in by_name.items()}
+
+
+@dataclass
+class StubWriter:
+    annotator: Annotator
+    portable: bool = False
+
+    def _writer(self, scope: Scope) -> SignatureWriter:
+        return SignatureWriter(scope, self.annotator, self.portable)
+
+    def functions(
+        self, scope: Scope, functions: Mapping[str, Function], carried: list[str] | None = None
+    ) -> str:
+        """Declare the functions, after the `carried` definitions of a hand-written module."""
+        writer = self._writer(scope)
+        lines = [line for name, item in functions.items() for line in writer.function(name, item)]
+        self.annotator.summary.counts["function"] += len(functions)
+        return paragraphs(import_lines(scope.imports), carried or [], lines)
+
+    def types(self, package: Package, class_members: Mapping[str, members.Members]) -> str:
+        """Declare the classes. `class_members` has an entry for each one's key."""
+        member_names = (n for key in package.classes.values() for n in class_members[key].names())
+        writer = self._writer(Scope(package.module(TYPES), package.classes, member_names))
+        classes = [
+            self._class(writer, name, self.annotator.registry.types[key], class_members[key])
+            for name, key in package.classes.items()
+        ]
+        self.annotator.summary.counts["class"] += len(classes)
+        return paragraphs(import_lines(writer.scope.imports), *classes)
+
+    def _class(
+        self, writer: SignatureWriter, name: str, type_: ObjectType, own: members.Members
+    ) -> list[str]:
+        classes = self.annotator.classes
+        base = writer.scope.text(classes.by_key[classes.nearest(type_.parent)])
+        body = literals.docstring(type_.doc) if type_.doc.strip() else []
+        body += members.constants(writer, own, classes.by_key[type_.key])
+        if not self.annotator.registry.is_enum(type_.key):
+            body += members.constructor(writer, type_)
+        body += members.declarations(writer, type_.key, own)
+        return [f"class {name}({base}):", *writer.indented(body or ["..."])]
+
+    def exports(self, package: Package, exports: Mapping[str, Function]) -> str:
+        name = package.module_class()
+        scope = Scope(package.module(EXPORTS), [name, LOAD], exports)
+        writer = self._writer(scope)
+        body = []
+        for short, function in exports.items():
+            qualified = function._replace(name=_names.join(package.prefix, function.name))
+            body += writer.function(short, qualified, member=True)
+        # `Module` answers any attribute with a function, which would let a misspelling pass.
+        missing = scope.text(self.annotator.alias("NoSuchFunction"))
+        text = scope.name("builtins", "str")
+        body += writer.definition("__getattr__", ["self", f"name: {text}"], missing, "", ("override",))
+        module = scope.text(RUNTIME_CLASSES["ffi.Module"])
+        path = scope.text(Hint("os", "PathLike", (Hint("builtins", "str"),)))
+        source = f"source: {text} | {path} | {module} | None = None"
+        doc = "Return the library's functions, or those of `source`: another build of it."
+        load = writer.definition(LOAD, [source], name, doc)
+        self.annotator.summary.counts["export"] += len(exports)
+        declaration = [f"class {name}({module}):", *writer.indented(body)]
+        return paragraphs(import_lines(scope.imports), declaration, load)

@@ -1,0 +1,17 @@
+"""How the generator fails."""
+
+import sys
+from collections.abc import Callable
+
+
+class StubError(Exception):
+    """A failure that the user can mend. Each line of the message is one problem."""
+
+
+def exit_status(program: str, run: Callable[[], int]) -> int:
+    """Run a command; a failure prints its cause and gives status 2."""
+    try:
+        return run()
+    except (StubError, OSError) as error:
+        print(f"{program}: error: {error}", file=sys.stderr)
+        return 2

@@ -1,0 +1,108 @@
+"""Loads imports and libraries in a child process, which may crash, and reads its registry."""
+
+import contextlib
+import importlib
+import os
+import pickle
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import BinaryIO, NoReturn
+
+import tvm_ffi
+from tvm_ffi import core
+
+from .._errors import StubError
+from .._model import Library, Registry
+from . import packages, reader
+
+
+def load(imports: Sequence[str], libraries: Sequence[Path], search: Sequence[Path]) -> Registry:
+    """Return the registry after the imports and then the libraries have loaded.
+
+    `search` adds import roots, after the usual ones.
+    """
+    if missing := [path for path in libraries if not path.is_file()]:
+        raise StubError("\n".join(f"the library {path} does not exist" for path in missing))
+    sys.stdout.flush()
+    read_end, write_end = os.pipe()
+    # A fork saves starting the interpreter again, which would be much of a run.
+    if (child := os.fork()) == 0:
+        os.close(read_end)
+        _serve(os.fdopen(write_end, "wb"), imports, libraries, search)
+    os.close(write_end)
+    message: object = "starting"
+    with os.fdopen(read_end, "rb") as pipe, contextlib.suppress(EOFError, pickle.UnpicklingError):
+        while isinstance(message, str):
+            message = pickle.load(pipe)
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    if isinstance(message, Registry):
+        return message
+    if isinstance(message, StubError):
+        raise message
+    cause = f"exited with status {status}" if status >= 0 else _crash(-status)
+    raise StubError(f"the process {cause} while {message}; no file was changed")
+
+
+def _crash(number: int) -> str:
+    return f"crashed ({signal.strsignal(number)}, signal {number})"
+
+
+def _serve(
+    pipe: BinaryIO, imports: Sequence[str], libraries: Sequence[Path], search: Sequence[Path]
+) -> NoReturn:
+    """Send each step as a string before it starts, then the registry or the error."""
+    step = ""
+
+    def send(message: object) -> None:
+        pickle.dump(message, pipe, pickle.HIGHEST_PROTOCOL)
+        pipe.flush()
+
+    def announce(text: str) -> None:
+        nonlocal step
+        step = text
+        send(text)
+
+    try:
+        os.dup2(2, 1)  # What a library prints must not mix with a report.
+        sys.dont_write_bytecode = True
+        sys.path.extend(map(os.path.abspath, search))
+        send(_read(imports, libraries, announce))
+    except BaseException as error:
+        send(StubError(f"{step} failed: {type(error).__name__}: {error}"))
+    finally:
+        try:
+            sys.stdout.flush()
+        finally:
+            os._exit(0)
+
+
+def _names() -> frozenset[str]:
+    return frozenset([*core.list_global_func_names(), *core.list_type_keys()])
+
+
+def _read(
+    imports: Sequence[str], libraries: Sequence[Path], announce: Callable[[str], None]
+) -> Registry:
+    registry = Registry(builtin=_names())
+    for name in imports:
+        announce(f"importing {name}")
+        importlib.import_module(name)
+        registry.failed_imports += packages.import_binding_modules(name, announce)
+    before = _names()
+    for path in libraries:
+        announce(f"loading {path}")
+        module = tvm_ffi.load_module(os.path.abspath(path))
+        registry.libraries.append(Library(str(path), reader.read_exports(module)))
+    registry.from_libraries = _names() - before
+
+    announce("reading the registry")
+    functions = sorted(core.list_global_func_names())
+    classes = packages.bound_classes()
+    keys = {cls: key for key, cls in classes.items()}
+    registry.functions = {name: reader.read_function(name, keys) for name in functions}
+    registry.types = reader.read_types()
+    registry.classes = packages.read_classes(classes)
+    registry.bindings = packages.read_bindings(functions)
+    return registry
