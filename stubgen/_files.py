@@ -37,6 +37,8 @@ class Difference(NamedTuple):
     old: bytes | None
     new: bytes | None
     prefix: str
+    remark: str = ""
+    """What is wrong, where writing the file again would not mend it."""
 
     @property
     def state(self) -> str:
@@ -91,7 +93,9 @@ def _emptied(
 ) -> set[Path]:
     """Find the placeholders of packages that will hold nothing."""
     bare = {path for path, header in stored.items() if header == _header.Header()}
-    occupied = {folder for path in (stored.keys() - removed - bare) | planned for folder in path.parents}
+    occupied = {
+        folder for path in (stored.keys() - removed - bare) | planned for folder in path.parents
+    }
     vacated = {folder for path in removed for folder in path.parents}
     return {path for path in bare if path.parent in vacated - occupied}
 
@@ -100,7 +104,7 @@ def write(found: Sequence[Difference]) -> None:
     """Write every file aside before renaming any, so that a failure leaves the old set whole."""
     staged: list[tuple[Path, Path]] = []
     try:
-        for path, old, new, _ in found:
+        for path, old, new, *_ in found:
             if new is not None:
                 target = path.resolve() if path.is_symlink() else path
                 target.parent.mkdir(parents=True, exist_ok=True)

@@ -90,6 +90,9 @@ class Field(NamedTuple):
     schema: Schema
     doc: str = ""
     writable: bool = False
+    offset: int = 0
+    size: int = 0
+    alignment: int = 1
 
 
 class PythonClass(NamedTuple):
@@ -112,6 +115,8 @@ class ObjectType(NamedTuple):
     enum_members: tuple[str, ...] = ()
     accepts: Schema | None = None
     """What else converts to this type in a call."""
+    size: int | None = None
+    final: bool | None = None
     nullable: bool = False
     spelling: Schema | None = None
     """What the user wants in annotations instead of the class."""

@@ -72,7 +72,9 @@ def assign(names: Iterable[str], fits: Callable[[str], bool]) -> dict[str, str]:
     for name in sorted(set(names) - taken):
         plain = re.sub(r"\W", "_", name, flags=re.ASCII).strip("_") or "unnamed"
         plain = f"_{plain}" if plain[0].isdigit() else plain
-        assigned[name] = unused(plain if fits(plain) and not is_dunder(name) else plain + "_", taken)
+        assigned[name] = unused(
+            plain if fits(plain) and not is_dunder(name) else plain + "_", taken
+        )
         taken.add(assigned[name])
     return {name: assigned[name] for name in names}
 

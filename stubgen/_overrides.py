@@ -97,7 +97,11 @@ def _overridable(registry: Registry) -> list[str]:
     return [
         *registry.functions,
         *(join(key, name) for key, type_ in registry.types.items() for name in members(type_)),
-        *(join(library_prefix(lib.path), f.name) for lib in registry.libraries for f in lib.exports),
+        *(
+            join(library_prefix(lib.path), f.name)
+            for lib in registry.libraries
+            for f in lib.exports
+        ),
     ]
 
 
@@ -114,7 +118,9 @@ def _strings(values: Any, key: str) -> list[str]:
     return values
 
 
-def _signatures(registry: Registry, old: tuple[Signature, ...], entry: Any) -> tuple[Signature, ...]:
+def _signatures(
+    registry: Registry, old: tuple[Signature, ...], entry: Any
+) -> tuple[Signature, ...]:
     _validate(entry, _FUNCTION)
     signatures = old
     if "signature" in entry:

@@ -38,9 +38,7 @@ def _root(module: str) -> str:
     return module.partition(".")[0]
 
 
-def _existing_modules(
-    registry: Registry, settings: Settings
-) -> dict[str, list[Binding]]:
+def _existing_modules(registry: Registry, settings: Settings) -> dict[str, list[Binding]]:
     """Find the imported packages' own modules that bind the chosen prefixes."""
     roots = set() if settings.package else set(map(_root, settings.imports))
     modules = {
@@ -52,9 +50,7 @@ def _existing_modules(
     return {m: [b for b in registry.bindings if b.module == m] for m in sorted(modules)}
 
 
-def _unbound(
-    registry: Registry, selection: Selection, summary: Summary
-) -> Selection:
+def _unbound(registry: Registry, selection: Selection, summary: Summary) -> Selection:
     """An existing package gets no new neighbours, except for what `--lib` added."""
     reachable = {_names.join(b.prefix, name) for b in registry.bindings for name in b.names}
     functions = [name for name in selection.functions if name not in reachable]

@@ -53,14 +53,9 @@ def resolve(flags: Mapping[str, Any], config: Path | None) -> Settings:
     A table that names its own libraries or imports describes another run than flags that do.
     """
     file = config or Path("pyproject.toml")
-    table = _read_table(file) if config or file.is_file() else None
-    if table is None and config:
-        raise StubError(f"{file} has no {TABLE} table")
-    table = table or {}
+    table = read(file, required=bool(config))
     if not config and all(source.keys() & {"lib", "import"} for source in (flags, table)):
         table = {}
-    if problems := table_problems(table, _KINDS, f"{file}: {TABLE}"):
-        raise StubError("\n".join(problems))
 
     def strings(key: str) -> list[str]:
         value = flags.get(key, table.get(key, []))
@@ -86,6 +81,16 @@ def resolve(flags: Mapping[str, Any], config: Path | None) -> Settings:
     )
     _check(settings)
     return settings
+
+
+def read(file: Path, *, required: bool) -> dict[str, Any]:
+    """Return the file's table, with its keys and their kinds checked."""
+    table = _read_table(file) if required or file.is_file() else None
+    if table is None and required:
+        raise StubError(f"{file} has no {TABLE} table")
+    if problems := table_problems(table or {}, _KINDS, f"{file}: {TABLE}"):
+        raise StubError("\n".join(problems))
+    return table or {}
 
 
 def _read_table(file: Path) -> dict[str, Any] | None:

@@ -31,7 +31,9 @@ class Comparison:
             if f"class {name.rpartition('.')[0]}" in whole:
                 continue
             if before and after:
-                yield from (Change(name, *found, before.line) for found in self._entry(before, after))
+                yield from (
+                    Change(name, *found, before.line) for found in self._entry(before, after)
+                )
             elif before:
                 yield Change(name, f"{before.kind} removed", True, before.line)
             elif after:
@@ -67,11 +69,16 @@ class Comparison:
     def _taken(self, what: str, old: Hint, new: Hint) -> Iterator[Finding]:
         """What it takes may only get wider."""
         if old != new:
-            yield f"{what} was {describe(old)}, is {describe(new)}", not is_subtype(old, new, self.bases)
+            yield (
+                f"{what} was {describe(old)}, is {describe(new)}",
+                not is_subtype(old, new, self.bases),
+            )
 
     def _calls(self, old: tuple[Call, ...], new: tuple[Call, ...]) -> Iterator[Finding]:
         # The overloads for torch follow from the plain one.
-        old, new = (tuple(c for c in calls if not _is_for_torch(c)) or calls for calls in (old, new))
+        old, new = (
+            tuple(c for c in calls if not _is_for_torch(c)) or calls for calls in (old, new)
+        )
         gone, come = [c for c in old if c not in new], [c for c in new if c not in old]
         if len(gone) == len(come):
             for before, after in zip(gone, come, strict=True):
@@ -102,7 +109,10 @@ class Comparison:
         elif old and new:
             yield from self._taken(what, old.hint, new.hint)
             if old.name != new.name:
-                yield f"{what} was named {old.name}, is {new.name}", old.passing is not Passing.POSITION
+                yield (
+                    f"{what} was named {old.name}, is {new.name}",
+                    old.passing is not Passing.POSITION,
+                )
             elif old.passing is not new.passing:
                 passing = f"{what} was {_PASSING[old.passing]}, is {_PASSING[new.passing]}"
                 yield passing, new.passing is not Passing.EITHER

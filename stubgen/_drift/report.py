@@ -29,7 +29,10 @@ def analyse(found: Sequence[Difference], bases: Mapping[Hint, Hint]) -> list[Dri
 
 
 def _changes(difference: Difference, comparison: Comparison, modules: set[str]) -> Iterator[Change]:
-    path, old, new, prefix = difference
+    path, old, new, prefix, remark = difference
+    if remark:
+        yield Change(prefix, remark, False)
+        return
     module = _module_name(path, modules)
     try:
         before = surface(old or b"", prefix, module)

@@ -1,7 +1,7 @@
 """Maps a schema to two annotations: what a call accepts for it, and what comes back."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from .._model import Hint, Registry, Schema
 from .._summary import Summary
@@ -80,9 +80,18 @@ def _tuple(members: Iterable[Hint]) -> Hint:
 
 class Annotator:
     def __init__(
-        self, registry: Registry, classes: ClassIndex, summary: Summary, typing: str = TYPING
+        self,
+        registry: Registry,
+        classes: ClassIndex,
+        summary: Summary,
+        typing: str = TYPING,
+        spellings: Mapping[str, Hint] | None = None,
     ) -> None:
-        """`typing` names the module with the aliases: the runtime's, or a portable copy."""
+        """`typing` names the module with the aliases: the runtime's, or a portable copy.
+
+        `spellings` gives the annotation of some origins outright.
+        """
+        self._spellings = spellings or {}
         self.registry, self.classes, self.summary, self.typing = registry, classes, summary, typing
         self.accepted = functools.cache(self._accepted)
         self.returned = functools.cache(self._returned)
@@ -97,8 +106,8 @@ class Annotator:
         def each(schemas: Iterable[Schema]) -> list[Hint]:
             return [self.accepted(item, torch, convert) for item in schemas]
 
-        if schema.hint:
-            return schema.hint
+        if chosen := schema.hint or self._spellings.get(origin):
+            return chosen
         if torch and origin == "ffi.Tensor":
             return self.alias("TorchLike", self.alias("TorchT"))
         if origin in _ALIASES:
@@ -112,7 +121,9 @@ class Annotator:
         if origin == "Tuple":
             return _tuple(each(args))
         if origin == "Variant":
-            return union(each(filter(holds_tensor, args) if torch and holds_tensor(schema) else args))
+            return union(
+                each(filter(holds_tensor, args) if torch and holds_tensor(schema) else args)
+            )
         if origin == "ObjectRValueRef":
             return union([*each(args), Hint("tvm_ffi.core", "ObjectRValueRef")])
         if origin == "Expected":
@@ -146,8 +157,8 @@ class Annotator:
     def _returned(self, schema: Schema, torch: bool = False, convert: bool = True) -> Hint:
         """With `torch`, the call had a torch argument, so its tensors come back as torch's."""
         origin, args = schema.origin, schema.args
-        if schema.hint:
-            return schema.hint
+        if chosen := schema.hint or self._spellings.get(origin):
+            return chosen
         if origin in _RETURNED:
             return _RETURNED[origin]
         if torch and origin == "ffi.Tensor":

@@ -44,7 +44,9 @@ def flatten(body: list[ast.stmt]) -> Iterator[ast.stmt]:
             yield from flatten(statement.body)
             for handler in getattr(statement, "handlers", []):
                 yield from flatten(handler.body)
-            yield from flatten(getattr(statement, "orelse", []) + getattr(statement, "finalbody", []))
+            yield from flatten(
+                getattr(statement, "orelse", []) + getattr(statement, "finalbody", [])
+            )
         else:
             yield statement
 

@@ -46,7 +46,7 @@ def _load(path: str, folders: list[str]) -> tvm_ffi.Module:
     )
 '''
 
-_BIND = '''
+_BIND = """
 
 def _bind(key: str, parent: str, module: str, name: str, /, **renamed: str) -> None:
     members: dict[str, Any] = {"__module__": module, "__slots__": ()}
@@ -60,9 +60,9 @@ def _bind(key: str, parent: str, module: str, name: str, /, **renamed: str) -> N
             setattr(cls, new, property(field.getter, None if field.frozen else field.setter))
         else:
             setattr(cls, new, vars(cls)[old])
-'''
+"""
 
-_BIND_ENUM = '''
+_BIND_ENUM = """
 
 def _bind_enum(key: str, parent: str, module: str, name: str, /, **entries: str) -> None:
     bases, options = (CLASSES[parent],), {"type_key": key}
@@ -70,7 +70,7 @@ def _bind_enum(key: str, parent: str, module: str, name: str, /, **entries: str)
     CLASSES[key] = cls
     for new, old in entries.items():
         setattr(cls, new, cls.get(old))
-'''
+"""
 
 
 def loader(

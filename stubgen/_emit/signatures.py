@@ -82,14 +82,18 @@ class SignatureWriter:
 
         def is_named(i: int) -> bool:
             passing = parameters[i].passing
-            return keywords_work and passing is not Passing.POSITION and names[i] == parameters[i].name
+            return (
+                keywords_work and passing is not Passing.POSITION and names[i] == parameters[i].name
+            )
 
         def is_required(i: int) -> bool:
             return i == torch or parameters[i].default is Default.REQUIRED
 
         def spell(i: int, required: bool) -> str:
             item = parameters[i]
-            text = f"{names[i]}: {self.scope.text(self.annotator.accepted(item.schema, i == torch))}"
+            text = (
+                f"{names[i]}: {self.scope.text(self.annotator.accepted(item.schema, i == torch))}"
+            )
             return text if required else f"{text} = {literals.default(item.default, item.schema)}"
 
         last_required = max(filter(is_required, positional), default=-1)

@@ -86,7 +86,9 @@ class StubWriter:
         # `Module` answers any attribute with a function, which would let a misspelling pass.
         missing = scope.text(self.annotator.alias("NoSuchFunction"))
         text = scope.name("builtins", "str")
-        body += writer.definition("__getattr__", ["self", f"name: {text}"], missing, "", ("override",))
+        body += writer.definition(
+            "__getattr__", ["self", f"name: {text}"], missing, "", ("override",)
+        )
         module = scope.text(RUNTIME_CLASSES["ffi.Module"])
         path = scope.text(Hint("os", "PathLike", (Hint("builtins", "str"),)))
         source = f"source: {text} | {path} | {module} | None = None"

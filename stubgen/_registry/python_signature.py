@@ -63,7 +63,10 @@ def python_signature(function: Callable[..., Any], keys: Mapping[type, str]) -> 
         elif item.kind in (item.POSITIONAL_ONLY, item.POSITIONAL_OR_KEYWORD):
             default = Default.REQUIRED if item.default is item.empty else literal(item.default)
             parameters.append(Parameter(item.name, schema(item.annotation), default))
-    annotations = [declared.return_annotation, *(p.annotation for p in declared.parameters.values())]
+    annotations = [
+        declared.return_annotation,
+        *(p.annotation for p in declared.parameters.values()),
+    ]
     bare = all(annotation is declared.empty for annotation in annotations)
     reason = "a Python function without annotations" if bare else ""
     return Signature(tuple(parameters), schema(declared.return_annotation), rest, untyped=reason)
@@ -101,7 +104,9 @@ def _schema(annotation: Any, keys: Mapping[type, str], depth: int) -> Schema:
         return Schema("ffi.Function", each([args[1], *args[0]]) if typed else ())
     if origin is tuple:
         fixed = args and args[-1] is not Ellipsis
-        return Schema("Tuple", each(args)) if fixed else Schema("ffi.Array", each(args[:1] or [Any]))
+        return (
+            Schema("Tuple", each(args)) if fixed else Schema("ffi.Array", each(args[:1] or [Any]))
+        )
     if not isinstance(origin, type):
         return Schema(f"Python's {annotation if isinstance(annotation, str) else 'special forms'}")
     if origin in _CONTAINERS:

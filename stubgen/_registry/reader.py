@@ -80,6 +80,8 @@ def read_types() -> dict[str, ObjectType]:
             _constructors(record.index, methods, inherited[record.key]),
             _enum_members(record.index),
             _accepts(record.index),
+            record.size or None,
+            core.type_attr(record.index, "__ffi_type_final__"),
         )
     return types
 
@@ -98,7 +100,8 @@ def _default(field: core.FieldRecord) -> object:
 def _field(field: core.FieldRecord) -> Field:
     declared = schema.field_schema(field.metadata)
     actual = nullable(declared) if _default(field) is None else declared
-    return Field(field.name, actual, field.doc, bool(field.flags & WRITABLE))
+    writable = bool(field.flags & WRITABLE)
+    return Field(field.name, actual, field.doc, writable, field.offset, field.size, field.alignment)
 
 
 def _field_parameter(field: core.FieldRecord) -> Parameter:

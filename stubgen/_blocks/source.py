@@ -1,0 +1,173 @@
+"""A hand-written file: its lines, its directives, and what it defines outside the blocks."""
+
+import ast
+import functools
+import io
+import os
+import tokenize
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from .._emit.handwritten import bound_names, flatten
+from .._emit.scope import Origin
+from .._errors import StubError
+from .._names import split
+from . import directives
+from .directives import Block
+
+
+def find(paths: Sequence[Path]) -> list[Path]:
+    """Return the Python files among the paths and under them, but not in hidden folders or venvs."""
+    if missing := [path for path in paths if not path.exists()]:
+        raise StubError("\n".join(f"{path} does not exist" for path in missing))
+    files = [path for path in paths if not path.is_dir()]
+    for folder, folders, names in (entry for path in paths for entry in os.walk(path)):
+        folders[:] = [
+            n for n in folders if n[0] != "." and not Path(folder, n, "pyvenv.cfg").exists()
+        ]
+        files += [path for name in names if (path := Path(folder, name)).is_file()]
+    unique = {file.resolve(): file for file in sorted(files) if file.suffix in (".py", ".pyi")}
+    return list(unique.values())
+
+
+def _parse(text: str) -> ast.Module:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(text)
+    except (ValueError, RecursionError, MemoryError) as error:
+        raise SyntaxError(str(error) or "nested too deeply") from None
+
+
+def _imported(body: list[ast.stmt]) -> Iterator[tuple[str, Origin]]:
+    for node in flatten(body):
+        if isinstance(node, ast.ImportFrom):
+            module = "." * node.level + (node.module or "")
+            yield from ((item.asname or item.name, (module, item.name)) for item in node.names)
+
+
+class Source:
+    def __init__(self, path: Path, content: bytes) -> None:
+        self.path, self.content = path, content
+        try:
+            self._encoding = tokenize.detect_encoding(io.BytesIO(content).readline)[0]
+            text = content.decode(self._encoding)
+        except (SyntaxError, UnicodeError, LookupError) as error:
+            raise StubError(f"{path}: cannot be decoded: {error}") from None
+        self.lines = io.StringIO(text, newline="").readlines()
+        try:
+            self.directives = directives.parse(self.lines, self._lines_in_strings())
+        except directives.DirectiveError as error:
+            raise StubError(
+                "\n".join(f"{path}:{n}: {what}" for n, what in error.problems)
+            ) from None
+        self.tree = self._outside_blocks() if self.directives.blocks else ast.Module([], [])
+
+    def _lines_in_strings(self) -> set[int]:
+        """A docstring may show directives. Tokens, unlike a parse, survive a damaged block."""
+        inside: set[int] = set()
+        lines = (line.rstrip("\r\n") + "\n" for line in self.lines)
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                for token in tokenize.generate_tokens(lambda: next(lines, "")):
+                    inside.update(range(token.start[0], token.end[0]))
+        except (tokenize.TokenError, SyntaxError, ValueError, SystemError):
+            pass
+        return inside
+
+    def _outside_blocks(self) -> ast.Module:
+        """Parse the file with its blocks blanked, keeping the line numbers."""
+        lines = list(self.lines)
+        for block in self.directives.blocks:
+            lines[block.begin : block.end] = ["\n"] * (block.end - block.begin)
+            if block.kind != "__all__" and (block.indent or block.kind == "object"):
+                lines[block.begin] = f"{block.indent}pass\n"
+        return self._valid(lines, "is not valid Python")
+
+    def _valid(self, lines: list[str], complaint: str) -> ast.Module:
+        try:
+            return _parse("".join(line.rstrip("\r\n") + "\n" for line in lines))
+        except SyntaxError as error:
+            raise StubError(f"{self.path}:{error.lineno or 1}: {complaint}: {error.msg}") from None
+
+    def _ending(self, line: str) -> str:
+        return line[len(line.rstrip("\r\n")) :]
+
+    def _encode(self, lines: list[str]) -> bytes:
+        return "".join(lines).encode(self._encoding, "backslashreplace")
+
+    def filled(self, bodies: Mapping[Block, list[str]]) -> bytes:
+        """Return the content with new lines in the blocks, indented and ended like their markers."""
+        lines = list(self.lines)
+        for block in sorted(bodies, key=lambda block: -block.begin):
+            ending = self._ending(lines[block.begin])
+            body = [(block.indent + line if line else "") + ending for line in bodies[block]]
+            lines[block.begin + 1 : block.end] = body
+        self._valid(lines, "would not be valid Python with its blocks filled")
+        return self._encode(lines)
+
+    def extended(self, added: list[str]) -> "Source":
+        """Return the file with lines appended."""
+        ending = (self.lines and self._ending(self.lines[0])) or "\n"
+        last = [ending] if self.lines and not self._ending(self.lines[-1]) else []
+        return Source(self.path, self._encode([*self.lines, *last, *(s + ending for s in added)]))
+
+    def defined(self) -> set[str]:
+        return {name for node in flatten(self.tree.body) for name in bound_names(node)}
+
+    def imported(self) -> dict[str, Origin]:
+        return dict(_imported(self.tree.body))
+
+    def relied_on(self, block: Block) -> dict[str, tuple[Origin, bool]]:
+        """Return what an import section now holds that the hand-written code uses.
+
+        Each name comes with whether it is imported at run time.
+        """
+        body = "".join(line[len(block.indent) :] or "\n" for line in self.body(block))
+        try:
+            statements = _parse(body).body
+        except SyntaxError:
+            return {}
+        used = {node.id for node in ast.walk(self.tree) if isinstance(node, ast.Name)}
+        live = dict(_imported([node for node in statements if not isinstance(node, ast.If)]))
+        wanted = used - self.defined()
+        return {name: (at, name in live) for name, at in _imported(statements) if name in wanted}
+
+    def body(self, block: Block) -> list[str]:
+        return self.lines[block.begin + 1 : block.end]
+
+    def is_first_code(self, block: Block) -> bool:
+        """Whether `from __future__` may stand here."""
+        body = self.tree.body[1:] if ast.get_docstring(self.tree) is not None else self.tree.body
+        code = (node for node in body if getattr(node, "module", "") != "__future__")
+        return block == self.directives.blocks[0] and all(n.lineno > block.end for n in code)
+
+    def class_of(self, block: Block) -> ast.ClassDef:
+        if (line := block.begin + 1) not in self._classes_by_line:
+            raise StubError(f"{self.path}:{line}: an object block belongs in a class body")
+        return self._classes_by_line[line]
+
+    @functools.cached_property
+    def _classes_by_line(self) -> dict[int, ast.ClassDef]:
+        classes = (node for node in ast.walk(self.tree) if isinstance(node, ast.ClassDef))
+        return {statement.lineno: cls for cls in classes for statement in flatten(cls.body)}
+
+    def prefixes(self) -> list[str]:
+        """The prefixes that the file has blocks for."""
+        keys = self.directives.targets("object")
+        return [*self.directives.targets("global"), *(split(key)[0] for key in keys)]
+
+    def package(self) -> list[str]:
+        """Return the folders from the import root down to the file."""
+        folders = self.path.absolute().parents
+        depth = next(n for n, folder in enumerate(folders) if not any(folder.glob("__init__.py*")))
+        parts = list(folders[0].parts)
+        # Scaffolding spells the prefix as folders, and leaves the outer ones without `__init__.py`.
+        for words in (prefix.split(".") for prefix in self.prefixes()):
+            depth = max(depth, len(words)) if parts[-len(words) :] == words else depth
+        return parts[len(parts) - depth :]
+
+    def module(self) -> str:
+        return ".".join([*self.package(), self.path.stem]).removesuffix(".__init__")
