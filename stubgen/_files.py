@@ -80,7 +80,7 @@ def differences(plan: Plan) -> list[Difference]:
 
 
 def _walk(folder: Path, descend: bool = True) -> Iterator[Path]:
-    """Yield the Python files of the packages in a folder, but not of a build or venv beside them."""
+    """Yield the Python files of the packages in a folder, not of a build or venv beside them."""
     for path in sorted(folder.iterdir()) if folder.is_dir() else []:
         if path.suffix in (".py", ".pyi"):
             yield path

@@ -1,6 +1,6 @@
 """Places each prefix in a package, and names what it holds."""
 
-import os
+import itertools
 import re
 import sys
 from dataclasses import dataclass, field
@@ -101,5 +101,6 @@ def home(packages: list[Package]) -> Package:
     """Choose the package for what all share: the innermost that holds them all, else the first."""
     filled = [package.parts for package in packages if not package.is_empty()]
     roots = sorted({parts[:1] for parts in filled if parts}) or [()]
-    common = tuple(os.path.commonprefix([parts for parts in filled if parts[:1] == roots[0]]))
+    levels = zip(*(parts for parts in filled if parts[:1] == roots[0]), strict=False)
+    common = tuple(names[0] for names in itertools.takewhile(lambda n: len(set(n)) == 1, levels))
     return next(package for package in packages if package.parts == common)

@@ -121,6 +121,9 @@ class ObjectType(NamedTuple):
     spelling: Schema | None = None
     """What the user wants in annotations instead of the class."""
 
+    def member_names(self) -> list[str]:
+        return [*(item.name for item in self.fields), *(item.name for item in self.methods)]
+
 
 class Library(NamedTuple):
     path: str

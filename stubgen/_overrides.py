@@ -91,7 +91,7 @@ def _member(registry: Registry, name: str, entry: Any) -> None:
 
 def _overridable(registry: Registry) -> list[str]:
     def members(type_: ObjectType) -> list[str]:
-        names = [member.name for member in (*type_.fields, *type_.methods)]
+        names = type_.member_names()
         return [*names, "__init__"] if type_.constructors else names
 
     return [
@@ -111,8 +111,8 @@ def _field(registry: Registry, field: Field, entry: Any) -> Field:
     return field._replace(schema=nullable(schema) if entry.get("nullable") else schema)
 
 
-def _strings(values: Any, key: str) -> list[str]:
-    values = [values] if isinstance(values, str) else list(values)
+def _strings(given: Any, key: str) -> list[str]:
+    values = [given] if isinstance(given, str) else list(given)
     if not values or not all(isinstance(value, str) for value in values):
         raise _Problem(f"{key} takes one or more strings")
     return values

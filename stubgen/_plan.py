@@ -100,7 +100,7 @@ class _Planner:
         for skipped in self._registry.lineage(type_.parent):
             if skipped.key == base:
                 break
-            own = {member.name for member in (*type_.fields, *type_.methods)}
+            own = type_.member_names()
             type_ = type_._replace(
                 fields=(*(f for f in skipped.fields if f.name not in own), *type_.fields),
                 methods=(*(m for m in skipped.methods if m.name not in own), *type_.methods),

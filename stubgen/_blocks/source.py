@@ -18,7 +18,7 @@ from .directives import Block
 
 
 def find(paths: Sequence[Path]) -> list[Path]:
-    """Return the Python files among the paths and under them, but not in hidden folders or venvs."""
+    """Return the Python files among the paths and under them, outside hidden folders and venvs."""
     if missing := [path for path in paths if not path.exists()]:
         raise StubError("\n".join(f"{path} does not exist" for path in missing))
     files = [path for path in paths if not path.is_dir()]
@@ -99,7 +99,7 @@ class Source:
         return "".join(lines).encode(self._encoding, "backslashreplace")
 
     def filled(self, bodies: Mapping[Block, list[str]]) -> bytes:
-        """Return the content with new lines in the blocks, indented and ended like their markers."""
+        """Return the content with new lines in the blocks, indented and ended like the markers."""
         lines = list(self.lines)
         for block in sorted(bodies, key=lambda block: -block.begin):
             ending = self._ending(lines[block.begin])

@@ -91,7 +91,7 @@ class _Reader:
         kinds += [Passing.KEYWORD] * len(args.kwonlyargs)
         items = [*args.posonlyargs, *args.args, *args.kwonlyargs]
         arguments = tuple(
-            Argument(item.arg, self._hint(item.annotation), default and ast.unparse(default), kind)
+            Argument(item.arg, self._hint(item.annotation), _source(default), kind)
             for item, default, kind in zip(items, defaults, kinds, strict=True)
         )
         rest = self._hint(args.vararg.annotation) if args.vararg else None
@@ -112,6 +112,10 @@ class _Reader:
             case ast.List(elts=items):
                 return Hint("", "[]", tuple(map(self._hint, items)))
         return Hint("", ast.unparse(node))
+
+
+def _source(node: ast.expr | None) -> str | None:
+    return ast.unparse(node) if node else None
 
 
 def alternatives(hint: Hint) -> tuple[Hint, ...]:

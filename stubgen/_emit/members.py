@@ -35,7 +35,8 @@ class Members(NamedTuple):
 
     def renamed(self) -> dict[str, str]:
         """Map each Python name that differs from the registry's to that."""
-        original = {name: item.name for name, item in {**self.fields, **self.methods}.items()}
+        original = {name: field.name for name, field in self.fields.items()}
+        original |= {name: method.name for name, method in self.methods.items()}
         return {new: old for new, old in {**original, **self.constants}.items() if new != old}
 
     def without(self, names: Container[str]) -> "Members":
@@ -75,7 +76,7 @@ def members_of(registry: Registry, type_: ObjectType, summary: Summary) -> Membe
 
 
 def _member_names(types: Iterable[ObjectType]) -> frozenset[str]:
-    names = [member.name for type_ in types for member in (*type_.fields, *type_.methods)]
+    names = [name for type_ in types for name in type_.member_names()]
     return frozenset([*names, *_names.assign(names, _names.fits_class).values()])
 
 

@@ -119,6 +119,6 @@ def _parameter_names(parameters: tuple[Parameter, ...], receiver: list[str]) -> 
     taken, names = set(assigned.values()), []
     for parameter in parameters:
         # A subclass may repeat the name of an ancestor's field.
-        names.append(assigned.pop(parameter.name, None) or _names.unused("repeated", taken))
+        names.append(assigned.pop(parameter.name, "") or _names.unused("repeated", taken))
         taken.add(names[-1])
     return names

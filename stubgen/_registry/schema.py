@@ -65,7 +65,8 @@ def parse_schema(node: object, depth: int = 0) -> Schema:
         raise SchemaError(f"nested more than {MAX_DEPTH} deep")
     if not isinstance(node, dict) or not isinstance(node.get("type"), str):
         raise SchemaError("a schema needs a type")
-    origin = _SYNONYMS.get(node["type"], node["type"])
+    written: str = node["type"]
+    origin = _SYNONYMS.get(written, written)
     if origin == "ffi.Function":
         nodes = _function_nodes(node)
     elif origin in _ARITY or origin in ("Variant", "Tuple"):
