@@ -31,6 +31,15 @@ _SYNONYMS = {
     "std::map": "ffi.Map",
     "std::unordered_map": "ffi.Map",
     "std::function": "ffi.Function",
+    # Classes defined in Python spell their members' types in Python.
+    "str": "ffi.String",
+    "bytes": "ffi.Bytes",
+    "dtype": "DataType",
+    "ctypes.c_void_p": "void*",
+    "tuple": "Tuple",
+    "Union": "Variant",
+    "Callable": "ffi.Function",
+    **{name: f"ffi.{name}" for name in ("Object", "Tensor", "Array", "List", "Map", "Dict")},
 }
 
 # Missing arguments of these origins are `Any`, and surplus ones say nothing about the type.
@@ -79,6 +88,8 @@ def parse_schema(node: object, depth: int = 0) -> Schema:
         return nullable(args[0])
     if origin == "Variant" and not args:
         return ANY
+    if written == "tuple" and "args" not in node:
+        return Schema("ffi.Array", (ANY,))
     fallback = node.get("fallback")
     return Schema(origin, args, None if fallback is None else parse_schema(fallback, depth + 1))
 

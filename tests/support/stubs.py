@@ -1,0 +1,81 @@
+"""Runs the stub generator, and the type checkers on what it wrote."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+from support import native, synthetic
+from support.external import ROOT, external
+from support.process import python
+
+MYPY_CACHE = ROOT / "build" / "mypy-stubs"
+
+
+def library(path, records):
+    return synthetic.library(native.build(synthetic.SOURCE), path, records)
+
+
+def _run(module, args, status, **options):
+    done = python("-m", module, *args, check=False, **options)
+    assert done.returncode == status, f"status {done.returncode}\n{done.stdout}\n{done.stderr}"
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def gen(*args, status=0, **options):
+    return _run("tvm_ffi.stub.gen", args, status, **options)
+
+
+def cli(*args, status=0, **options):
+    return _run("tvm_ffi.stub.cli", args, status, **options)
+
+
+def snapshot(folder):
+    """Return each file's content and identity, which change if it is so much as rewritten."""
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {
+        str(path.relative_to(folder)): (path.read_bytes(), path.stat().st_ino, path.stat().st_mtime)
+        for path in files
+        if "__pycache__" not in path.parts
+    }
+
+
+def _import_path(peer):
+    import tvm_ffi
+
+    return [external("peer") if peer else Path(tvm_ffi.__file__).parents[1]]
+
+
+def mypy(folder, *targets, peer=False):
+    """Return the errors of `mypy --strict`, run in the folder, as `(file, line, message)`."""
+    options = ["--strict", f"--cache-dir={MYPY_CACHE / str(peer)}", "--no-error-summary"]
+    done = python("-m", "mypy", *options, *targets, cwd=folder, path=_import_path(peer), check=False)
+    assert done.returncode in (0, 1) and not done.stderr, done.stdout + done.stderr
+    errors = re.findall(r"^(.+?):(\d+): error: (.*)", done.stdout, re.MULTILINE)
+    assert bool(errors) == bool(done.returncode), done.stdout
+    return [(file, int(line), message) for file, line, message in errors]
+
+
+def pyright(folder, *targets, peer=False):
+    """Return pyright's errors in the same form."""
+    options = ["--outputjson", "--pythonpath", sys.executable]
+    quiet = {"PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"}
+    path = _import_path(peer)
+    done = python("-m", "pyright", *options, *targets, cwd=folder, path=path, env=quiet, check=False)
+    assert done.returncode in (0, 1), done.stdout + done.stderr
+    report = json.loads(done.stdout)
+    assert report["summary"]["filesAnalyzed"]
+    return [
+        (str(Path(d["file"]).relative_to(folder)), d["range"]["start"]["line"] + 1, d["message"])
+        for d in report["generalDiagnostics"]
+        if d["severity"] == "error"
+    ]
+
+
+def stubtest(folder, *modules, path=(), allowlist=None):
+    """Require the modules' stubs to agree with what importing them gives."""
+    config = Path(folder) / "stubtest.ini"
+    config.write_text(f"[mypy]\ncache_dir = {MYPY_CACHE / 'stubtest'}\n")
+    options = ["--mypy-config-file", config, *(["--allowlist", allowlist] if allowlist else [])]
+    python("-m", "mypy.stubtest", *options, *modules, cwd=folder, path=[*path, *_import_path(False)])
