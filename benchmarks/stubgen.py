@@ -1,0 +1,162 @@
+"""Times the stub generator on Apache TVM against the peer's, and on larger synthetic registries."""
+
+import argparse
+import functools
+import os
+import runpy
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from harness.builds import shared_library
+from harness.report import Result, Table, Target, duration, machine, publish
+from harness.runtimes import ROOT, BenchmarkError, Runtime, external, ours, peer
+from harness.turns import ratio, take_turns
+
+SYNTHETIC = runpy.run_path(str(ROOT / "tests" / "support" / "synthetic.py"))
+FUNCTIONS, TYPES, PREFIXES = 1830, 472, 80
+
+PEER = ["-m", "tvm_ffi.stub.cli"]
+PEER_WITHOUT_TORCH = [
+    "-c",
+    "import runpy, sys; sys.modules['torch'] = None\n"
+    "runpy.run_module('tvm_ffi.stub.cli', run_name='__main__')",
+]
+
+# The peer scaffolds one root prefix a run. Given empty blocks, it covers all of TVM in one.
+EMPTY_BLOCKS = """
+import pathlib, sys, tvm_ffi
+from tvm_ffi.stub import lib_state
+tvm_ffi.load_module(sys.argv[1])
+functions, types = lib_state.collect_global_funcs(), lib_state.collect_type_keys()
+def block(kind, indent=""):
+    return f"{indent}# tvm-ffi-stubgen(begin): {kind}\\n{indent}# tvm-ffi-stubgen(end)\\n"
+for prefix in {*functions, *types} - {"", "ffi", "ffi.reflection"}:
+    text = block("import-section") + block(f"global/{prefix}")
+    for key in types.get(prefix, []):
+        text += f"class {key.rpartition('.')[2]}:\\n" + block(f"object/{key}", "    ")
+    folder = pathlib.Path(sys.argv[2], *prefix.split("."))
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "_ffi_api.py").write_text(text)
+"""
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def run(runtime: Runtime, args: Sequence[object], functions: int, start: Path | None = None) -> Run:
+    """Run Python in a copy of the folder `start`; it must declare that many functions there.
+
+    The memory is the peak of its largest process.
+    """
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log:
+        if start:
+            shutil.copytree(start, folder, dirs_exist_ok=True)
+        began = time.perf_counter()
+        process = subprocess.Popen(
+            [sys.executable, *map(str, args)],
+            env=runtime.environment(PYTHONDONTWRITEBYTECODE=""),
+            cwd=folder,
+            stdout=log,
+            stderr=log,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - began
+        process.returncode = os.waitstatus_to_exitcode(status)
+        written = sum(file.read_text().count("def ") for file in Path(folder).rglob("_ffi_api.py*"))
+        if process.returncode != 0 or written < functions:
+            log.seek(0)
+            raise BenchmarkError(f"status {process.returncode}\n{log.read().decode()[-2000:]}")
+    return Run(seconds, usage.ru_maxrss / 1024)
+
+
+def generate(library: Path, functions: int = FUNCTIONS) -> Run:
+    return run(ours(), ["-m", "tvm_ffi.stub.gen", "--lib", library, "--package", "t"], functions)
+
+
+def against_peer(library: Path, command: Sequence[str], rounds: int) -> Result:
+    with tempfile.TemporaryDirectory() as blocks:
+        run(ours(), ["-c", EMPTY_BLOCKS, library, blocks], 0)
+        theirs = [*command, ".", "--dlls", library]
+        samplers = {
+            "peer": lambda: run(peer(), theirs, FUNCTIONS, Path(blocks)).seconds,
+            "ours": lambda: generate(library).seconds,
+        }
+        take_turns(samplers, 1)  # Writes bytecode and fills the page cache.
+        samples = take_turns(samplers, rounds)
+    return Result([duration(samples[name]) for name in samplers], ratio(*samples.values()))
+
+
+def memory(library: Path) -> Result:
+    alone = run(ours(), ["-c", f"import tvm_ffi; tvm_ffi.load_module({str(library)!r})"], 0)
+    whole = generate(library)
+    cells = [f"{item.megabytes:.0f} MB" for item in (alone, whole)]
+    return Result(cells, whole.megabytes - alone.megabytes)
+
+
+def synthetic(folder: Path, scale: int) -> Path:
+    """Make a registry with `scale` times TVM's counts, in which every signature is different."""
+    make: Any = argparse.Namespace(**SYNTHETIC)
+    keys = [f"p{n % (PREFIXES * scale)}.Type{n}" for n in range(TYPES * scale)]
+    records = []
+    for n, key in enumerate(keys):
+        records.append(make.object_type(key, keys[n // 8 - 1] if n >= 8 else "ffi.Object"))
+        records += [make.field(f"first{n}", keys[n // 2]), make.field(f"second{n}")]
+    for n in range(FUNCTIONS * scale):
+        types = [keys[n * step % (len(keys) - step)] for step in (1, 2, 3)]
+        text = make.signature(types[0], make.schema("ffi.Array", types[1]), types[2], "int")
+        records.append(make.function(f"p{n % (PREFIXES * scale)}.f{n}", text))
+    built = shared_library("libsynthetic.so", [make.SOURCE], runtime=ours())
+    return Path(make.library(built, folder / f"libtimes{scale}.so", records))
+
+
+def growth(scale: int, rounds: int) -> Result:
+    """The ratio is the time per function at the larger size, over that at TVM's size."""
+    with tempfile.TemporaryDirectory() as folder:
+        small, large = (synthetic(Path(folder), size) for size in (1, scale))
+        samplers = {
+            "small": lambda: generate(small).seconds,
+            "large": lambda: generate(large, FUNCTIONS * scale).seconds,
+        }
+        samples = take_turns(samplers, rounds)
+    spread = ratio([seconds / scale for seconds in samples["large"]], samples["small"])
+    return Result([duration(samples[name]) for name in samplers], spread)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=5, choices=range(2, 100), metavar="N")
+    parser.add_argument("--publish", action="store_true", help="write the tables into the manual")
+    options = parser.parse_args()
+    library = external("clients") / "tvm" / "lib" / "libtvm_compiler.so"
+
+    speed = Table("Stubs for all of TVM", ["Peer", "Ours"], "Times faster")
+    for name, command, target in [
+        ("the whole command", PEER, Target(5)),
+        ("the same, the peer spared torch", PEER_WITHOUT_TORCH, None),
+    ]:
+        speed.measure(name, target, functools.partial(against_peer, library, command, options.rounds))
+    space = Table("Peak memory", ["Library alone", "Generating"], "MB more")
+    space.measure("all of TVM", Target(300, is_upper=True), lambda: memory(library))
+    scaling = Table("Synthetic registries", ["TVM's size", "Larger"], "Time per function")
+    for scale in (3, 10):
+        case = functools.partial(growth, scale, options.rounds)
+        scaling.measure(f"{scale} times the size", Target(1.1, is_upper=True), case)
+
+    tables = [speed, space, scaling]
+    failed = any(table.failed for table in tables)
+    if options.publish and not failed:
+        text = "\n\n".join([*(table.markdown() for table in tables), f"Measured on {machine()}."])
+        publish(ROOT / "docs" / "stubs.md", "stubgen", text)
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
