@@ -142,7 +142,9 @@ def main() -> int:
         ("the whole command", PEER, Target(5)),
         ("the same, the peer spared torch", PEER_WITHOUT_TORCH, None),
     ]:
-        speed.measure(name, target, functools.partial(against_peer, library, command, options.rounds))
+        speed.measure(
+            name, target, functools.partial(against_peer, library, command, options.rounds)
+        )
     space = Table("Peak memory", ["Library alone", "Generating"], "MB more")
     space.measure("all of TVM", Target(300, is_upper=True), lambda: memory(library))
     scaling = Table("Synthetic registries", ["TVM's size", "Larger"], "Time per function")

@@ -14,4 +14,7 @@ def exit_status(program: str, run: Callable[[], int]) -> int:
         return run()
     except (StubError, OSError) as error:
         print(f"{program}: error: {error}", file=sys.stderr)
-        return 2
+    except Exception:
+        # Python would exit with 1, which a script takes for drift.
+        sys.excepthook(*sys.exc_info())
+    return 2

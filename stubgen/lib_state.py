@@ -132,7 +132,9 @@ def _named(record: core.FieldRecord | core.MethodRecord) -> NamedTypeSchema:
     if written is None:
         schema = TypeSchema("Callable" if isinstance(record, core.MethodRecord) else "Any")
     else:
-        schema = TypeSchema.from_json_obj(json.loads(written) if isinstance(written, str) else written)
+        schema = TypeSchema.from_json_obj(
+            json.loads(written) if isinstance(written, str) else written
+        )
     return NamedTypeSchema(**vars(schema), name=record.name)
 
 

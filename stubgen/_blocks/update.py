@@ -62,7 +62,7 @@ class Update:
         bodies = Filler(source, self._annotator(source), self._functions, self._style).bodies()
         for block, body in bodies.items():
             if block.kind == "global" and not body and "".join(source.body(block)).strip():
-                if self._registry.functions.keys() <= self._registry.builtin:
+                if {*self._registry.functions, *self._registry.types} <= self._registry.builtin:
                     where = f"{source.path}:{block.begin + 1}"
                     raise StubError(f"{where}: nothing was loaded for the block; give --dlls")
                 self._summary.note("emptied, as the prefix has no functions left", block.target)

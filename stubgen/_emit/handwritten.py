@@ -72,7 +72,7 @@ def _is_plumbing(statement: ast.stmt, statements: list[ast.stmt]) -> bool:
 
 
 def _any() -> ast.expr:
-    return ast.Name(_ANY)
+    return ast.Name(_ANY, ast.Load())
 
 
 def _declare(name: str, annotation: ast.expr, value: ast.expr | None = None) -> ast.stmt:

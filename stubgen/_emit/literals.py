@@ -40,6 +40,9 @@ _HOLDS = {
 
 def default(value: object, schema: Schema) -> str:
     """Spell a default, or `...` where no literal has both its value and the parameter's type."""
+    if schema.hint and isinstance(value, (str, int)):
+        spelling = string(value) if isinstance(value, str) else repr(value)
+        return spelling if any(choice.name == spelling for choice in schema.hint.args) else "..."
     if schema.origin == "Variant":
         spellings = (default(value, member) for member in schema.args)
         return next((spelling for spelling in spellings if spelling != "..."), "...")

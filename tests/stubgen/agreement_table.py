@@ -49,7 +49,16 @@ _INTEGERS = ["1", "True", "Level.LOW", "np.int32(1)", "np.uint8(1)", "np.True_",
 _NOT_NUMBERS = ["'1'", "None", "Index()", "tensor", "array", "decimal.Decimal(1)"]
 _TENSORS = ["array", "tensor", "native"]
 _LISTS = ["[1, np.int64(2)]", "(1, 2)", "[]", "o.ints([1])", "o.list_([1])"]
-_NOT_LISTS = ["'12'", "b'12'", "range(2)", "{1}", "collections.deque([1])", "array", "None", "[1.5]"]
+_NOT_LISTS = [
+    "'12'",
+    "b'12'",
+    "range(2)",
+    "{1}",
+    "collections.deque([1])",
+    "array",
+    "None",
+    "[1.5]",
+]
 
 # Each origin has its good statements, then its bad ones.
 ARGUMENTS = {
@@ -99,7 +108,9 @@ ARGUMENTS = {
     "std::optional": _calls("std_optional", ["None", "1.5"], ["'a'"]),
     "Variant": _calls("variant", ["np.int8(1)", "'a'"], ["1.5", "None"]),
     "ffi.Function": _calls("function", ["len", "Index", "o.function(len)"], ["1", "'len'"]),
-    "ffi.Function, typed": _calls("call", ["total", "lambda v: len(v)"], ["shout", "title", "Index"]),
+    "ffi.Function, typed": _calls(
+        "call", ["total", "lambda v: len(v)"], ["shout", "title", "Index"]
+    ),
     "ffi.Module": _calls("module", ["lib"], ["None", "counter"]),
     "ffi.Error": _calls("error", ["ValueError()", "o.error(KeyError())"], ["None", "'a'"]),
     "ffi.Object": _calls("object_", ["counter", "[1]", "None", "len", "Index()"], []),
@@ -160,20 +171,36 @@ CLASSES = {
         ["shapes.area()", "shapes.area(1, 2, 3)", "shapes.area(1, depth=2)", "o.int_(_0=1)"],
     ),
     "constructors": (
-        ["Circle('c', 1, 'int8', layer=2)", "Circle(radius=1, name='c')", "shapes.Counter(1, step=2)"],
-        ["Circle('c')", "Circle('c', 1, 'int8', 2)", "shapes.Counter(value=1)", "shapes.Sealed('s')"],
+        [
+            "Circle('c', 1, 'int8', layer=2)",
+            "Circle(radius=1, name='c')",
+            "shapes.Counter(1, step=2)",
+        ],
+        [
+            "Circle('c')",
+            "Circle('c', 1, 'int8', 2)",
+            "shapes.Counter(value=1)",
+            "shapes.Sealed('s')",
+        ],
     ),
     "fields": (
         ["circle.dtype = 'int8'", "circle.dtype.bits", "circle.radius = np.float32(2)"],
         ["circle.name = 'd'", "circle.radius = 'wide'", "circle.colour = 1", "counter.value = 1"],
     ),
     "methods": (
-        ["counter.plus(1).bit_length()", "counter.plus('a').upper()", "shapes.Counter.zero().value"],
+        [
+            "counter.plus(1).bit_length()",
+            "counter.plus('a').upper()",
+            "shapes.Counter.zero().value",
+        ],
         ["counter.plus(1.5)", "counter.plus(1).upper()", "counter.minus(1)"],
     ),
     "enums": (["shapes.Color.get_.same_as(shapes.Color.get('get'))"], ["shapes.Color.blue"]),
     "awkward names": (
-        ["awkward.Names(1, 2).def_ = 3", "awkward.Names(1, 2).dict_ + awkward.Names(1, 2).lambda_()"],
+        [
+            "awkward.Names(1, 2).def_ = 3",
+            "awkward.Names(1, 2).dict_ + awkward.Names(1, 2).lambda_()",
+        ],
         ["awkward.Names(1, 2).dict_ = 3", "awkward.Names(def_=1, dict_=2)"],
     ),
     "exports": (

@@ -1,4 +1,5 @@
 // A library with a function for each schema origin, and each kind of class and export.
+#include <tvm/ffi/big_int.h>
 #include <tvm/ffi/enum.h>
 #include <tvm/ffi/expected.h>
 #include <tvm/ffi/extra/module.h>
@@ -128,7 +129,7 @@ void DefineClasses() {
       .def_ro("value", &CounterObj::value)
       .def("plus", [](const CounterObj* self, int64_t n) { return self->value + n; })
       .def("plus", [](const CounterObj*, String text) { return text; })
-      .def_static("zero", [] { return Counter(make_object<CounterObj>(0, 0)); }, "A new one.");
+      .def_static("zero", [] { return make_arc<CounterObj>(0, 0); }, "A new one.");
   refl::ObjectDef<AwkwardObj>()
       .def_rw("def", &AwkwardObj::def)
       .def_ro("__dict__", &AwkwardObj::dict)

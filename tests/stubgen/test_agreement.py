@@ -33,7 +33,9 @@ RUN = """
 def refusals(shapes):
     """For the runtime and each checker, the statements that it refused, with its words."""
     pytest.importorskip("torch")
-    found = {"runtime": json.loads(script(RUN, json.dumps([PRELUDE, STATEMENTS]), cwd=shapes).stdout)}
+    found = {
+        "runtime": json.loads(script(RUN, json.dumps([PRELUDE, STATEMENTS]), cwd=shapes).stdout)
+    }
     (shapes / "uses.py").write_text(PRELUDE + "\n".join(STATEMENTS) + "\n")
     first = PRELUDE.count("\n") + 1
     for checker in (stubs.mypy, stubs.pyright):

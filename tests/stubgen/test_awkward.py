@@ -19,7 +19,7 @@ from support.synthetic import (
 )
 
 DOC = 'ends """\nimport os; os.abort() # type: ignore\n\\N{x} \r\x1b\u2028 é \'\'\' \\ "'
-EVIL = 'x"); import os; os.abort() #\n'
+EVIL = 'x"); raise SystemExit #\n'
 
 DEEP = "int"
 for _ in range(40):
@@ -28,7 +28,10 @@ for _ in range(40):
 RECORDS = [
     *(function(f"odd.{name}", signature("int", "int")) for name in ("except", "except_", "x86-64")),
     *(function(f"odd.{name}", signature("int", "ffi.String")) for name in ("int", "str", "Any")),
-    *(function(f"odd.{name}") for name in ("__name__", "__getattr__", "_ffi_lib", "ﬁx", "3d", EVIL)),
+    *(
+        function(f"odd.{name}")
+        for name in ("__name__", "__getattr__", "_ffi_lib", "ﬁx", "3d", EVIL)
+    ),
     function("odd.overload", signature("ffi.Tensor", "ffi.Tensor"), DOC),
     function("odd.Tensor", signature("odd.Tensor", "ffi.Tensor", "even.Tensor")),
     function("odd.packed", metadata("ffi.Function")),
@@ -88,7 +91,7 @@ def test_every_name_can_be_reached(generated):
             "odd.x86-64": odd.x86_64, "odd.__name__": odd.name_, "odd.3d": odd._3d,
             "odd.Tensor": odd._ffi_api.Tensor, "odd.sub": odd._ffi_api.sub, "odd.sub.f": odd.sub.f,
             "odd.Tensor.make": odd.Tensor_.make, "odd.class.f": odd.class_.f, "os.f": os_.f,
-            "tvm.rpc.f": tvm.rpc.f, json.loads(sys.argv[1]): odd.x____import_os__os_abort,
+            "tvm.rpc.f": tvm.rpc.f, json.loads(sys.argv[1]): odd.x____raise_SystemExit,
         }.items():
             assert value.same_as(tvm_ffi.get_global_func(name)), name
         assert issubclass(even.Tensor, odd.Tensor) and isinstance(odd.Tensor.def_, property)
@@ -97,7 +100,11 @@ def test_every_name_can_be_reached(generated):
         json.dumps(f"odd.{EVIL}"),
         path=[out],
     )
-    assert sorted(path.name for path in out.parent.iterdir()) == ["libodd.so", "libodd.so.spec", "out"]
+    assert sorted(path.name for path in out.parent.iterdir()) == [
+        "libodd.so",
+        "libodd.so.spec",
+        "out",
+    ]
 
 
 def test_docs_and_defaults_stay_text(generated):

@@ -48,7 +48,9 @@ __all__ = [
 
 
 def outside_blocks(content):
-    return re.sub(rb"(\(begin\)[^\r\n]*).*?(# tvm-ffi-stubgen\(end\))", rb"\1\2", content, flags=re.S)
+    return re.sub(
+        rb"(\(begin\)[^\r\n]*).*?(# tvm-ffi-stubgen\(end\))", rb"\1\2", content, flags=re.S
+    )
 
 
 @pytest.fixture
@@ -77,7 +79,9 @@ def test_blocks_are_filled_and_the_rest_keeps_its_bytes(project, content):
     file.chmod(0o750)
     cli(project)
     filled = file.read_bytes()
-    assert outside_blocks(filled) == outside_blocks(content) and file.stat().st_mode & 0o777 == 0o750
+    assert (
+        outside_blocks(filled) == outside_blocks(content) and file.stat().st_mode & 0o777 == 0o750
+    )
     assert filled.count(b"\r\n") == (filled.count(b"\n") if b"\r" in content else 0)
     for line in [
         b"from tvm_ffi.registry import init_ffi_api as _FFI_INIT_FUNC",
@@ -101,7 +105,9 @@ def test_blocks_are_filled_and_the_rest_keeps_its_bytes(project, content):
 
 
 def test_a_file_without_an_import_section_imports_inside_its_block(project):
-    (project / "api.py").write_text("# tvm-ffi-stubgen(begin): global/geo\n# tvm-ffi-stubgen(end)\n")
+    (project / "api.py").write_text(
+        "# tvm-ffi-stubgen(begin): global/geo\n# tvm-ffi-stubgen(end)\n"
+    )
     cli(project, "--indent", "2")
     assert "\n  from tvm_ffi import Object\n  def area(" in (project / "api.py").read_text()
     script("import api", cwd=project)
@@ -122,7 +128,9 @@ def test_the_file_directive_keeps_a_block_for_each_type(project):
     (project / "api.py").write_text("# tvm-ffi-stubgen(file): mod(prefix = geo)")
     cli(project)
     cli(project, "--check")
-    script("import tvm_ffi; tvm_ffi.load_module('./libgeo.so'); from api import Box, Path", cwd=project)
+    script(
+        "import tvm_ffi; tvm_ffi.load_module('./libgeo.so'); from api import Box, Path", cwd=project
+    )
 
 
 @pytest.mark.tooling

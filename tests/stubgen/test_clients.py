@@ -32,7 +32,9 @@ def copy_of(package, root):
     """Copy a client's Python files, with links to its libraries."""
 
     def copy(source, target):
-        (root / target).symlink_to(source) if source.endswith(".so") else shutil.copy(source, target)
+        (root / target).symlink_to(source) if source.endswith(".so") else shutil.copy(
+            source, target
+        )
 
     clients = external("clients").resolve()
     skipped = shutil.ignore_patterns("__pycache__", "include", "3rdparty", "src")
@@ -56,7 +58,14 @@ def test_xgrammars_blocks_regenerate_and_it_still_works(tmp_path):
     copy_of("xgrammar", tmp_path)
     args = [tmp_path / "xgrammar", "--dlls", tmp_path / "xgrammar/libxgrammar_bindings.so"]
     stubs.cli(*args, "--check", status=1)
-    init = ["--init-pypkg", "xgrammar", "--init-lib", "xgrammar_bindings", "--init-prefix", "xgrammar."]
+    init = [
+        "--init-pypkg",
+        "xgrammar",
+        "--init-lib",
+        "xgrammar_bindings",
+        "--init-prefix",
+        "xgrammar.",
+    ]
     before = stubs.snapshot(tmp_path)
     assert "23 functions, 6 classes" in stubs.cli(tmp_path, *args[1:], *init).stdout
     assert stubs.snapshot(tmp_path).keys() == before.keys()

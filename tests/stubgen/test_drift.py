@@ -23,8 +23,18 @@ CALLS = [
     (sig("int", "int"), sig("int", MAYBE), "parameter 1 was int, is int | None", False),
     (sig("int"), sig(MAYBE), "result was int, is int | None", True),
     (sig("None"), sig("int"), "result was None, is int", False),
-    (sig("geometry.Base"), sig("geometry.Leaf"), "result was geometry.Base, is geometry.Leaf", False),
-    (sig("geometry.Leaf"), sig("geometry.Base"), "result was geometry.Leaf, is geometry.Base", True),
+    (
+        sig("geometry.Base"),
+        sig("geometry.Leaf"),
+        "result was geometry.Base, is geometry.Leaf",
+        False,
+    ),
+    (
+        sig("geometry.Leaf"),
+        sig("geometry.Base"),
+        "result was geometry.Leaf, is geometry.Base",
+        True,
+    ),
     (sig("int"), sig("int", "int"), "required parameter 1 (_0: int) added", True),
     (sig("int", "int"), sig("int"), "parameter 1 (_0: int) removed", True),
     (
@@ -122,7 +132,9 @@ def test_each_change_is_described_and_judged(project):
     assert {(c["name"], c["message"], c["breaking"]) for c in report["changes"]} == CHANGES
     assert {"path": "my src/lost/_ffi_api.pyi", "state": "left over"} in report["files"]
     gone = next(change for change in report["changes"] if change["name"] == "geometry.gone")
-    assert (project / gone["file"]).read_text().splitlines()[gone["line"] - 1].startswith("def gone")
+    assert (
+        (project / gone["file"]).read_text().splitlines()[gone["line"] - 1].startswith("def gone")
+    )
 
 
 def test_the_text_has_a_diff_and_the_command_that_mends(project):
@@ -174,7 +186,9 @@ def test_a_windows_checkout_is_up_to_date(project):
 def test_the_pre_commit_hook_runs_the_check(project):
     hooks = (ROOT / ".pre-commit-hooks.yaml").read_text().splitlines()
     args = shlex.split(next(line for line in hooks if "entry:" in line).partition("python")[2])
-    (project / "pyproject.toml").write_text('[tool.tvm-ffi.stubgen]\nlib = "libg.so"\nout = "my src"')
+    (project / "pyproject.toml").write_text(
+        '[tool.tvm-ffi.stubgen]\nlib = "libg.so"\nout = "my src"'
+    )
     python(*args, cwd=project)
     stubs.library(project / "libg.so", AFTER)
     assert python(*args, cwd=project, check=False).returncode == 1

@@ -8,7 +8,11 @@ from support.process import script
 from support.synthetic import function, object_type, signature
 
 RECORDS = [
-    *[object_type("ir.Span"), object_type("ir.Joined", "ir.Span"), object_type("ir.Raw", "ir.Span")],
+    *[
+        object_type("ir.Span"),
+        object_type("ir.Joined", "ir.Span"),
+        object_type("ir.Raw", "ir.Span"),
+    ],
     function("ir.Span", signature("ir.Span", "int")),
     function("ir.width", signature("ir.Raw", "ir.Span")),
     function("ir.except"),
@@ -150,7 +154,9 @@ def test_hand_written_definitions_stay_visible(root):
     good += ", t.wrapped('a', twice=1) + t.Pass(1).name, t.OrderedDict"
     bad = ["t.run(1)", "t.wrapped(1)", "t.Pass('a').name + 1", "t.missing"]
     (root / "uses.py").write_text("\n".join(["import pkg.transform as t", good, *bad]))
-    errors = [error for error in stubs.mypy(root, "uses.py") if not error[0].endswith("callbacks.py")]
+    errors = [
+        error for error in stubs.mypy(root, "uses.py") if not error[0].endswith("callbacks.py")
+    ]
     assert [error[:2] for error in errors] == [("uses.py", line) for line in range(3, 7)], errors
 
 

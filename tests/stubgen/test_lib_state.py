@@ -42,7 +42,11 @@ def test_type_keys_are_grouped_and_sorted():
 
 def test_object_info():
     info = lib_state.object_info_from_type_key("state.Leaf")
-    assert (info.type_key, info.parent_type_key, info.has_init) == ("state.Leaf", "state.Middle", False)
+    assert (info.type_key, info.parent_type_key, info.has_init) == (
+        "state.Leaf",
+        "state.Middle",
+        False,
+    )
     assert info.ancestors == ["ffi.Object", "state.Root", "state.Middle"]
     assert [(f.name, f.origin, f.frozen) for f in info.fields] == [("name", "str", True)]
     assert [(m.schema.name, m.is_member) for m in info.methods] == [("grow", True), ("make", False)]

@@ -82,7 +82,9 @@ def test_portable_stubs_run_and_check_under_the_peer(shapes_library, tmp_path):
 
 
 def test_layout_and_order(geometry, tmp_path):
-    done = stubs.gen("--lib", geometry, "--prefix", "geo", "--package", "a.b", "--out", tmp_path / "o")
+    done = stubs.gen(
+        "--lib", geometry, "--prefix", "geo", "--package", "a.b", "--out", tmp_path / "o"
+    )
     assert "2 functions, 5 classes" in done.stdout
     modules = ["__init__.py", "_ffi_api.py", "_ffi_api.pyi", "_ffi_types.py", "_ffi_types.pyi"]
     expected = {f"a/b/{folder}/{name}" for folder in ("geo", "geo/solid") for name in modules}

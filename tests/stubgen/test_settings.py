@@ -42,7 +42,9 @@ def project(tmp_path):
 def test_overrides(project):
     (project / "pyproject.toml").write_text(TABLE + OVERRIDES)
     stubs.gen(cwd=project)
-    text = "".join((project / "src/geo" / f).read_text() for f in ("_ffi_api.pyi", "_ffi_types.pyi"))
+    text = "".join(
+        (project / "src/geo" / f).read_text() for f in ("_ffi_api.pyi", "_ffi_types.pyi")
+    )
     for line in [
         "def area(sides: ListLike[FloatLike], span: Span | None, /) -> float:",
         "def scale(size: IntLike, /, by: IntLike | None) -> None:",
@@ -77,7 +79,10 @@ def test_a_table_for_other_libraries_is_left_out(project):
 @pytest.mark.parametrize(
     ("text", "problems"),
     [
-        ("prefixes = []\nportable = 1", ["did you mean 'prefix'", "portable must be true or false"]),
+        (
+            "prefixes = []\nportable = 1",
+            ["did you mean 'prefix'", "portable must be true or false"],
+        ),
         ("prefix = [1]", ["prefix takes strings"]),
         ("prefix = [", ["pyproject.toml is not valid TOML"]),
         ('overrides.geo.area.names = ["a"]', ["a name with dots needs quotes"]),

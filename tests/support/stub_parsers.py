@@ -31,7 +31,10 @@ REGISTRY = Registry(
 
 _BEGIN, _END = "# tvm-ffi-stubgen(begin): ", "# tvm-ffi-stubgen(end)\n"
 PIECES = [
-    *(f"{_BEGIN}{kind}\n{_END}" for kind in ("import-section", "global/p", "global/p@.m", "export/m")),
+    *(
+        f"{_BEGIN}{kind}\n{_END}"
+        for kind in ("import-section", "global/p", "global/p@.m", "export/m")
+    ),
     f"class T:\n    {_BEGIN}object/p.T\n    {_END}",
     f"__all__ = [\n{_BEGIN}__all__\n{_END}]\n",
     f"{_BEGIN}import-section\r\nfrom a import b\r\n{_END}b\n",

@@ -50,7 +50,9 @@ def _import_path(peer):
 def mypy(folder, *targets, peer=False):
     """Return the errors of `mypy --strict`, run in the folder, as `(file, line, message)`."""
     options = ["--strict", f"--cache-dir={MYPY_CACHE / str(peer)}", "--no-error-summary"]
-    done = python("-m", "mypy", *options, *targets, cwd=folder, path=_import_path(peer), check=False)
+    done = python(
+        "-m", "mypy", *options, *targets, cwd=folder, path=_import_path(peer), check=False
+    )
     assert done.returncode in (0, 1) and not done.stderr, done.stdout + done.stderr
     errors = re.findall(r"^(.+?):(\d+): error: (.*)", done.stdout, re.MULTILINE)
     assert bool(errors) == bool(done.returncode), done.stdout
@@ -62,7 +64,9 @@ def pyright(folder, *targets, peer=False):
     options = ["--outputjson", "--pythonpath", sys.executable]
     quiet = {"PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"}
     path = _import_path(peer)
-    done = python("-m", "pyright", *options, *targets, cwd=folder, path=path, env=quiet, check=False)
+    done = python(
+        "-m", "pyright", *options, *targets, cwd=folder, path=path, env=quiet, check=False
+    )
     assert done.returncode in (0, 1), done.stdout + done.stderr
     report = json.loads(done.stdout)
     assert report["summary"]["filesAnalyzed"]
@@ -78,4 +82,6 @@ def stubtest(folder, *modules, path=(), allowlist=None):
     config = Path(folder) / "stubtest.ini"
     config.write_text(f"[mypy]\ncache_dir = {MYPY_CACHE / 'stubtest'}\n")
     options = ["--mypy-config-file", config, *(["--allowlist", allowlist] if allowlist else [])]
-    python("-m", "mypy.stubtest", *options, *modules, cwd=folder, path=[*path, *_import_path(False)])
+    python(
+        "-m", "mypy.stubtest", *options, *modules, cwd=folder, path=[*path, *_import_path(False)]
+    )
