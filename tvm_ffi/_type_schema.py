@@ -115,7 +115,7 @@ class TypeSchema:
         """Read a parsed schema, in C++'s spelling or in that of `to_json`."""
         if not isinstance(obj, dict) or not isinstance(obj.get("type"), str):
             raise TypeError(f"expected schema dict with 'type' key, got {type(obj).__name__}")
-        spelled = obj["type"]
+        spelled: str = obj["type"]
         named = obj.get("named_args")
         if named is not None and not isinstance(named, dict):
             raise TypeError(f"expected a dict of named_args, got {type(named).__name__}")

@@ -1,5 +1,6 @@
 // BigInt arithmetic and an overloaded class, for the tests to call.
 #include <tvm/ffi/big_int.h>
+#include <tvm/ffi/container/array.h>
 #include <tvm/ffi/reflection/overload.h>
 
 #include <sstream>

@@ -29,6 +29,8 @@ class Node(Base):
 
 
 SOURCE = """
+#include "views.h"
+
 using namespace tvm::ffi;
 
 static Array<Any> Read(const view_test::inner::NodeObj* node) {
@@ -45,7 +47,8 @@ TVM_FFI_DLL_EXPORT_TYPED_FUNC(narrow, Narrow);
 @pytest.mark.tooling
 def test_cpp_reads_the_fields_in_place(tmp_path):
     source = tmp_path / "views.cc"
-    source.write_text(gen_abi_cpp(["view_test.*", "testing.TestCxx*"]) + SOURCE)
+    source.write_text(SOURCE)
+    (tmp_path / "views.h").write_text(gen_abi_cpp(["view_test.*", "testing.TestCxx*"]))
     views = tvm_ffi.load_module(native.build(source))
     pair = testing.TestIntPair(0, 0)
     node = Node(1, True, "int8", "root", Base(2, False), pair, [None], {"key": 3}, None, 4.5)

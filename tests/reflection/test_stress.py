@@ -84,9 +84,10 @@ def test_any_depth_is_answered_on_a_small_stack():
 def test_deep_hooks_end_in_a_recursion_error():
     sys.setrecursionlimit(10**6)
     first, second = chain(100_000, Hooked), chain(100_000, Hooked)
+    threading.stack_size(1 << 20)
     for operation in (_ffi_api.ReprPrint, hash, second.__eq__):
-        with pytest.raises(RecursionError):
-            operation(first)
+        with ThreadPoolExecutor(1) as pool, pytest.raises(RecursionError):
+            pool.submit(operation, first).result()
 
 
 def test_shared_parts_are_visited_once():

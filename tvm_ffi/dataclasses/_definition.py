@@ -142,8 +142,9 @@ class Definition:
 
         _waiting.pop(self.cls, None)
         _abandoned.add(self.key)
-        if _by_name.get(self.cls.__name__) is self.cls:
-            del _by_name[self.cls.__name__]
+        name = self.cls.__name__
+        if _by_name.get(name) is self.cls:
+            del _by_name[name]
         core._bind_class(self.index, None)
         self.cls.__ffi_refused__ = True
         self.cls.__init__, self.cls.__ffi_fields__ = refuse, staticmethod(refuse)

@@ -68,7 +68,7 @@ def _metadata(function: Any, cls: type, static: bool, scope: Scope) -> dict[str,
 
     signature = inspect.signature(function)
     parameters = [each for each in signature.parameters.values() if each.kind in _POSITIONAL]
-    named = {"return": (schema(signature.return_annotation),)}
+    named: dict[str, tuple[TypeSchema, ...]] = {"return": (schema(signature.return_annotation),)}
     metadata: dict[str, Any] = {}
     if all(each.kind != each.VAR_POSITIONAL for each in signature.parameters.values()):
         annotations = [each.annotation for each in parameters]

@@ -66,7 +66,8 @@ class _EnumMeta(_ObjectSlotsMeta):
         if len(args) != 1 or kwargs or not isinstance(args[0], (int, str, cls)):
             made: _E = _ObjectSlotsMeta.__call__(cls, *args, **kwargs)
             return made
-        member: _E | None = args[0] if isinstance(args[0], cls) else _find(cls, args[0])
+        index: Any = args[0]
+        member: _E | None = _find(cls, index) if isinstance(index, (int, str)) else index
         if member is None:
             raise ValueError(f"{args[0]!r} is not a valid {cls.__name__}")
         return member
@@ -104,6 +105,10 @@ class Enum(Object, metaclass=_EnumMeta):
 
     attr_dict = _Attrs()
     """Every attribute of `def_attr`, as a mapping from member to value."""
+
+    if TYPE_CHECKING:
+        # Calling the class looks a member up; checkers do not learn that from the metaclass.
+        def __init__(self, index: int | str | Self, /) -> None: ...
 
     def __init_subclass__(
         cls,
@@ -168,7 +173,7 @@ class _ValuedEnum(Enum):
         kind = self._value_type
         if kind and isinstance(other, kind) and not isinstance(other, bool):
             return bool(self.value == other)
-        return NotImplemented  # type: ignore[no-any-return]
+        return NotImplemented
 
     def __ne__(self, other: object) -> bool:
         equal = self.__eq__(other)
