@@ -5,6 +5,7 @@
 # fmt: off
 
 from collections.abc import Callable
+from ctypes import c_void_p
 from typing import Any
 from tvm_ffi import Array as _Array, Device, Function, Module, Object
 from tvm_ffi.access_path import AccessPath
@@ -302,6 +303,8 @@ def _EnumMemberByValue(type_index: IntLike, value: object) -> Any:
     """Return the member of an IntEnum or StrEnum that is or has the given value."""
 def _EnumState(type_index: IntLike) -> Object:
     """Return the state of an enum, which is made on first use."""
+def _GilKeepingEntry() -> c_void_p:
+    """Return the entry point shared by the nameless functions that must keep the GIL."""
 def _InitInheritedFields(
     obj: object,
     base_index: IntLike,

@@ -7,6 +7,8 @@
 #include <memory>
 #include <thread>
 
+#include "keep_gil.h"
+
 namespace tvm::ffi::impl {
 
 // A hook may keep the function, so it is cut off from the algorithm when this object dies.
@@ -24,14 +26,14 @@ class HookCallback {
   AnyView Get(Algorithm* algorithm, Result (Algorithm::*method)(Args...)) {
     if (link_ != nullptr) return function_;
     auto link = std::make_shared<Algorithm*>(algorithm);
-    function_ = Function::FromTyped([link, method,
-                                     thread = std::this_thread::get_id()](Args... args) {
+    auto forward = [link, method, thread = std::this_thread::get_id()](Args... args) {
       if (thread != std::this_thread::get_id() || *link == nullptr) {
         Throw("RuntimeError", {"The callback of a structural hook works only while the hook runs, "
                                "and only in its thread"});
       }
       return ((*link)->*method)(args...);
-    });
+    };
+    function_ = runtime::KeepingGil(Function::FromTyped(std::move(forward)));
     link_ = std::move(link);
     return function_;
   }

@@ -1,6 +1,9 @@
 // Walk, visit, map and mutate for callers whose callbacks are chosen at run time.
+#include <tvm/ffi/extra/structural_equal.h>
 #include <tvm/ffi/extra/structural_mutate.h>
 #include <tvm/ffi/reflection/registry.h>
+
+#include "structure.h"
 
 namespace tvm::ffi::impl {
 namespace {
@@ -82,6 +85,15 @@ Expected<T> ResultOf(const Any& returned, const char* wanted) {
                                  TypeKey(returned.type_index()), "`"});
 }
 
+// A language that copies text, numbers and shapes hands back an equal object, not the same one.
+Any Answer(Any returned, AnyView value) {
+  int32_t type = value.type_index();
+  bool is_copy = type == returned.type_index() && IsLeafType(type) && type != kTVMFFITensor &&
+                 StructuralEqual::Equal(returned, value);
+  if (is_copy) return Unchanged();
+  return returned;
+}
+
 // The lambdas own their tables, since another thread may still be inside one at the end.
 Optional<VisitInterrupt> Walk(const Any& root, const Callbacks& plain, const Callbacks& with_region,
                               int64_t order) {
@@ -111,7 +123,7 @@ Any MapValues(Any root, const Callbacks& plain, const Callbacks& with_region, in
                                                               TVMFFIDefRegionKind region) -> Any {
     const auto* entry = table.Find(value);
     if (entry == nullptr) return Unchanged();
-    return entry->Call(region, value);
+    return Answer(entry->Call(region, value), value);
   };
   return IsPreOrder(order)
              ? StructuralMap<WalkOrder::kPreOrder>(std::move(root), std::move(callback))
@@ -123,7 +135,7 @@ Any Mutate(Any root, const MutateCallbacks& callbacks) {
                                                      InplaceMode mode) {
     const auto* entry = table.Find(value);
     if (entry == nullptr) return AsOutcome(mutator->DefaultMutateExpected(value, mode));
-    return entry->Call(static_cast<int>(mode), value, mutator);
+    return Answer(entry->Call(static_cast<int>(mode), value, mutator), value);
   };
   return StructuralMutate(std::move(root), std::move(callback));
 }
