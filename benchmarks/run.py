@@ -7,11 +7,12 @@ import argparse
 import sys
 from collections.abc import Mapping
 from contextlib import ExitStack
+from typing import NoReturn
 
 from harness.chart import chart
 from harness.report import Table, machine, publish
 from harness.runtimes import ROOT
-from harness.turns import CPU_CLOCK, WALL_CLOCK
+from harness.turns import CPU_CLOCK, WALL_CLOCK, Job
 from suites import calls, crossings, growth, programs, tensors
 from suites.contest import Contest, bound
 
@@ -48,14 +49,21 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def script(text: str, count: int) -> str:
-    """Return a program for a profiler, which repeats the first case that matches."""
-    for case in (*crossings.CASES, *tensors.CASES):
-        if text.lower() in case.name.replace("`", "").lower():
-            job = bound("ours", case.job)
-            loop = f"def run():\n    for _ in range({count}):\n        {job.expression}"
-            return f"{job.setup}\n{loop}\nrun()"
-    sys.exit(f"no crossing or tensor route matches {text!r}")
+class ScriptWriter(Contest):
+    """Prints the first job that it is given as a program for a profiler, and exits."""
+
+    def sampler(self, side: str, job: Job) -> NoReturn:
+        setup = bound(side, job).setup
+        print(f"{setup}\ndef run():\n    for _ in range({self.rounds}):\n        {job.expression}")
+        print("run()")
+        sys.exit(0)
+
+
+def write_script(text: str, count: int) -> NoReturn:
+    writer = ScriptWriter(WALL_CLOCK, count, [text], False, ExitStack())
+    for name in ("crossings", "gil", "keywords", "tensors", "time"):
+        SUITES[name](writer)
+    sys.exit(f"no timed call matches {text!r}")
 
 
 def write(tables: Mapping[str, Table]) -> None:
@@ -70,8 +78,7 @@ def write(tables: Mapping[str, Table]) -> None:
 def main() -> None:
     arguments = parse_arguments()
     if arguments.script is not None:
-        print(script(arguments.only[0], arguments.script))
-        return
+        write_script(arguments.only[0], arguments.script)
     print(machine())
     clock = CPU_CLOCK if arguments.cpu_time else WALL_CLOCK
     with ExitStack() as processes:

@@ -1,5 +1,6 @@
 """Tables of results: printed as they are measured, and written into pages of the manual."""
 
+import math
 import os
 import platform
 import re
@@ -22,6 +23,13 @@ class Target:
 
     def met_by(self, value: float) -> bool:
         return value <= self.bound if self.is_upper else value >= self.bound
+
+    def round(self, value: float) -> float:
+        """Round to two places, but never across the bound."""
+        nearest = round(value, 2)
+        if self.met_by(nearest) == self.met_by(value):
+            return nearest
+        return (math.ceil if self.is_upper else math.floor)(value * 100) / 100
 
     def __str__(self) -> str:
         return f"{'≤' if self.is_upper else '≥'} {self.bound:g}"
@@ -91,7 +99,9 @@ class Table:
 
     def _cells(self, row: Row) -> list[str]:
         result = row.result or Result([""] * (len(self._header) - 5))
-        value = "" if result.value is None else f"{result.value:.2f}"
+        value = ""
+        if result.value is not None:
+            value = f"{row.target.round(result.value) if row.target else result.value:.2f}"
         ratio = result.ratio
         spread = f"{ratio.low:.2f} to {ratio.high:.2f}" if isinstance(ratio, Ratio) else ""
         return [row.name, *result.cells, value, spread, str(row.target or ""), row.verdict]

@@ -80,6 +80,7 @@ def _start(contest: Contest, job: Job, torch: bool, runtime: Runtime) -> Sampler
 
 def run(contest: Contest) -> Table:
     table = Table("Whole programs", ["Ours", "Peer"], "Times faster")
+    few = min(contest.rounds, 9)  # For the cases that take seconds.
 
     def add(
         name: str, peer: Callable[[], Runtime], start: Callable[[Runtime], Sampler], rounds: int
@@ -89,11 +90,10 @@ def run(contest: Contest) -> Table:
     def import_tvm(runtime: Runtime) -> Sampler:
         return import_sampler(runtime, "tvm", "tvm.tirx.const(3).value == 3", contest.clock)
 
-    add(
-        "`import tvm`, both spared torch", runtimes.peer_for_tvm, import_tvm, min(contest.rounds, 7)
-    )
+    add("`import tvm`, both spared torch", runtimes.peer_for_tvm, import_tvm, few)
     for name, job in _TVM_JOBS.items():
-        add(name, runtimes.peer_for_tvm, partial(_start, contest, job, False), contest.rounds)
+        rounds = few if name == "parse it" else contest.rounds
+        add(name, runtimes.peer_for_tvm, partial(_start, contest, job, False), rounds)
     mask_loop = partial(_start, contest, _MASK_LOOP, True)
     add("XGrammar mask loop", runtimes.peer, mask_loop, contest.rounds)
     return table
