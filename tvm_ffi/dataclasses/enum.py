@@ -129,6 +129,7 @@ class Enum(Object, metaclass=_EnumMeta):
         type.__setattr__(cls, "__copy__", cls.__copy__)  # instead of the generated one
         existed = is_taken(type_key)
         if existed:
+            _ffi_api._EnumState(core.type_record(type_key).index)  # refuses any other kind of type
             bind_dataclass(cls, type_key, options)
         else:
             define(cls, type_key, options, False, "singleton")
