@@ -1,6 +1,7 @@
-// BigInt arithmetic and an overloaded class, for the tests to call.
+// BigInt arithmetic, an overloaded class and some bare types, for the tests to use.
 #include <tvm/ffi/big_int.h>
 #include <tvm/ffi/container/array.h>
+#include <tvm/ffi/enum.h>
 #include <tvm/ffi/reflection/overload.h>
 
 #include <sstream>
@@ -42,7 +43,17 @@ struct TallyObj : Object {
   TVM_FFI_DECLARE_OBJECT_INFO_FINAL("overload_test.Tally", TallyObj, Object);
 };
 
+struct BareObj : Object {
+  TVM_FFI_DECLARE_OBJECT_INFO("definition_test.Bare", BareObj, Object);
+};
+
+struct OlderObj : EnumObj {
+  TVM_FFI_DECLARE_OBJECT_INFO("definition_test.Older", OlderObj, EnumObj);
+};
+
 TVM_FFI_STATIC_INIT_BLOCK() {
+  BareObj::_GetOrAllocRuntimeTypeIndex();
+  refl::ObjectDef<OlderObj>(refl::init(false));
   refl::OverloadObjectDef<TallyObj>()
       .def_ro("total", &TallyObj::total)
       .def(refl::init<int64_t>(), refl::arg("total") = 0)

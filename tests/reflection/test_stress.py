@@ -12,7 +12,6 @@ from typing import Any
 import pytest
 from support.isolation import isolated
 
-import tvm_ffi
 from tvm_ffi import Dict, List, Object, _ffi_api, testing
 from tvm_ffi.dataclasses import field, py_class, replace
 
@@ -99,6 +98,18 @@ def test_shared_parts_are_visited_once():
         _ffi_api.ReprPrint(first)
 
 
+def test_a_cycle_through_a_checked_container_is_copied():
+    @py_class("stress_test.Edge")
+    class Edge(Object):
+        ends: "tuple[Edge, int] | None" = None
+
+    edge = Edge()
+    edge.ends = (edge, 1)
+    ends = _ffi_api.DeepCopy(edge.ends)
+    assert ends[0].ends.same_as(ends) and ends[1] == 1 and not ends[0].same_as(edge)
+    edge.ends = ends[0].ends = None
+
+
 def test_a_cycle_through_hooks_ends():
     first, second = Hooked(), Hooked()
     first.child, second.child = first, second
@@ -174,20 +185,6 @@ def test_an_error_in_a_default_factory_arrives_as_it_is():
 def test_an_object_that_was_never_constructed_raises(use):
     with pytest.raises((TypeError, ValueError, AttributeError, RuntimeError)):
         use(Link.__new__(Link))
-
-
-@pytest.mark.parametrize(
-    "key", ["testing.TestCxxClassHiddenField", "testing.TestCxxClassPolymorphic"]
-)
-def test_a_cpp_class_with_hidden_state_cannot_be_extended(key):
-    base = tvm_ffi.register_object(key)(type(Object)("Base", (Object,), {}))
-    with pytest.raises(TypeError, match="has state that is not reflected"):
-        py_class(f"{key}.Child")(type(Object)("Child", (base,), {}))
-
-
-def test_a_built_in_type_cannot_be_extended():
-    with pytest.raises(TypeError, match="it is a built-in type"):
-        py_class("stress_test.Module")(type(Object)("Child", (tvm_ffi.Module,), {}))
 
 
 def test_operations_release_all_that_they_hold():

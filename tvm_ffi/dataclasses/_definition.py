@@ -125,13 +125,13 @@ class Definition:
             fields = self._make_fields(resolved)
             attrs = _type_attrs.collect_attrs(self.cls, core.type_record(self.parent_index).key)
             self._register(fields)
+            for name, value in attrs.items():
+                core._register_type_attr(self.index, name, value)
+            _type_attrs.register_methods(self.cls, self.index, attrs, self.scope)
         except BaseException as error:
             if resolved is not None or not isinstance(error, NameError):
                 self._abandon(error)
             raise
-        for name, value in attrs.items():
-            core._register_type_attr(self.index, name, value)
-        _type_attrs.register_methods(self.cls, self.index, attrs, self.scope)
         self._install(fields)
 
     def _abandon(self, error: BaseException) -> None:
@@ -187,7 +187,7 @@ class Definition:
             schema = each._ty_schema.to_json() if each._ty_schema else {"type": "Any"}
             default = each.default_factory if callable(each.default_factory) else each.default
             metadata = json.dumps({"type_schema": schema})
-            rows.append((each.name, each.doc or "", metadata, flags_of(each), schema, default))
+            rows.append((str(each.name), each.doc or "", metadata, flags_of(each), schema, default))
         kind = STRUCTURAL_KINDS[self.structural_eq]
         _ffi_api._DefineClass(self.index, rows, kind, vars(self.cls).get("__doc__") or "")
 

@@ -74,8 +74,13 @@ def _hash(self: core.Object) -> int:
     return _ffi_api.RecursiveHash(self)
 
 
+@functools.cache
+def _copier(index: int) -> Any:
+    return core.type_attr(index, "__ffi_shallow_copy__")
+
+
 def _copy(self: core.Object) -> Any:
-    copier = core.type_attr(core._type_index_of(self), "__ffi_shallow_copy__")
+    copier = _copier(core._type_index_of(self))
     if copier is None:
         raise TypeError(
             f"Type `{type(self).__name__}` does not support copy. "

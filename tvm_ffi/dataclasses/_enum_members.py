@@ -24,7 +24,8 @@ class Entry(NamedTuple):
 def add_members(cls: type, value_type: type | None, existed: bool) -> None:
     """Replace each declaration by its member. `existed` says that the type is not new."""
     index = type_index(cls)
-    known = _ffi_api._EnumState(index).indexes
+    state: Any = _ffi_api._EnumState(index)
+    known = state.indexes
     for name, entry in _declarations(cls, value_type).items():
         label = f"{cls.__name__}.{name}"
         key = _value(label, entry, value_type) if value_type and entry else name

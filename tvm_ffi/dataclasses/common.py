@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ..container import Array, Dict, List, Map
-from ..core import Bytes, String
+from ..core import Function, Tensor
 from .field import Field
 
 __all__ = ["asdict", "astuple", "fields", "is_dataclass", "replace"]
@@ -43,7 +43,7 @@ def asdict(obj: Any, *, dict_factory: Callable[..., Any] = dict) -> Any:
     """Return the fields of `obj` by name, as plain data all the way down.
 
     Nested objects go through `dict_factory` too, FFI containers become lists and dicts, and
-    anything else is deep-copied.
+    anything else but a tensor or a function is deep-copied.
     """
     _require_object(obj, "asdict")
     return _plain(obj, dict_factory)
@@ -74,7 +74,6 @@ def _plain(value: Any, record: Callable[[list[tuple[str, Any]]], Any]) -> Any:
         if isinstance(value, defaultdict):
             return kind(value.default_factory, pairs)
         return kind(pairs) if isinstance(value, dict) else dict(pairs)
-    # Long FFI strings are subclasses that keep their native object alive.
-    if isinstance(value, (String, Bytes)):
-        return "".join([value, ""]) if isinstance(value, str) else bytes(memoryview(value))
+    if isinstance(value, (Function, Tensor)):  # these have no copy
+        return value
     return copy.deepcopy(value)

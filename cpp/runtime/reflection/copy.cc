@@ -40,57 +40,80 @@ Any StartCopy(const Any& original) {
 class Copier {
  public:
   Any Copy(Any value) {
-    std::vector<Level> levels;
-    bool ready = Enter(levels, value);
-    while (!levels.empty()) {
-      Level& level = levels.back();
-      if (ready) Store(level, std::move(value));
+    Walk walk;
+    bool ready = Enter(walk, value);
+    while (!walk.levels.empty()) {
+      Level& level = walk.levels.back();
+      if (ready) Store(walk, std::move(value));
       if (level.children.Next(&value)) {
-        ready = Enter(levels, value);
+        ready = Enter(walk, value);
       } else {
-        value = std::move(level.copy);
-        levels.pop_back();
-        ready = true;
+        value = level.copied->copy;
+        level.copied->finished = ready = true;
+        walk.levels.pop_back();
       }
     }
+    for (const Assignment& assignment : walk.postponed) assignment.Run();
     return value;
   }
 
  private:
-  struct Level {
-    Children children;
-    Any copy;
-    Any key = {};
-  };
-
   struct Copied {
     Any original;
     Any copy;
+    bool finished = false;
+  };
+
+  struct Level {
+    Children children;
+    Copied* copied;
+    Any key = {};
+  };
+
+  struct Assignment {
+    void Run() const { impl::CheckStatus(SetField(object, *field, value.raw())); }
+
+    TVMFFIObject* object;
+    const TVMFFIFieldInfo* field;
+    Any value;
+  };
+
+  struct Walk {
+    std::vector<Level> levels;
+    // A setter looks into what it is given. Once a cycle has led into a container that is still
+    // being filled, fields must wait until the end.
+    bool met_cycle = false;
+    std::vector<Assignment> postponed;
   };
 
   // Replaces `value` by its copy and returns true, or adds a level that will make the copy.
-  bool Enter(std::vector<Level>& levels, Any& value) {
+  bool Enter(Walk& walk, Any& value) {
     if (!NeedsCopy(value)) return true;
     if (auto found = copied_.find(value.raw().v_obj); found != copied_.end()) {
       value = found->second.copy;
+      int32_t type = value.type_index();
+      walk.met_cycle |= !found->second.finished && (IsSequence(type) || IsMapping(type));
       return true;
     }
-    Any copy = StartCopy(value);
-    copied_.emplace(value.raw().v_obj, Copied{value, copy});
-    levels.push_back({Children(std::move(value)), std::move(copy)});
+    auto entry = copied_.emplace(value.raw().v_obj, Copied{value, StartCopy(value)}).first;
+    walk.levels.push_back({Children(std::move(value)), &entry->second});
     return false;
   }
 
-  static void Store(Level& level, Any child) {
+  static void Store(Walk& walk, Any child) {
+    Level& level = walk.levels.back();
+    const Any& copy = level.copied->copy;
     if (const TVMFFIFieldInfo* field = level.children.field()) {
-      if (NeedsCopy(child))
-        impl::CheckStatus(SetField(level.copy.raw().v_obj, *field, child.raw()));
-    } else if (IsSequence(level.copy.type_index())) {
-      Append(level.copy, std::move(child));
+      if (!NeedsCopy(child)) return;
+      Assignment assignment{copy.raw().v_obj, field, std::move(child)};
+      if (!walk.met_cycle) return assignment.Run();
+      walk.postponed.push_back(std::move(assignment));
+    } else if (IsSequence(copy.type_index())) {
+      Append(copy, std::move(child));
     } else if (level.children.count() % 2 == 1) {
       level.key = std::move(child);
     } else {
-      Insert(level.copy, std::move(level.key), std::move(child));
+      Insert(copy, std::move(level.key), std::move(child));
     }
   }
 

@@ -24,8 +24,12 @@ int64_t RoundUp(int64_t size, int64_t alignment) { return (size + alignment - 1)
 // Where the fields of a subclass start. As in C++ that is within the padding at the end of the
 // parent, unless the parent may be hiding a member there.
 int64_t EndOf(const TVMFFITypeInfo* type) {
-  bool defined_here =
-      type->metadata != nullptr && type->metadata->creator == nullptr && HasCreator(type);
+  if (type->metadata == nullptr) {
+    impl::Throw("TypeError", {"`", impl::View(type->type_key),
+                              "` cannot be extended outside C++: it has no ObjectDef, so what its "
+                              "objects hold is unknown"});
+  }
+  bool defined_here = type->metadata->creator == nullptr && HasCreator(type);
   if (!defined_here) return RequirePlainLayout(type);
   if (type->num_fields == 0) return EndOf(ParentOf(type));
   const TVMFFIFieldInfo& last = type->fields[type->num_fields - 1];
