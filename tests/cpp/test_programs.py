@@ -12,7 +12,9 @@ SOURCES = sorted(Path(__file__).parent.glob("test_*.cc"))
 @pytest.mark.parametrize(
     "source",
     [
-        pytest.param(source, id=source.stem, marks=[pytest.mark.threads] * ("thread" in source.stem))
+        pytest.param(
+            source, id=source.stem, marks=[pytest.mark.threads] * ("thread" in source.stem)
+        )
         for source in SOURCES
     ],
 )

@@ -150,7 +150,7 @@ std::string Print(DLDataType dtype) {
   if (dtype.code == kDLOpaqueHandle) return dtype.bits == 0 && dtype.lanes == 0 ? "" : "handle";
   auto lanes = static_cast<int16_t>(dtype.lanes);
   if (lanes > 1) return BaseAndWidth(dtype) + "x" + std::to_string(lanes);
-  if (lanes < -1) return BaseAndWidth(dtype) + "xvscalex" + std::to_string(-lanes);
+  if (lanes < 0) return BaseAndWidth(dtype) + "xvscalex" + std::to_string(-lanes);
   return BaseAndWidth(dtype);
 }
 

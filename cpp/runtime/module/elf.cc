@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -27,6 +29,44 @@ uint32_t CountByGnuHash(const uint32_t* table) {
   return last + 1;
 }
 
+// Calls `visit` with the load address of each library and each of its segments.
+template <typename Visit>
+void ForEachSegment(Visit visit) {
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, size_t, void* data) {
+        for (int i = 0; i < library->dlpi_phnum; ++i) {
+          (*static_cast<Visit*>(data))(library->dlpi_addr, library->dlpi_phdr[i]);
+        }
+        return 0;
+      },
+      &visit);
+}
+
+const link_map* LinkMap(void* handle) {
+  link_map* library = nullptr;
+  dlinfo(handle, RTLD_DI_LINKMAP, &library);
+  return library;
+}
+
+// The pages hold a sanitizer's guard zones too, so this copy must not be checked.
+__attribute__((no_sanitize("address", "thread"))) void CopyPages(void* to, const void* from,
+                                                                 size_t size) {
+  for (size_t i = 0; i < size / sizeof(long); ++i) {
+    static_cast<volatile long*>(to)[i] = static_cast<const long*>(from)[i];
+  }
+}
+
+// Swaps the pages for a copy in one step. If that fails, they stay as they were.
+void ReplaceByCopy(char* pages, size_t size, int protection) {
+  void* copy = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (copy == MAP_FAILED) return;
+  CopyPages(copy, pages, size);
+  if (mprotect(copy, size, protection) != 0 ||
+      mremap(copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, pages) == MAP_FAILED) {
+    munmap(copy, size);
+  }
+}
+
 }  // namespace
 
 bool IsTruncated(const std::string& path) {
@@ -50,8 +90,7 @@ bool IsTruncated(const std::string& path) {
 }
 
 std::vector<std::string> DefinedSymbols(void* handle) {
-  link_map* library = nullptr;
-  dlinfo(handle, RTLD_DI_LINKMAP, &library);
+  const link_map* library = LinkMap(handle);
   const ElfW(Sym)* symbols = nullptr;
   const char* names = nullptr;
   uint32_t count = 0;
@@ -72,25 +111,30 @@ std::vector<std::string> DefinedSymbols(void* handle) {
   return defined;
 }
 
+void DetachFromFile(void* handle) {
+  const uintptr_t own = LinkMap(handle)->l_addr, page = sysconf(_SC_PAGESIZE);
+  // The part that is read-only after relocation has its header after the segment that holds it.
+  ForEachSegment([&](uintptr_t base, const ElfW(Phdr) & segment) {
+    if (base != own) return;
+    uintptr_t start = (base + segment.p_vaddr) & -page;
+    auto* pages = reinterpret_cast<char*>(start);
+    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_R)) {
+      ReplaceByCopy(pages, ((base + segment.p_vaddr + segment.p_filesz + page - 1) & -page) - start,
+                    PROT_READ | (segment.p_flags & PF_W ? PROT_WRITE : 0) |
+                        (segment.p_flags & PF_X ? PROT_EXEC : 0));
+    } else if (segment.p_type == PT_GNU_RELRO) {
+      mprotect(pages, ((base + segment.p_vaddr + segment.p_memsz) & -page) - start, PROT_READ);
+    }
+  });
+}
+
 size_t BytesLeftInSegment(const void* address) {
-  struct Search {
-    uintptr_t address;
-    size_t left;
-  } search{reinterpret_cast<uintptr_t>(address), size_t{1} << 46};
-  dl_iterate_phdr(
-      [](dl_phdr_info* library, size_t, void* data) {
-        auto& [wanted, left] = *static_cast<Search*>(data);
-        for (int i = 0; i < library->dlpi_phnum; ++i) {
-          const ElfW(Phdr) & segment = library->dlpi_phdr[i];
-          uintptr_t offset = wanted - (library->dlpi_addr + segment.p_vaddr);
-          if (segment.p_type != PT_LOAD || offset >= segment.p_memsz) continue;
-          left = segment.p_memsz - offset;
-          return 1;
-        }
-        return 0;
-      },
-      &search);
-  return search.left;
+  size_t left = size_t{1} << 46;
+  ForEachSegment([&](uintptr_t base, const ElfW(Phdr) & segment) {
+    uintptr_t offset = reinterpret_cast<uintptr_t>(address) - (base + segment.p_vaddr);
+    if (segment.p_type == PT_LOAD && offset < segment.p_memsz) left = segment.p_memsz - offset;
+  });
+  return left;
 }
 
 }  // namespace tvm::ffi::runtime

@@ -14,6 +14,9 @@ bool IsTruncated(const std::string& path);
 // The dynamic symbols that a loaded library defines.
 std::vector<std::string> DefinedSymbols(void* handle);
 
+// Gives a loaded library private copies of its pages, so that its file may be overwritten.
+void DetachFromFile(void* handle);
+
 // How far one may read from `address`. Outside any library, nothing is known and that is very far.
 size_t BytesLeftInSegment(const void* address);
 

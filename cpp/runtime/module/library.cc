@@ -1,10 +1,12 @@
 #include "module/library.h"
 
+#include <map>
 #include <set>
 #include <unordered_set>
 
 #include "core/locks.h"
 #include "module/blob.h"
+#include "module/imports.h"
 
 namespace tvm::ffi::runtime {
 namespace {
@@ -30,9 +32,35 @@ bool IsReserved(std::string_view name) {
   return name.find('\0') != name.npos || name == "_library_ctx" || name == "_library_bin";
 }
 
+// The live modules of each library, by the address of its context variable, oldest first.
+using Contexts = std::multimap<void**, ModuleObj*>;
+
 class LibraryModule final : public ModuleObj {
  public:
-  explicit LibraryModule(std::unique_ptr<Library> library) : library_(std::move(library)) {}
+  explicit LibraryModule(std::unique_ptr<Library> library)
+      : library_(std::move(library)),
+        context_(static_cast<void**>(library_->Find("", symbol::tvm_ffi_library_ctx))) {
+    if (context_ == nullptr) return;
+    auto lock = Lock(Guarded::kModules);
+    *context_ = Immortal<Contexts>().emplace(context_, this)->second;
+  }
+
+  // The library outlives this module, and its variables still hold the functions lent to it.
+  ~LibraryModule() {
+    if (context_ == nullptr) return;
+    auto lock = Lock(Guarded::kModules);
+    const Map<String, Function>& lent = InternalUnsafe::LookupCache(this);
+    if (!lent.empty()) Immortal<std::vector<ObjectRef>>().push_back(lent);
+    Contexts& contexts = Immortal<Contexts>();
+    *context_ = nullptr;
+    for (auto [entry, end] = contexts.equal_range(context_); entry != end;) {
+      if (entry->second == this) {
+        entry = contexts.erase(entry);
+      } else {
+        *context_ = entry++->second;
+      }
+    }
+  }
 
   const char* kind() const final { return "library"; }
   int GetPropertyMask() const final { return Module::kBinarySerializable | Module::kRunnable; }
@@ -69,6 +97,7 @@ class LibraryModule final : public ModuleObj {
   }
 
   std::unique_ptr<Library> library_;
+  void** context_;
 };
 
 using PinnedModules = std::unordered_multiset<Module, ObjectPtrHash, ObjectPtrEqual>;
@@ -78,16 +107,8 @@ using PinnedModules = std::unordered_multiset<Module, ObjectPtrHash, ObjectPtrEq
 Module MakeLibraryModule(std::unique_ptr<Library> library) {
   FillContextSymbols(*library);
   const void* blob = library->Find("", symbol::tvm_ffi_library_bin);
-  auto* context = static_cast<void**>(library->Find("", symbol::tvm_ffi_library_ctx));
   Module own(make_object<LibraryModule>(std::move(library)));
-  Module root = blob != nullptr ? ReadBlob(blob, own) : own;
-  if (context != nullptr) {
-    // The library's variables keep this pointer, and functions borrowed through it, for good.
-    auto lock = Lock(Guarded::kModules);
-    Immortal<std::vector<Module>>().push_back(own);
-    *context = own.get();
-  }
-  return root;
+  return blob != nullptr ? ReadBlob(blob, own) : own;
 }
 
 Array<String> ListLibraryFunctions(const Module& module) {

@@ -1,8 +1,10 @@
 #include "module/shared_object.h"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <fstream>
 #include <map>
 
 #include "core/function_table.h"
@@ -13,11 +15,26 @@
 namespace tvm::ffi::runtime {
 namespace {
 
+using FileId = std::pair<dev_t, ino_t>;
+using Revision = std::tuple<off_t, time_t, long>;  // size and modification time
+
+// What dlopen is asked for to get one file.
+struct Source {
+  std::string name;
+  Revision revision;
+  void* handle = nullptr;
+};
+
+struct Opened {
+  int users = 0;                 // live modules, and everyone who opened it for good
+  bool detached = false;         // its file may have been overwritten
+  std::optional<Error> failure;  // static initialisers run once, so this is repeated
+};
+
 struct Loaded {
-  // For each path, the files that it has named, in order.
-  std::map<std::string, std::vector<std::pair<dev_t, ino_t>>> files;
-  // Static initialisers run once, so their failure is repeated from here.
-  std::map<void*, Error> failures;
+  std::map<FileId, Source> sources;
+  std::map<std::string, size_t> files_at_path;
+  std::map<void*, Opened> libraries;
 };
 
 [[noreturn]] void CannotLoad(const std::string& path, std::string_view reason) {
@@ -26,31 +43,60 @@ struct Loaded {
 
 // dlopen answers a name that it has seen with the old library, even if the file has been replaced.
 // So each further file gets its own spelling of the path, with its number in `./` and `/` digits.
-std::string SpellingFor(const std::string& path, const struct stat& file) {
-  auto lock = Lock(Guarded::kModules);
-  auto& files = Immortal<Loaded>().files[path];
-  std::pair identity{file.st_dev, file.st_ino};
-  size_t number = std::find(files.begin(), files.end(), identity) - files.begin();
-  if (number == files.size()) files.push_back(identity);
+std::string Spelling(std::string path, size_t number) {
   std::string digits;
   for (; number != 0; number /= 2) digits += number % 2 != 0 ? "./" : "/";
-  return std::string(path).insert(path.rfind('/') + 1, digits);
+  return path.insert(path.rfind('/') + 1, digits);
 }
 
-// A name without a slash is left to dlopen's own search.
-std::string CheckedName(const std::string& path) {
+// dlopen also knows a file by its inode, so one that was overwritten in place is loaded from a
+// copy.
+std::string CopyInMemory(const std::string& path) {
+  std::string name = "/proc/self/fd/" + std::to_string(memfd_create("tvm_ffi", MFD_CLOEXEC));
+  if (!(std::ofstream(name, std::ios::binary) << std::ifstream(path, std::ios::binary).rdbuf())
+           .flush()) {
+    CannotLoad(path, "it was overwritten in place, and no copy could be made");
+  }
+  return name;
+}
+
+// Null if there is no such file: a name without a slash is then left to dlopen's own search.
+Source* FindSource(std::string path) {
   if (path.empty() || path.find('\0') != path.npos)
     CannotLoad(path, "the path is empty or holds a NUL");
   struct stat file;
-  if (path.find('/') == path.npos || stat(path.c_str(), &file) != 0) return path;
+  if (stat(path.c_str(), &file) != 0) return nullptr;
   if (!S_ISREG(file.st_mode)) CannotLoad(path, "it is not a regular file");
   if (IsTruncated(path)) CannotLoad(path, "the file is truncated");
-  return SpellingFor(path, file);
+  if (path.find('/') == path.npos) path = "./" + path;
+  Revision revision{file.st_size, file.st_mtim.tv_sec, file.st_mtim.tv_nsec};
+
+  Loaded& loaded = Immortal<Loaded>();
+  auto lock = Lock(Guarded::kModules);
+  Source& source = loaded.sources[{file.st_dev, file.st_ino}];
+  if (source.handle == nullptr) {
+    source = {Spelling(path, loaded.files_at_path[path]++), revision};
+  } else if (source.revision != revision && loaded.libraries[source.handle].detached) {
+    lock.unlock();
+    Source copy{CopyInMemory(path), revision};
+    lock.lock();
+    source = std::move(copy);
+  }
+  return &source;
 }
 
 class SharedLibrary final : public Library {
  public:
-  explicit SharedLibrary(void* handle) : handle_(handle) {}
+  explicit SharedLibrary(const std::string& path) : handle_(OpenSharedObject(path, false)) {}
+
+  // Whoever lets go of a library expects to be free to overwrite its file.
+  ~SharedLibrary() {
+    auto lock = Lock(Guarded::kModules);
+    Opened& library = Immortal<Loaded>().libraries[handle_];
+    if (--library.users != 0 || std::exchange(library.detached, true)) return;
+    lock.unlock();
+    DetachFromFile(handle_);
+  }
 
   void* Find(std::string_view kind, std::string_view name) const final {
     return dlsym(handle_, impl::Join({kind, name}).c_str());
@@ -73,28 +119,35 @@ void* OpenSharedObject(const std::string& path, bool global_symbols) {
   // Compiled kernels import the C functions without naming this library as a dependency.
   dlopen(RuntimePath().c_str(), RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
 
-  std::string name = CheckedName(path);
+  Source* source = FindSource(path);
+  auto lock = Lock(Guarded::kModules);
+  std::string name = source != nullptr ? source->name : path;
+  lock.unlock();
+
+  bool was_open = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr;
   LoadScope load;
   // Binding now turns a missing symbol into this error instead of death at the first call.
   void* handle =
       dlopen(name.c_str(), RTLD_NOW | RTLD_NODELETE | (global_symbols ? RTLD_GLOBAL : RTLD_LOCAL));
   if (handle == nullptr) CannotLoad(path, std::string(dlerror()));
 
-  auto lock = Lock(Guarded::kModules);
-  auto& failures = Immortal<Loaded>().failures;
-  if (load.failure) failures.emplace(handle, *load.failure);
-  auto found = failures.find(handle);
-  if (found == failures.end()) return handle;
-  const Error& failure = found->second;
+  lock.lock();
+  if (source != nullptr) source->handle = handle;
+  auto [place, is_new] = Immortal<Loaded>().libraries.try_emplace(handle);
+  Opened& library = place->second;
+  library.users += is_new && was_open ? 2 : 1;
+  if (load.failure) library.failure = load.failure;
+  std::optional<Error> failure = library.failure;
   lock.unlock();
+  if (!failure) return handle;
 
   for (const std::string& added : load.functions) RemoveGlobal(added);
-  throw Error(failure.kind(), impl::Join({failure.message(), " (while loading ", path, ")"}),
-              failure.backtrace());
+  throw Error(failure->kind(), impl::Join({failure->message(), " (while loading ", path, ")"}),
+              failure->backtrace());
 }
 
 std::unique_ptr<Library> LoadSharedLibrary(const std::string& path) {
-  return std::make_unique<SharedLibrary>(OpenSharedObject(path, false));
+  return std::make_unique<SharedLibrary>(path);
 }
 
 }  // namespace tvm::ffi::runtime

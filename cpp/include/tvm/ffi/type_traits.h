@@ -67,6 +67,7 @@ struct Described {
 template <typename Traits>
 struct Described<Traits, decltype(void(&Traits::TypeSchema))> : Traits {};
 
+// Only ever read by value, so that no library has to hold them as data.
 template <typename T>
 inline constexpr TextSource kTypeName = &Traits<T>::TypeStr;
 template <typename T>

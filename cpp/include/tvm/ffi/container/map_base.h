@@ -216,7 +216,7 @@ struct MappingTraits : ObjectRefTypeTraitsBase<Ref> {
   static bool CheckAnyStrict(const TVMFFIAny* value) {
     if (value->type_index != kIndex) return false;
     return (std::is_same_v<K, Any> && std::is_same_v<V, Any>) ||
-           EntriesAre(TableOf(value->v_obj), kItemType<K>, kItemType<V>);
+           EntriesAre(TableOf(value->v_obj), ItemTypeOf<K>(), ItemTypeOf<V>());
   }
   static std::optional<Ref> TryCastFromAnyView(const TVMFFIAny* value) {
     if (!IsMapping(*value)) return std::nullopt;
@@ -239,7 +239,7 @@ struct MappingTraits : ObjectRefTypeTraitsBase<Ref> {
 
  private:
   static ObjectPtr<Object> Convert(const TVMFFIAny* value, std::string* why) {
-    return ConvertEntries(TableOf(value->v_obj), kIndex, kItemType<K>, kItemType<V>, why);
+    return ConvertEntries(TableOf(value->v_obj), kIndex, ItemTypeOf<K>(), ItemTypeOf<V>(), why);
   }
 };
 

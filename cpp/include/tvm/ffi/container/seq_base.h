@@ -243,8 +243,9 @@ bool ConvertItem(const TVMFFIAny* item, Any* out) {
 }
 
 template <typename T>
-TVM_FFI_LOCAL inline constexpr ItemType kItemType{&Traits<T>::CheckAnyStrict, &ConvertItem<T>,
-                                                  &Traits<T>::GetMismatchTypeInfo};
+constexpr ItemType ItemTypeOf() {
+  return {&Traits<T>::CheckAnyStrict, &ConvertItem<T>, &Traits<T>::GetMismatchTypeInfo};
+}
 
 // A new sequence of the converted items, or null. Item i has the type `types[i * step]`.
 TVM_FFI_NO_INLINE inline ObjectPtr<Object> ConvertItems(const TVMFFIAny& source, int32_t type_index,
@@ -286,14 +287,15 @@ struct SequenceTraits : ObjectRefTypeTraitsBase<Ref> {
   }
   static std::optional<Ref> TryCastFromAnyView(const TVMFFIAny* value) {
     if (!IsSequence(*value)) return std::nullopt;
-    ObjectPtr<Object> items = CheckAnyStrict(value)
-                                  ? Share(value->v_obj)
-                                  : ConvertItems(*value, kIndex, &kItemType<T>, 0);
+    const ItemType type = ItemTypeOf<T>();
+    ObjectPtr<Object> items =
+        CheckAnyStrict(value) ? Share(value->v_obj) : ConvertItems(*value, kIndex, &type, 0);
     if (items == nullptr) return std::nullopt;
     return Wrap<Ref>(std::move(items));
   }
   static std::string GetMismatchTypeInfo(const TVMFFIAny* value) {
-    return DescribeItems(value, &kItemType<T>, 0);
+    const ItemType type = ItemTypeOf<T>();
+    return DescribeItems(value, &type, 0);
   }
   static std::string TypeStr() {
     return GenericName(kIndex == kTVMFFIArray ? "Array" : "List", {kTypeName<T>});

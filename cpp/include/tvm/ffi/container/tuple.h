@@ -84,7 +84,7 @@ struct TypeTraits<Tuple<Types...>> : ObjectRefTypeTraitsBase<Tuple<Types...>> {
   }
   static std::optional<Tuple<Types...>> TryCastFromAnyView(const TVMFFIAny* value) {
     if (!impl::IsSequence(*value) || !RightLength(value)) return std::nullopt;
-    const impl::ItemType types[] = {impl::kItemType<Types>..., {}};
+    const impl::ItemType types[] = {impl::ItemTypeOf<Types>()..., {}};
     ObjectPtr<Object> items = CheckAnyStrict(value)
                                   ? impl::Share(value->v_obj)
                                   : impl::ConvertItems(*value, kTVMFFIArray, types, 1);
@@ -95,7 +95,7 @@ struct TypeTraits<Tuple<Types...>> : ObjectRefTypeTraitsBase<Tuple<Types...>> {
     if (impl::IsSequence(*value) && !RightLength(value)) {
       return impl::Join({"Array[size=", impl::Decimal(impl::SeqCell(value->v_obj).size), "]"});
     }
-    const impl::ItemType types[] = {impl::kItemType<Types>..., {}};
+    const impl::ItemType types[] = {impl::ItemTypeOf<Types>()..., {}};
     return impl::DescribeItems(value, types, 1);
   }
   static std::string TypeStr() { return impl::GenericName("Tuple", {impl::kTypeName<Types>...}); }

@@ -15,12 +15,15 @@ struct Signature {
   int32_t count;          // of parameters
 };
 
+// A class, because GCC shares a variable template between libraries whatever its visibility.
 template <typename... Types>
-TVM_FFI_LOCAL inline constexpr TypeText kTypeTexts[] = {{kTypeName<Types>, kTypeSchema<Types>}...};
+struct TVM_FFI_LOCAL TypeTexts {
+  static constexpr TypeText kAll[] = {{kTypeName<Types>, kTypeSchema<Types>}...};
+};
 
 template <typename R, typename... Args>
 constexpr Signature SignatureOf() {
-  return {kTypeTexts<Bare<R>, Bare<Args>...>, sizeof...(Args)};
+  return {TypeTexts<Bare<R>, Bare<Args>...>::kAll, sizeof...(Args)};
 }
 
 TVM_FFI_OUTLINE std::string FunctionSchema(Signature signature) {

@@ -42,7 +42,7 @@ T Unpack(const Call& call, int32_t index) {
 }
 
 template <typename Type, typename Indices = void>
-struct Caller;
+struct TVM_FFI_LOCAL Caller;
 
 template <typename R, typename... Args>
 struct Caller<R(Args...)> : Caller<R(Args...), std::index_sequence_for<Args...>> {};
