@@ -50,13 +50,24 @@ def complaints(command, headers):
         return "".join(pool.map(compile_alone, headers))
 
 
-# Each compiler takes one of the two standards here, and the other in the next test.
-@pytest.mark.parametrize(("compiler", "standard"), [("g++", "c++17"), ("clang++", "c++20")])
-def test_each_header_alone(compiler, standard):
-    command = [tool(compiler), "-xc++", f"-std={standard}"]
+def check_each_alone(command):
     for_cuda = [header for header in HEADERS if "/cuda/" in header]
     assert not complaints(command, [header for header in HEADERS if header not in for_cuda])
     assert not complaints([*command, "-isystem", cuda_include()], for_cuda)
+
+
+def test_each_header_alone_under_gcc():
+    check_each_alone([tool("g++"), "-xc++", "-std=c++17"])
+
+
+def test_each_header_alone_under_clang(tmp_path):
+    """The standard library is precompiled, for speed. A missing include of it shows under GCC."""
+    names = "algorithm functional iostream map memory optional sstream unordered_map variant vector"
+    (tmp_path / "std.h").write_text("".join(f"#include <{name}>\n" for name in names.split()))
+    command, precompiled = [tool("clang++"), "-std=c++20"], tmp_path / "std.pch"
+    options = ["-xc++-header", "-fpch-instantiate-templates", "-o", precompiled]
+    subprocess.run([*command, *options, tmp_path / "std.h"], check=True)
+    check_each_alone([*command, "-xc++", "-include-pch", precompiled])
 
 
 @pytest.fixture
@@ -66,6 +77,7 @@ def everything(tmp_path):
     return path
 
 
+# Each compiler takes the standard that it did not take above.
 @pytest.mark.parametrize(("compiler", "standard"), [("g++", "c++20"), ("clang++", "c++17")])
 def test_all_headers_together(compiler, standard, everything):
     command = [tool(compiler), "-xc++", f"-std={standard}", "-isystem", cuda_include()]
