@@ -94,7 +94,8 @@ INLINE = """
 #include <tvm/ffi/extra/cuda/cubin_launcher.h>
 TVM_FFI_EMBED_CUBIN(kernels);
 tvm::ffi::Bytes image() {
-  return {__tvm_ffi__cubin_kernels, size_t(__tvm_ffi__cubin_kernels_end - __tvm_ffi__cubin_kernels)};
+  const char* start = __tvm_ffi__cubin_kernels;
+  return tvm::ffi::Bytes(start, __tvm_ffi__cubin_kernels_end - start);
 }
 void find(tvm::ffi::String name) { TVM_FFI_EMBED_CUBIN_GET_KERNEL(kernels, name.c_str()); }
 """
@@ -118,7 +119,7 @@ def test_load_inline_follows_the_image(folder, cubin):
     assert (first.image(), second.image()) == (AWKWARD, cubin[:-1])
     with pytest.raises(ValueError, match="The CUBIN is truncated"):
         second.find("add_one")
-    with pytest.raises(RuntimeError, match="undefined reference to .__tvm_ffi__cubin_kernels"):
+    with pytest.raises(RuntimeError, match=r"undefined reference to .__tvm_ffi__cubin_kernels"):
         load_inline(folder, {"misspelt": cubin})
     with pytest.raises(TypeError, match="'kernels' must be bytes, not str"):
         load_inline(folder, {"kernels": "kernel.cubin"})

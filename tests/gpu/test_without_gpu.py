@@ -2,6 +2,7 @@
 
 import struct
 import subprocess
+import traceback
 
 import pytest
 from support import cuda, native, process
@@ -34,6 +35,14 @@ def test_each_entry_point_reports_that_there_is_no_gpu(launcher_path):
     done = process.script(script, launcher_path, env={"CUDA_VISIBLE_DEVICES": ""})
     reason = "no CUDA-capable device" if cuda.driver() else "no NVIDIA driver was found"
     assert [reason in line for line in done.stdout.splitlines()] == [True] * 5, done.stdout
+
+
+def test_an_error_points_at_the_check_that_failed(launcher):
+    with pytest.raises(
+        RuntimeError, match=r"^CUDA (Runtime|Driver) Error: \w+ \(\d+\): "
+    ) as caught:
+        launcher.shared_memory_limit(10_000)
+    assert "SharedMemoryLimit" in "".join(traceback.format_tb(caught.tb))
 
 
 def test_a_truncated_image_never_reaches_the_driver(launcher, cubin):

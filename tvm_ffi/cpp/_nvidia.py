@@ -43,7 +43,7 @@ def current_arch() -> str:
         status, *results = function(*args)
         if status:
             raise RuntimeError(f"{function.__name__} returned {status.name}")
-        return results
+        return list(results)
 
     try:
         call(driver.cuInit, 0)

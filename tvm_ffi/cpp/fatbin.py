@@ -22,7 +22,7 @@ CompressMode = Literal["default", "size", "speed", "balance", "none"]
 
 
 class FatbinError(RuntimeError):
-    """A failure of nvFatbin, with its `nvFatbinResult` code, that code's text and what was tried."""
+    """A failure of nvFatbin, with its result code, that code's text and what was tried."""
 
     def __init__(self, code: int, text: str, action: str) -> None:
         super().__init__(code, text, action)

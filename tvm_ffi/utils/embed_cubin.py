@@ -1,6 +1,6 @@
 """Puts a CUBIN or fat binary into an object file that uses `TVM_FFI_EMBED_CUBIN(name)`.
 
-Needs `as`, `ld`, `nm` and `objcopy` from binutils; the variables AS, LD, NM and OBJCOPY name others.
+Needs `as`, `ld`, `nm` and `objcopy` from binutils. Set AS, LD, NM or OBJCOPY to use others.
 """
 
 from __future__ import annotations

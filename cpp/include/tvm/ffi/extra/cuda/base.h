@@ -23,26 +23,37 @@ namespace impl {
 
 inline constexpr char kNoCudaDriver[] = "no NVIDIA driver was found (libcuda.so.1)";
 
-[[noreturn, gnu::cold]] inline void ThrowCudaError(cudaError_t status) {
+struct CudaCallSite {
+  const char* file;
+  int line;
+  const char* function;
+};
+
+[[noreturn, gnu::cold]] inline void ThrowCudaError(CudaCallSite site, const char* api, int code,
+                                                   const char* name, const char* text) {
+  Thrower("RuntimeError", TVMFFIBacktrace(site.file, site.line, site.function, 0),
+          TVM_FFI_ALWAYS_LOG_BEFORE_THROW)
+          .stream()
+      << "CUDA " << api << " Error: " << name << " (" << code << "): " << text;
+  __builtin_unreachable();
+}
+
+inline void CheckCuda(CudaCallSite site, cudaError_t status) {
+  if (status == cudaSuccess) return;
   // Or else the next framework to look, such as torch, would report it again as its own.
   static_cast<void>(cudaGetLastError());
   // The runtime words a missing driver as an old one. A missing one has version 0.
   int driver = -1;
   if (status == cudaErrorInsufficientDriver) static_cast<void>(cudaDriverGetVersion(&driver));
-  TVM_FFI_THROW(RuntimeError) << "CUDA Runtime Error: " << cudaGetErrorName(status) << " ("
-                              << static_cast<int>(status) << "): "
-                              << (driver == 0 ? kNoCudaDriver : cudaGetErrorString(status));
-  __builtin_unreachable();
-}
-
-inline void CheckCuda(cudaError_t status) {
-  if (status != cudaSuccess) ThrowCudaError(status);
+  ThrowCudaError(site, "Runtime", status, cudaGetErrorName(status),
+                 driver == 0 ? kNoCudaDriver : cudaGetErrorString(status));
 }
 
 }  // namespace impl
 }  // namespace tvm::ffi
 
 /// Throws RuntimeError, with the error's name and text, unless a runtime API call succeeded.
-#define TVM_FFI_CHECK_CUDA_ERROR(...) ::tvm::ffi::impl::CheckCuda(__VA_ARGS__)
+#define TVM_FFI_CHECK_CUDA_ERROR(...) \
+  ::tvm::ffi::impl::CheckCuda({__FILE__, __LINE__, TVM_FFI_FUNC_SIG}, (__VA_ARGS__))
 
 #endif  // TVM_FFI_EXTRA_CUDA_BASE_H_

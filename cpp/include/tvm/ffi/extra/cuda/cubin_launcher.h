@@ -24,7 +24,7 @@ class CubinKernel {
   /// Finds a kernel in a library that the caller keeps loaded. Throws RuntimeError if it is absent.
   CubinKernel(cuda_api::LibraryHandle library, const char* name) {
     try {
-      impl::CheckCuda(cuda_api::GetKernel(&kernel_, library, name));
+      TVM_FFI_CHECK_CUDA_ERROR(cuda_api::GetKernel(&kernel_, library, name));
     } catch (const Error& error) {
       TVM_FFI_THROW(RuntimeError) << error.message() << ", while looking for the kernel `" << name
                                   << "`";
@@ -93,12 +93,12 @@ class CubinModule {
     }
     CubinKernel kernel = GetKernel(name);
     int devices = 0;
-    impl::CheckCuda(cuda_api::GetDeviceCount(&devices));
+    TVM_FFI_CHECK_CUDA_ERROR(cuda_api::GetDeviceCount(&devices));
     int refusals = 0;
     for (int id = 0; id < devices; ++id) {
       try {
-        impl::CheckCuda(kernel.AllowDynamicSharedMemory(static_cast<int>(dynamic_smem_max),
-                                                        cuda_api::GetDeviceHandle(id)));
+        TVM_FFI_CHECK_CUDA_ERROR(kernel.AllowDynamicSharedMemory(static_cast<int>(dynamic_smem_max),
+                                                                 cuda_api::GetDeviceHandle(id)));
       } catch (const Error& error) {
         if (++refusals < devices) continue;
         TVM_FFI_THROW(RuntimeError)
@@ -117,7 +117,7 @@ class CubinModule {
   void Load(const void* image) {
     if (image == nullptr) TVM_FFI_THROW(ValueError) << "The CUDA image is null";
     cuda_api::LibraryHandle library = nullptr;
-    impl::CheckCuda(cuda_api::LoadLibrary(&library, image));
+    TVM_FFI_CHECK_CUDA_ERROR(cuda_api::LoadLibrary(&library, image));
     // The result is dropped: at exit, CUDA may have shut down first.
     library_.reset(library,
                    [](cuda_api::LibraryHandle loaded) { cuda_api::UnloadLibrary(loaded); });

@@ -70,17 +70,12 @@ inline void DescribeCudaError(CUresult status, const char** name, const char** t
   if (TVM_FFI_IMPL_CU(cuGetErrorString, status, text) != CUDA_SUCCESS) *text = "unknown error";
 }
 
-[[noreturn, gnu::cold]] inline void ThrowCudaError(CUresult status) {
+inline void CheckCuda(CudaCallSite site, CUresult status) {
+  if (status == CUDA_SUCCESS) return;
   const char* name = nullptr;
   const char* text = nullptr;
   DescribeCudaError(status, &name, &text);
-  TVM_FFI_THROW(RuntimeError) << "CUDA Driver Error: " << name << " (" << static_cast<int>(status)
-                              << "): " << text;
-  __builtin_unreachable();
-}
-
-inline void CheckCuda(CUresult status) {
-  if (status != CUDA_SUCCESS) ThrowCudaError(status);
+  ThrowCudaError(site, "Driver", status, name, text);
 }
 
 }  // namespace tvm::ffi::impl

@@ -33,9 +33,9 @@ inline ResultType GetDeviceCount(int* count) {
 
 /// Throws RuntimeError if there is no such device.
 inline DeviceHandle GetDeviceHandle(int device_id) {
-  impl::CheckCuda(impl::InitCudaDriver());
+  TVM_FFI_CHECK_CUDA_ERROR(impl::InitCudaDriver());
   CUdevice device = 0;
-  impl::CheckCuda(TVM_FFI_IMPL_CU(cuDeviceGet, &device, device_id));
+  TVM_FFI_CHECK_CUDA_ERROR(TVM_FFI_IMPL_CU(cuDeviceGet, &device, device_id));
   return device;
 }
 

@@ -29,6 +29,6 @@
 #endif
 
 /// Throws RuntimeError unless a call of the launcher, the runtime API or the driver API succeeded.
-#define TVM_FFI_CHECK_CUBIN_LAUNCHER_CUDA_ERROR(...) ::tvm::ffi::impl::CheckCuda(__VA_ARGS__)
+#define TVM_FFI_CHECK_CUBIN_LAUNCHER_CUDA_ERROR(...) TVM_FFI_CHECK_CUDA_ERROR(__VA_ARGS__)
 
 #endif  // TVM_FFI_EXTRA_CUDA_INTERNAL_UNIFIED_API_H_
