@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <string>
 
+#include "status.h"
+
 namespace tvm::ffi::backend {
 namespace {
 
@@ -29,6 +31,9 @@ bool Fail(const char* kind, DLDevice device, uint64_t size, const char* reason) 
 }  // namespace
 
 bool WorkspacePool::Obtain(Block& block) {
+  block.tensor = nullptr;
+  if (block.size >= kImpossibleSize)
+    return Fail("MemoryError", block.device, block.size, "out of memory");
   if (block.device.device_type == kDLCPU) {
     if (posix_memalign(&block.data, kAlignment, block.size) == 0) return true;
     return Fail("MemoryError", block.device, block.size, "out of memory");
@@ -56,81 +61,92 @@ void WorkspacePool::Release(const Block& block) {
   }
 }
 
-WorkspacePool::Block WorkspacePool::TakeIdle(size_t index) {
-  Block block = idle_[index];
-  idle_.erase(idle_.begin() + index);
-  idle_bytes_ -= block.size;
-  return block;
+template <typename Visit>
+void WorkspacePool::ForEachIdle(Visit visit) {
+  auto block = blocks_.rbegin();
+  for (uint64_t left = idle_count_; left > 0; ++block) {
+    if (block->freed_at == 0) continue;
+    if (!visit(*block)) return;
+    --left;
+  }
 }
 
-void WorkspacePool::Evict(size_t index, std::unique_lock<std::mutex>& lock) {
-  Block block = TakeIdle(index);
+WorkspacePool::Block& WorkspacePool::OldestIdle() {
+  Block* oldest = nullptr;
+  ForEachIdle([&](Block& block) {
+    if (!oldest || block.freed_at < oldest->freed_at) oldest = &block;
+    return true;
+  });
+  return *oldest;
+}
+
+void WorkspacePool::Evict(Block& idle, std::unique_lock<SpinLock>& lock) {
+  Block block = idle;
+  blocks_.erase(blocks_.begin() + (&idle - blocks_.data()));
+  --idle_count_;
+  idle_bytes_ -= block.size;
   lock.unlock();
   Release(block);
   lock.lock();
 }
 
 void* WorkspacePool::Allocate(DLDevice device, uint64_t size) {
-  if (size >= kImpossibleSize) {
-    Fail("MemoryError", device, size, "out of memory");
-    return nullptr;
-  }
   size = std::max(size, kAlignment);
-  void* stream = device.device_type == kDLCPU
-                     ? nullptr
-                     : TVMFFIEnvGetStream(device.device_type, device.device_id);
+  void* stream = nullptr;
+  if (device.device_type != kDLCPU)
+    stream = TVMFFIEnvGetStream(device.device_type, device.device_id);
 
   std::unique_lock lock(mutex_);
-  const size_t none = idle_.size();
-  size_t fit = none, outgrown = none;
-  for (size_t i = idle_.size(); i-- > 0;) {
-    const Block& block = idle_[i];
-    if (!Same(block.device, device) || block.stream != stream) continue;
+  Block *fit = nullptr, *outgrown = nullptr;
+  ForEachIdle([&](Block& block) {
+    if (!Same(block.device, device) || block.stream != stream) return true;
     if (block.size < size) {
-      if (outgrown == none || block.size > idle_[outgrown].size) outgrown = i;
-    } else if (fit == none || block.size < idle_[fit].size) {
-      fit = i;
-      if (block.size == size) break;
+      if (!outgrown || block.size > outgrown->size) outgrown = &block;
+    } else if (!fit || block.size < fit->size) {
+      fit = &block;
     }
+    return block.size != size;
+  });
+  if (fit) {
+    fit->freed_at = 0;
+    --idle_count_;
+    idle_bytes_ -= fit->size;
+    return fit->data;
   }
-  if (fit != none) return used_.emplace_back(TakeIdle(fit)).data;
-
   // The new block can do the work of a smaller one, so growing sizes do not pile up.
-  if (outgrown != none) Evict(outgrown, lock);
-  bool can_make_room = !idle_.empty();
+  if (outgrown && size <= kMaxIdleBytes) Evict(*outgrown, lock);
   lock.unlock();
-  Block block{nullptr, size, device, stream, nullptr};
+  return AllocateNew({nullptr, size, device, stream, nullptr, 0});
+}
+
+void* WorkspacePool::AllocateNew(Block block) {
   if (!Obtain(block)) {
-    if (!can_make_room) return nullptr;
-    TVMFFIObjectHandle error = nullptr;
-    TVMFFIErrorMoveFromRaised(&error);
-    TVMFFIObjectDecRef(error);
+    // The idle blocks may be what fills the device.
+    TVMFFIObjectDecRef(TakeError("no memory"));
     Reset(true);
     if (!Obtain(block)) return nullptr;
   }
-  lock.lock();
-  return used_.emplace_back(block).data;
+  std::lock_guard lock(mutex_);
+  return blocks_.emplace_back(block).data;
 }
 
 bool WorkspacePool::Free(DLDevice device, void* data) {
   std::unique_lock lock(mutex_);
-  // Kernels free in the reverse order of allocation.
-  auto found = std::find_if(used_.rbegin(), used_.rend(), [&](const Block& block) {
-    return block.data == data && Same(block.device, device);
-  });
-  if (found == used_.rend()) return false;
-  const uint64_t size = idle_.emplace_back(*found).size;
-  idle_bytes_ += size;
-  used_.erase(found.base() - 1);
-  if (!keeps_blocks_ || size > kMaxIdleBytes) Evict(idle_.size() - 1, lock);
-  while (idle_.size() > kMaxIdleBlocks || idle_bytes_ > kMaxIdleBytes) Evict(0, lock);
+  auto block = blocks_.rbegin();
+  while (block != blocks_.rend() && (block->data != data || !Same(block->device, device))) ++block;
+  if (block == blocks_.rend() || block->freed_at != 0) return false;
+  block->freed_at = ++frees_;
+  ++idle_count_;
+  idle_bytes_ += block->size;
+  if (!keeps_blocks_ || block->size > kMaxIdleBytes) Evict(*block, lock);
+  while (idle_count_ > kMaxIdleBlocks || idle_bytes_ > kMaxIdleBytes) Evict(OldestIdle(), lock);
   return true;
 }
 
 void WorkspacePool::Reset(bool keeps_blocks) {
   std::unique_lock lock(mutex_);
   keeps_blocks_ = keeps_blocks;
-  while (!idle_.empty()) Evict(0, lock);
+  while (idle_count_ > 0) Evict(OldestIdle(), lock);
 }
 
 }  // namespace tvm::ffi::backend

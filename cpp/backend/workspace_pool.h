@@ -7,6 +7,8 @@
 #include <mutex>
 #include <vector>
 
+#include "spin_lock.h"
+
 namespace tvm::ffi::backend {
 
 // The blocks that one thread has allocated: those in use, and a bounded number kept for reuse.
@@ -22,7 +24,7 @@ class WorkspacePool {
   // Releases the blocks kept for reuse, and says whether to keep any from now on.
   void Reset(bool keeps_blocks);
 
-  std::mutex& mutex() { return mutex_; }
+  SpinLock& mutex() { return mutex_; }
 
  private:
   struct Block {
@@ -33,18 +35,24 @@ class WorkspacePool {
     void* stream;
     // The owner of memory on a device other than the CPU.
     TVMFFIObjectHandle tensor;
+    // The value of `frees_` when it was freed, or 0 while it is in use.
+    uint64_t freed_at;
   };
 
   static bool Obtain(Block& block);
   static void Release(const Block& block);
-  Block TakeIdle(size_t index);
-  // Unlocks while it releases a block, because a tensor's deleter may wait for the GIL.
-  void Evict(size_t index, std::unique_lock<std::mutex>& lock);
+  void* AllocateNew(Block block);
+  // Visits the blocks kept for reuse, newest first, until `visit` returns false.
+  template <typename Visit>
+  void ForEachIdle(Visit visit);
+  Block& OldestIdle();
+  // Unlocks while it releases the block, because a tensor's deleter may wait for the GIL.
+  void Evict(Block& idle, std::unique_lock<SpinLock>& lock);
 
-  std::mutex mutex_;
-  // Both are ordered from oldest to newest.
-  std::vector<Block> used_, idle_;
-  uint64_t idle_bytes_ = 0;
+  SpinLock mutex_;
+  // In order of creation. Reusing or freeing a block moves nothing.
+  std::vector<Block> blocks_;
+  uint64_t idle_count_ = 0, idle_bytes_ = 0, frees_ = 0;
   bool keeps_blocks_ = true;
 };
 
