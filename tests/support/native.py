@@ -54,7 +54,11 @@ def build(source, *, peer=False, program=False, flags=()):
     with FileLock(folder / "lock"):
         if not output.exists():
             partial = folder / "partial"
-            done = subprocess.run([*command, "-o", partial], capture_output=True, text=True)
+            # A preloaded sanitizer is meant for the tests, and would only slow the compiler.
+            plain = {**os.environ, "LD_PRELOAD": ""}
+            done = subprocess.run(
+                [*command, "-o", partial], capture_output=True, text=True, env=plain
+            )
             assert done.returncode == 0, done.stderr
             partial.rename(output)
     return output

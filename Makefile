@@ -1,0 +1,88 @@
+# Everything is installed in .venv and .external, and built in build/.
+#
+#   make demo          build, then compile an extension, generate its stubs, call it and check it
+#   make test          the tests; those that need `make external` are skipped without it
+#   make external      the peer, the real clients and what they need (several GB, with torch)
+#   make test-clients  XGrammar, Apache TVM and FlashInfer's sources on this runtime
+#   make lint          formatting, types and stub drift
+#   make asan, tsan    the tests under sanitizers
+#
+# For another interpreter: make test PYTHON=python3.13 VENV=build/venv-3.13
+
+PYTHON ?= python3
+VENV ?= .venv
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+BUILD := build/$(notdir $(VENV))-native
+PIP := $(VENV)/bin/python -m pip --disable-pip-version-check --quiet
+PYTEST := $(VENV)/bin/pytest --numprocesses $(JOBS) --dist loadfile --timeout 900 $(PYTEST_ARGS)
+SOURCES := CMakeLists.txt $(shell find cpp stubgen tvm_ffi -type f -not -name '*.pyc')
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+
+.PHONY: demo test test-clients external lint asan tsan
+
+demo: $(VENV)/.installed
+	$(VENV)/bin/python examples/quickstart/run.py
+
+test: $(VENV)/.installed $(VENV)/.group-test
+	TVM_FFI_TEST_WHEEL="$$(realpath $(BUILD)/wheel/*.whl)" $(PYTEST) -m "not client"
+
+test-clients: $(VENV)/.installed external
+	$(PYTEST) -m client
+
+lint: $(VENV)/.installed $(VENV)/.group-lint $(VENV)/.group-test $(VENV)/.group-external
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	git ls-files -z '*.h' '*.c' '*.cc' '*.cu' | xargs -0 $(VENV)/bin/clang-format --dry-run --Werror
+	$(VENV)/bin/mypy
+	MYPYPATH=benchmarks $(VENV)/bin/mypy benchmarks/*.py
+	$(VENV)/bin/python -m tvm_ffi.stub.gen --check
+
+$(VENV)/.created:
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) install 'pip>=25.1'
+	touch $@
+
+.PRECIOUS: $(VENV)/.group-%
+$(VENV)/.group-%: pyproject.toml $(VENV)/.created
+	$(PIP) install --group $*
+	touch $@
+
+$(VENV)/.installed: $(VENV)/.group-demo $(SOURCES)
+	@echo "Building the runtime. The first time takes a few minutes."
+	rm -rf $(BUILD)/wheel
+	$(PIP) wheel . --no-deps --no-build-isolation -Cbuild-dir=$(BUILD) --wheel-dir $(BUILD)/wheel
+	$(PIP) install --no-deps --force-reinstall $(BUILD)/wheel/*.whl
+	$(PIP) install $(BUILD)/wheel/*.whl
+	touch $@
+
+# Each goes in a folder of its own, with no dependencies: the peer would overwrite our files.
+.external/peer: PACKAGES := apache-tvm-ffi==0.1.16
+.external/peer-0.1.14: PACKAGES := apache-tvm-ffi==0.1.14.post1
+.external/clients: PACKAGES := xgrammar==0.2.9 apache-tvm==0.27.0.post1
+EXTERNAL := .external/peer .external/peer-0.1.14 .external/clients
+
+$(EXTERNAL): | $(VENV)/.created
+	rm -rf $@.partial
+	$(PIP) install --no-deps --target $@.partial $(PACKAGES)
+	mv $@.partial $@
+
+external: $(EXTERNAL) $(VENV)/.group-test $(VENV)/.group-external
+	$(VENV)/bin/python tests/support/fetch_sources.py .external/sources
+
+# Python itself is not instrumented, so the sanitizer's runtime is preloaded. It must come with the
+# C++ library, or it cannot follow exceptions.
+asan: SANITIZE := address,undefined
+asan: SELECTED := not tooling and not client and not install and not gpu
+tsan: SANITIZE := thread
+tsan: SELECTED := threads and not tooling and not client
+asan tsan: $(VENV)/.installed $(VENV)/.group-test
+	$(PIP) install . --no-deps --no-build-isolation --upgrade --target $(BUILD)-$@/site \
+	  -Cbuild-dir=$(BUILD)-$@ -Ccmake.define.TVM_FFI_SANITIZE=$(SANITIZE) \
+	  -Ccmake.define.CMAKE_CXX_FLAGS_RELEASE=-Og
+	PYTHONPATH="$(abspath $(BUILD)-$@/site)" PYTHONMALLOC=malloc \
+	  TVM_FFI_TEST_FLAGS="-fsanitize=$(SANITIZE) -fno-sanitize-recover=all" \
+	  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+	  TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:allocator_may_return_null=1 \
+	  LD_PRELOAD="$$(c++ -print-file-name=lib$@.so) $$(c++ -print-file-name=libstdc++.so)" \
+	  $(PYTEST) -m "$(SELECTED)"
