@@ -7,86 +7,91 @@
 namespace tvm::ffi::impl {
 namespace {
 
-// A callback may change a List or Dict, so each child is held while it is handled.
-Any VisitElements(StructuralVisitorObj* visitor, TVMFFIObject* sequence) {
-  const TVMFFISeqCell& cell = SeqCell(sequence);
-  for (int64_t i = 0; i < cell.size; ++i) {
-    Any outcome = AsOutcome(visitor->VisitExpected(Any(ViewOf(Items(cell)[i]))));
-    if (outcome != nullptr) return outcome;
-  }
-  return {};
-}
-
-Any VisitMapped(StructuralVisitorObj* visitor, TVMFFIObject* mapping) {
-  for (const auto& entry : CopyEntries(mapping)) {
-    Any outcome = AsOutcome(visitor->VisitExpected(entry.second));
-    if (outcome != nullptr) return outcome;
-  }
-  return {};
-}
-
 // The value slots of a container that nobody else can change, in order.
-class Slots {
- public:
-  explicit Slots(TVMFFIObject* container)
-      : container_(container), is_mapping_(IsMappingType(container->type_index)) {}
-
-  uint64_t begin() const { return is_mapping_ ? TableOf(container_).begin() : Checked(0); }
+struct ElementSlots {
+  uint64_t begin() const { return next(-1); }
   uint64_t next(uint64_t at) const {
-    return is_mapping_ ? TableOf(container_).next(at) : Checked(at + 1);
+    return static_cast<int64_t>(++at) < SeqCell(container).size ? at : kNoPosition;
   }
-  TVMFFIAny& operator[](uint64_t at) const {
-    return is_mapping_ ? TableOf(container_).at(at).value : Items(SeqCell(container_))[at];
-  }
-  void Replace(uint64_t at, Any value) const { std::swap((*this)[at], *value.slot()); }
+  TVMFFIAny& operator[](uint64_t at) const { return Items(SeqCell(container))[at]; }
+  TVMFFIObject* Copy() const { return CopySequence(container->type_index, SeqCell(container), 0); }
 
- private:
-  uint64_t Checked(int64_t at) const { return at < SeqCell(container_).size ? at : kNoPosition; }
-
-  TVMFFIObject* container_;
-  bool is_mapping_;
+  TVMFFIObject* container;
 };
 
-// The children keep their positions.
-Any CopyContainer(TVMFFIObject* container) {
-  int32_t type = container->type_index;
-  return Any::Adopt(ObjectValue(IsMappingType(type) ? CopyMapping(type, TableOf(container))
-                                                    : CopySequence(type, SeqCell(container), 0)));
-}
+struct MappedSlots {
+  uint64_t begin() const { return TableOf(container).begin(); }
+  uint64_t next(uint64_t at) const { return TableOf(container).next(at); }
+  TVMFFIAny& operator[](uint64_t at) const { return TableOf(container).at(at).value; }
+  // The children keep their positions.
+  TVMFFIObject* Copy() const { return CopyMapping(container->type_index, TableOf(container)); }
 
-Any MutateCopy(StructuralMutatorObj* mutator, TVMFFIObject* container) {
-  // A callback may change a List or Dict, so those are read from the copy from the start.
-  bool is_shared_state =
-      container->type_index == kTVMFFIList || container->type_index == kTVMFFIDict;
-  Any copy = is_shared_state ? CopyContainer(container) : Any();
-  Slots source(is_shared_state ? copy.raw().v_obj : container);
-  bool changed = false;
-  for (uint64_t at = source.begin(); at != kNoPosition; at = source.next(at)) {
-    Any child = AsOutcome(mutator->MutateExpected(ViewOf(source[at])));
-    if (Failed(child)) return child;
-    if (Keeps(child, ViewOf(source[at]))) continue;
-    if (copy == nullptr) copy = CopyContainer(container);
-    Slots(copy.raw().v_obj).Replace(at, std::move(child));
-    changed = true;
+  TVMFFIObject* container;
+};
+
+// Clients' own engines come through these hooks too, so each checks the stack.
+template <typename Slots>
+TVMFFIAny Visit(StructuralVisitorObj* visitor, AnyView value) noexcept {
+  Slots slots{value.raw().v_obj};
+  if (slots.begin() != kNoPosition && StackIsLow()) return TooDeep();
+  for (uint64_t at = slots.begin(); at != kNoPosition; at = slots.next(at)) {
+    TVMFFIAny outcome = EngineTable::Of(visitor).visit(visitor, ViewOf(slots[at]));
+    if (outcome.type_index != kTVMFFINone) return outcome;
   }
-  if (!changed) return Unchanged();
-  return copy;
+  return {};
 }
 
-Any MutateInPlace(StructuralMutatorObj* mutator, TVMFFIObject* container) {
-  Slots slots(container);
+// Finishes a rewrite in a copy, from the first child that changed.
+template <typename Slots>
+TVM_FFI_NO_INLINE TVMFFIAny MutateRest(StructuralMutatorObj* mutator, Slots source, uint64_t at,
+                                       TVMFFIAny first) noexcept {
+  Any child = Any::Adopt(first);
+  if (Failed(child)) return child.Detach();
+  return RunStep({}, [&] {
+    Slots slots{source.Copy()};
+    Any copy = Any::Adopt(ObjectValue(slots.container));
+    while (!Failed(child)) {
+      if (!IsUnchanged(child)) std::swap(slots[at], *child.slot());
+      at = slots.next(at);
+      if (at == kNoPosition) return copy;
+      child = AsOutcome(mutator->MutateExpected(ViewOf(slots[at])));
+    }
+    return std::move(child);
+  });
+}
+
+template <typename Slots>
+TVMFFIAny MutateCopy(StructuralMutatorObj* mutator, AnyView value) noexcept {
+  Slots slots{value.raw().v_obj};
+  if (slots.begin() != kNoPosition && StackIsLow()) return TooDeep();
+  for (uint64_t at = slots.begin(); at != kNoPosition; at = slots.next(at)) {
+    TVMFFIAny child = EngineTable::Of(mutator).mutate(mutator, ViewOf(slots[at]));
+    if (IsUnchanged(child)) continue;
+    if (!SameBits(child, slots[at])) return MutateRest(mutator, slots, at, child);
+    Release(child);
+  }
+  return Unchanged().CopyToTVMFFIAny();
+}
+
+template <typename Slots>
+TVMFFIAny MutateInPlace(StructuralMutatorObj* mutator, AnyView value) noexcept {
+  Slots slots{value.raw().v_obj};
+  if (StackIsLow()) return TooDeep();
   for (uint64_t at = slots.begin(); at != kNoPosition; at = slots.next(at)) {
     Any child = AsOutcome(mutator->MutateExpected(ViewOf(slots[at]), InplaceMode::kAllow));
-    if (Failed(child)) return child;
-    if (!IsUnchanged(child)) slots.Replace(at, std::move(child));
+    if (Failed(child)) return child.Detach();
+    if (!IsUnchanged(child)) std::swap(slots[at], *child.slot());
   }
-  return Unchanged();
+  return Unchanged().CopyToTVMFFIAny();
 }
 
-// Clients' own engines come through here too, so this is where their stack gets checked.
-template <typename Engine, Any (*kDescend)(Engine*, TVMFFIObject*)>
-TVMFFIAny Hook(Engine* engine, AnyView value) noexcept {
-  return RunStep({}, [&] { return kDescend(engine, value.raw().v_obj); }).Detach();
+// A callback may change a List or Dict, so the descent is into a snapshot.
+template <typename Slots, typename Engine, TVMFFIAny (*kHook)(Engine*, AnyView) noexcept>
+TVMFFIAny OnSnapshot(Engine* engine, AnyView value) noexcept {
+  return RunStep({}, [&] {
+    Any snapshot = Any::Adopt(ObjectValue(Slots{value.raw().v_obj}.Copy()));
+    return Any::Adopt(kHook(engine, snapshot));
+  });
 }
 
 TVMFFIAny KeepLeaf(StructuralMutatorObj*, AnyView) noexcept {
@@ -98,20 +103,26 @@ void SetHook(int32_t type_index, const char* column, TVMFFIAny (*hook)(Engine*, 
   RegisterAttr(type_index, column, PointerValue(kTVMFFIOpaquePtr, reinterpret_cast<void*>(hook)));
 }
 
+constexpr const char* kVisit = type_attr::kStructuralVisit.name;
+constexpr const char* kCopying = type_attr::kStructuralMutate.name;
+constexpr const char* kInPlace = type_attr::kStructuralMaybeInplaceMutate.name;
+
+template <typename Slots>
+void SetContainerHooks(int32_t frozen, int32_t changeable) {
+  SetHook(frozen, kVisit, &Visit<Slots>);
+  SetHook(frozen, kCopying, &MutateCopy<Slots>);
+  SetHook(frozen, kInPlace, &MutateInPlace<Slots>);
+  SetHook(changeable, kVisit, &OnSnapshot<Slots, StructuralVisitorObj, Visit<Slots>>);
+  SetHook(changeable, kCopying, &OnSnapshot<Slots, StructuralMutatorObj, MutateCopy<Slots>>);
+  SetHook(changeable, kInPlace, &MutateInPlace<Slots>);
+}
+
 TVM_FFI_STATIC_INIT_BLOCK() {
-  const char* visit = type_attr::kStructuralVisit.name;
-  const char* copying = type_attr::kStructuralMutate.name;
-  const char* in_place = type_attr::kStructuralMaybeInplaceMutate.name;
-  for (int32_t type : {kTVMFFIArray, kTVMFFIList, kTVMFFIMap, kTVMFFIDict}) {
-    SetHook(type, visit,
-            IsMappingType(type) ? &Hook<StructuralVisitorObj, VisitMapped>
-                                : &Hook<StructuralVisitorObj, VisitElements>);
-    SetHook(type, copying, &Hook<StructuralMutatorObj, MutateCopy>);
-    SetHook(type, in_place, &Hook<StructuralMutatorObj, MutateInPlace>);
-  }
+  SetContainerHooks<ElementSlots>(kTVMFFIArray, kTVMFFIList);
+  SetContainerHooks<MappedSlots>(kTVMFFIMap, kTVMFFIDict);
   for (int32_t type : {kTVMFFIStr, kTVMFFIBytes, kTVMFFIBigInt}) {
-    SetHook(type, copying, &KeepLeaf);
-    SetHook(type, in_place, &KeepLeaf);
+    SetHook(type, kCopying, &KeepLeaf);
+    SetHook(type, kInPlace, &KeepLeaf);
   }
 }
 

@@ -23,7 +23,13 @@ class Trail {
         if ((depth_ & (depth_ - 1)) != 0) mark_ = mark;
       }
       if (depth_ % kStepsPerCheck == 1) CheckStack(trail.during_);
+      // GCC 12 and later do not see that the destructor takes the address back.
+#pragma GCC diagnostic push
+#if __GNUC__ >= 12 && !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wdangling-pointer"
+#endif
       trail.last_ = this;
+#pragma GCC diagnostic pop
     }
     Step(Trail& trail, TVMFFIObject* object) : Step(trail, object, object) {}
     Step(const Step&) = delete;

@@ -14,7 +14,7 @@ using Callbacks = Array<Tuple<int32_t, Function>>;
 using MutateCallbacks = Array<Tuple<int32_t, Function, bool>>;
 
 // Picks the first callback whose type a value is an instance of.
-class CallbackTable {
+class CallbackTable : public Selective {
  public:
   struct Entry {
     // With `extra` too, if this callback asked for it.
@@ -36,25 +36,23 @@ class CallbackTable {
     for (const auto& entry : entries) Add({entry.get<0>(), entry.get<1>(), entry.get<2>()});
   }
 
-  const Entry* Find(AnyView value) const {
-    int32_t index = IsString(value.raw())  ? kTVMFFIStr
-                    : IsBytes(value.raw()) ? kTVMFFIBytes
-                                           : value.type_index();
-    bool is_object = HoldsObject(value.raw());
+  TVM_FFI_INLINE bool Takes(AnyView value) const { return Find(value.type_index()) != nullptr; }
+
+ protected:
+  TVM_FFI_INLINE const Entry* Find(int32_t index) const {
     for (const Entry& entry : entries_) {
-      int32_t wanted = entry.type_index;
-      if (wanted == kTVMFFIAny || wanted == index || wanted == value.type_index() ||
-          (is_object && DescendsFrom(index, wanted))) {
-        return &entry;
-      }
+      if (IsInstanceOf(index, entry.type_index)) return &entry;
     }
     return nullptr;
   }
 
  private:
   // `base` comes from the caller and may be no type at all, so it is never looked up.
-  static bool DescendsFrom(int32_t index, int32_t base) {
-    if (index < base) return false;
+  TVM_FFI_INLINE static bool IsInstanceOf(int32_t index, int32_t base) {
+    if (index == base || base == kTVMFFIAny) return true;
+    if (base == kTVMFFIStr) return index == kTVMFFISmallStr;
+    if (base == kTVMFFIBytes) return index == kTVMFFISmallBytes;
+    if (base < kTVMFFIObject || index < base) return false;
     const TVMFFITypeInfo* type = TVMFFIGetTypeInfo(index);
     for (int32_t depth = 0; depth < type->type_depth; ++depth) {
       if (type->type_ancestors[depth]->type_index == base) return true;
@@ -94,50 +92,58 @@ Any Answer(Any returned, AnyView value) {
   return returned;
 }
 
-// The lambdas own their tables, since another thread may still be inside one at the end.
+// Each of these is the one callback of an engine, and is called only for values that it takes.
+struct WalkCallback : CallbackTable {
+  using CallbackTable::CallbackTable;
+  Expected<WalkResult> operator()(AnyView value, TVMFFIDefRegionKind region) const {
+    return ResultOf<WalkResult>(Find(value.type_index())->Call(region, value),
+                                "None, a WalkResult or a VisitInterrupt");
+  }
+};
+
+struct VisitCallback : CallbackTable {
+  using CallbackTable::CallbackTable;
+  Expected<Optional<VisitInterrupt>> operator()(AnyView value,
+                                                StructuralVisitorObj* visitor) const {
+    return ResultOf<Optional<VisitInterrupt>>(Find(value.type_index())->function(value, visitor),
+                                              "None or a VisitInterrupt");
+  }
+};
+
+struct MapCallback : CallbackTable {
+  using CallbackTable::CallbackTable;
+  Any operator()(AnyView value, TVMFFIDefRegionKind region) const {
+    return Answer(Find(value.type_index())->Call(region, value), value);
+  }
+};
+
+struct MutateCallback : CallbackTable {
+  using CallbackTable::CallbackTable;
+  Any operator()(AnyView value, StructuralMutatorObj* mutator, InplaceMode mode) const {
+    return Answer(Find(value.type_index())->Call(static_cast<int>(mode), value, mutator), value);
+  }
+};
+
 Optional<VisitInterrupt> Walk(const Any& root, const Callbacks& plain, const Callbacks& with_region,
                               int64_t order) {
-  auto callback = [table = CallbackTable(plain, with_region)](
-                      AnyView value, TVMFFIDefRegionKind region) -> Expected<WalkResult> {
-    const auto* entry = table.Find(value);
-    if (entry == nullptr) return WalkResult::Advance();
-    return ResultOf<WalkResult>(entry->Call(region, value),
-                                "None, a WalkResult or a VisitInterrupt");
-  };
+  WalkCallback callback(plain, with_region);
   return IsPreOrder(order) ? StructuralWalk<WalkOrder::kPreOrder>(root, std::move(callback))
                            : StructuralWalk<WalkOrder::kPostOrder>(root, std::move(callback));
 }
 
 Optional<VisitInterrupt> Visit(const Any& root, const Callbacks& callbacks) {
-  return StructuralVisit(
-      root, [table = CallbackTable(callbacks)](AnyView value, StructuralVisitorObj* visitor) {
-        const auto* entry = table.Find(value);
-        if (entry == nullptr) return visitor->DefaultVisitExpected(value);
-        return ResultOf<Optional<VisitInterrupt>>(entry->function(value, visitor),
-                                                  "None or a VisitInterrupt");
-      });
+  return StructuralVisit(root, VisitCallback(callbacks));
 }
 
 Any MapValues(Any root, const Callbacks& plain, const Callbacks& with_region, int64_t order) {
-  auto callback = [table = CallbackTable(plain, with_region)](AnyView value,
-                                                              TVMFFIDefRegionKind region) -> Any {
-    const auto* entry = table.Find(value);
-    if (entry == nullptr) return Unchanged();
-    return Answer(entry->Call(region, value), value);
-  };
+  MapCallback callback(plain, with_region);
   return IsPreOrder(order)
              ? StructuralMap<WalkOrder::kPreOrder>(std::move(root), std::move(callback))
              : StructuralMap<WalkOrder::kPostOrder>(std::move(root), std::move(callback));
 }
 
 Any Mutate(Any root, const MutateCallbacks& callbacks) {
-  auto callback = [table = CallbackTable(callbacks)](AnyView value, StructuralMutatorObj* mutator,
-                                                     InplaceMode mode) {
-    const auto* entry = table.Find(value);
-    if (entry == nullptr) return AsOutcome(mutator->DefaultMutateExpected(value, mode));
-    return Answer(entry->Call(static_cast<int>(mode), value, mutator), value);
-  };
-  return StructuralMutate(std::move(root), std::move(callback));
+  return StructuralMutate(std::move(root), MutateCallback(callbacks));
 }
 
 // Other languages have no Unchanged, so they get the value itself.

@@ -24,33 +24,45 @@ class Remapping : public Parent {
 
  protected:
   static TVMFFIAny DispatchVarRemapGet(StructuralMutatorObj* self, AnyView var) noexcept {
-    auto get = [&]() -> Any {
-      auto& remap = static_cast<Remapping*>(self)->remap_;
-      auto entry = remap.find(Key(var));
-      return entry != remap.end() ? entry->second : Any();
-    };
-    return RunStep({}, get).Detach();
+    if (!HoldsObject(var.raw())) return RefuseKey(var);
+    auto& remap = static_cast<Remapping*>(self)->remap_;
+    auto entry = remap.find(var.raw().v_obj);
+    return entry != remap.end() ? Any(entry->second.mapped).Detach() : TVMFFIAny{};
   }
 
   static TVMFFIAny DispatchVarRemapSet(StructuralMutatorObj* self, AnyView var,
                                        AnyView mapped_value) noexcept {
-    auto set = [&]() -> Any {
-      static_cast<Remapping*>(self)->remap_[Key(var)] = mapped_value;
-      return {};
-    };
-    return RunStep({}, set).Detach();
+    if (!HoldsObject(var.raw())) return RefuseKey(var);
+    return RunStep({}, [&] {
+      static_cast<Remapping*>(self)->remap_[var.raw().v_obj] = {var, mapped_value};
+      return Any();
+    });
+  }
+
+  // The descent for an engine whose parent class is `Layer`, which may have its own.
+  template <typename Layer, typename Layered>
+  TVM_FFI_INLINE TVMFFIAny MutateChildren(AnyView value, InplaceMode mode,
+                                          [[maybe_unused]] Layered layered) noexcept {
+    if constexpr (std::is_same_v<Layer, StructuralMutatorObj>) {
+      return this->DefaultMutateRaw(value, mode);
+    } else {
+      return RunStep(value, [&] { return AsOutcome(layered()); });
+    }
   }
 
  private:
-  static ObjectPtr<Object> Key(AnyView var) {
-    if (!HoldsObject(var.raw())) {
-      Throw("TypeError", {"Variable-remap key must be an object-backed value, not `",
-                          TypeKey(var.type_index()), "`"});
-    }
-    return Share(var.raw().v_obj);
+  // It holds the variable too, so that its address is not used again.
+  struct Entry {
+    Any var, mapped;
+  };
+
+  TVM_FFI_OUTLINE static TVMFFIAny RefuseKey(AnyView var) noexcept {
+    return Any(MakeError("TypeError", {"Variable-remap key must be an object-backed value, not `",
+                                       TypeKey(var.type_index()), "`"}))
+        .Detach();
   }
 
-  std::unordered_map<ObjectPtr<Object>, Any, ObjectPtrHash, ObjectPtrEqual> remap_;
+  std::unordered_map<const void*, Entry> remap_;
 };
 
 template <typename Parent>
@@ -63,13 +75,22 @@ inline Any AsAnswer(Result result) {
 }
 inline Any AsAnswer(Unchanged marker) { return marker; }
 
+// The outcome of two rewrites in a row, the second of which started from the first's replacement.
+template <typename Second>
+TVM_FFI_NO_INLINE TVMFFIAny AndThen(TVMFFIAny first, Second second) noexcept {
+  if (Failed(first)) return first;
+  Any replacement = Any::Adopt(first);
+  TVMFFIAny outcome = second(AnyView(replacement));
+  return IsUnchanged(outcome) ? replacement.Detach() : outcome;
+}
+
 template <typename Engine, typename... Callbacks>
 inline Expected<Any> MutateWith(Any root, Callbacks&&... callbacks) noexcept {
   auto start = [&](StructuralMutatorObj* mutator) {
     return mutator->MutateExpected(root, InplaceMode::kAllow);
   };
   Any outcome = Traverse<Engine>(root, start, std::forward<Callbacks>(callbacks)...);
-  return AsExpected<Any>(std::move(IsUnchanged(outcome) ? root : outcome));
+  return AsExpected<Any>((IsUnchanged(outcome) ? root : outcome).Detach());
 }
 
 }  // namespace impl
@@ -92,41 +113,40 @@ class TVM_FFI_LOCAL StructuralMapEngine : public impl::WithRemap<Parent> {
   template <InplaceMode kMode>
   static TVMFFIAny Enter(StructuralMutatorObj* self, AnyView value) noexcept {
     auto* engine = static_cast<StructuralMapEngine*>(self);
-    auto step = [&] {
-      return kOrder == WalkOrder::kPreOrder ? engine->ReplaceThenDescend(value, kMode)
-                                            : engine->DescendThenReplace(value, kMode);
+    if constexpr (kOrder == WalkOrder::kPreOrder) {
+      TVMFFIAny replacement = engine->Replace(value);
+      // The callback may have kept a reference, so uniqueness is judged only now.
+      if (impl::IsUnchanged(replacement))
+        return engine->Children(value, impl::ModeOf(value, kMode));
+      return impl::WithPlace(impl::AndThen(replacement,
+                                           [engine](AnyView replaced) {
+                                             return engine->Children(replaced,
+                                                                     impl::ModeOf(replaced));
+                                           }),
+                             value);
+    } else {
+      TVMFFIAny below = engine->Children(value, kMode);
+      if (impl::IsUnchanged(below)) return engine->Replace(value);
+      return impl::WithPlace(
+          impl::AndThen(below, [engine](AnyView rebuilt) { return engine->Replace(rebuilt); }),
+          value);
+    }
+  }
+
+  TVM_FFI_INLINE TVMFFIAny Children(AnyView value, InplaceMode mode) noexcept {
+    return this->template MutateChildren<Parent>(
+        value, mode, [&] { return this->DefaultMutateExpected(value, mode); });
+  }
+
+  TVM_FFI_INLINE TVMFFIAny Replace(AnyView value) noexcept {
+    auto invoke = [this, &value](auto& callback, auto&& match) -> Any {
+      Any answer = impl::AsAnswer(impl::CallWithState(callback, std::move(match),
+                                                      this->StateTuple(), this->def_region_kind()));
+      if (answer.same_as(value)) return Unchanged();
+      return answer;
     };
-    return impl::RunStep(value, step).Detach();
-  }
-
-  Any ReplaceThenDescend(AnyView value, InplaceMode mode) {
-    Any replacement = Replace(value);
-    if (impl::Failed(replacement)) return replacement;
-    // The callback may have kept a reference, so uniqueness is judged only now.
-    if (impl::IsUnchanged(replacement)) return Children(value, impl::ModeOf(value, mode));
-    Any below = Children(replacement, impl::ModeOf(replacement));
-    return std::move(impl::IsUnchanged(below) ? replacement : below);
-  }
-
-  Any DescendThenReplace(AnyView value, InplaceMode mode) {
-    Any below = Children(value, mode);
-    if (impl::Failed(below)) return below;
-    Any replacement = Replace(impl::IsUnchanged(below) ? value : AnyView(below));
-    return std::move(impl::IsUnchanged(replacement) ? below : replacement);
-  }
-
-  Any Children(AnyView value, InplaceMode mode) {
-    return impl::AsOutcome(this->DefaultMutateExpected(value, mode));
-  }
-
-  Any Replace(AnyView value) {
-    Any answer = Unchanged();
-    impl::CallFirstMatching(callbacks_, value, answer, [this](auto& callback, auto&& match) {
-      return impl::AsAnswer(impl::CallWithState(callback, std::move(match), this->StateTuple(),
-                                                this->def_region_kind()));
-    });
-    if (answer.same_as(value) && !impl::Failed(answer)) return Unchanged();
-    return answer;
+    return impl::CallFirstMatch(callbacks_, value, invoke,
+                                [] { return Unchanged().CopyToTVMFFIAny(); });
   }
 
   static constexpr StructuralMutatorVTable kTable{
@@ -148,16 +168,16 @@ class TVM_FFI_LOCAL StructuralMutateEngine : public impl::WithRemap<Parent> {
   template <InplaceMode kMode>
   static TVMFFIAny Enter(StructuralMutatorObj* self, AnyView value) noexcept {
     auto* engine = static_cast<StructuralMutateEngine*>(self);
-    return impl::RunStep(value, [&] { return engine->Delegate(value, kMode); }).Detach();
+    auto invoke = [engine](auto& callback, auto&& match) {
+      return impl::AsAnswer(impl::CallWithOptional(kMode, callback, std::move(match), engine));
+    };
+    return impl::CallFirstMatch(engine->callbacks_, value, invoke,
+                                [&] { return engine->Children(value, kMode); });
   }
 
-  Any Delegate(AnyView value, InplaceMode mode) {
-    Any answer;
-    auto invoke = [this, mode](auto& callback, auto&& match) {
-      return impl::AsAnswer(impl::CallWithOptional(mode, callback, std::move(match), this));
-    };
-    if (impl::CallFirstMatching(callbacks_, value, answer, invoke)) return answer;
-    return impl::AsOutcome(this->DefaultMutateExpected(value, mode));
+  TVM_FFI_INLINE TVMFFIAny Children(AnyView value, InplaceMode mode) noexcept {
+    return this->template MutateChildren<Parent>(
+        value, mode, [&] { return this->DefaultMutateExpected(value, mode); });
   }
 
   static constexpr StructuralMutatorVTable kTable{

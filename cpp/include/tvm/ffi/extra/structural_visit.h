@@ -70,22 +70,23 @@ class TVM_FFI_LOCAL StructuralWalkEngine : public Parent {
   static TVMFFIAny Enter(StructuralVisitorObj* self, AnyView value) noexcept {
     if (value == nullptr) return {};
     auto* engine = static_cast<StructuralWalkEngine*>(self);
-    return impl::RunStep(value, [&] { return engine->Walk(value); }).Detach();
+    if constexpr (kOrder == WalkOrder::kPostOrder) {
+      if (TVMFFIAny below = engine->Children(value); below.type_index != kTVMFFINone) return below;
+    }
+    auto invoke = [engine](auto& callback, auto&& match) {
+      return impl::AsOutcome<WalkResult>(impl::CallWithState(
+          callback, std::move(match), engine->StateTuple(), engine->def_region_kind()));
+    };
+    TVMFFIAny verdict =
+        impl::CallFirstMatch(engine->callbacks_, value, invoke, [] { return TVMFFIAny{}; });
+    if (impl::HoldsObject(verdict)) return verdict;
+    if (kOrder == WalkOrder::kPostOrder || verdict.v_int64 == WalkResult::kSkipTag) return {};
+    return engine->Children(value);
   }
 
-  Any Walk(AnyView value) {
-    if constexpr (kOrder == WalkOrder::kPostOrder) {
-      Any below = impl::AsOutcome(Parent::DefaultVisitExpected(value));
-      if (below != nullptr) return below;
-    }
-    Any verdict;
-    impl::CallFirstMatching(callbacks_, value, verdict, [this](auto& callback, auto&& match) {
-      return impl::AsOutcome<WalkResult>(impl::CallWithState(
-          callback, std::move(match), this->StateTuple(), this->def_region_kind()));
-    });
-    if (impl::HoldsObject(verdict.raw())) return verdict;
-    if (kOrder == WalkOrder::kPostOrder || verdict.raw().v_int64 == WalkResult::kSkipTag) return {};
-    return impl::AsOutcome(Parent::DefaultVisitExpected(value));
+  TVM_FFI_INLINE TVMFFIAny Children(AnyView value) noexcept {
+    return this->template VisitChildren<Parent>(
+        value, [&] { return Parent::DefaultVisitExpected(value); });
   }
 
   static constexpr StructuralVisitorVTable kTable{&Enter};
@@ -103,16 +104,16 @@ class TVM_FFI_LOCAL StructuralVisitEngine : public Parent {
   static TVMFFIAny Enter(StructuralVisitorObj* self, AnyView value) noexcept {
     if (value == nullptr) return {};
     auto* engine = static_cast<StructuralVisitEngine*>(self);
-    return impl::RunStep(value, [&] { return engine->Delegate(value); }).Detach();
+    auto invoke = [engine](auto& callback, auto&& match) {
+      return impl::AsOutcome<Optional<VisitInterrupt>>(callback(std::move(match), engine));
+    };
+    return impl::CallFirstMatch(engine->callbacks_, value, invoke,
+                                [&] { return engine->Children(value); });
   }
 
-  Any Delegate(AnyView value) {
-    Any outcome;
-    auto invoke = [this](auto& callback, auto&& match) {
-      return impl::AsOutcome<Optional<VisitInterrupt>>(callback(std::move(match), this));
-    };
-    if (impl::CallFirstMatching(callbacks_, value, outcome, invoke)) return outcome;
-    return impl::AsOutcome(Parent::DefaultVisitExpected(value));
+  TVM_FFI_INLINE TVMFFIAny Children(AnyView value) noexcept {
+    return this->template VisitChildren<Parent>(
+        value, [&] { return Parent::DefaultVisitExpected(value); });
   }
 
   static constexpr StructuralVisitorVTable kTable{&Enter};
@@ -126,7 +127,7 @@ inline Expected<Optional<VisitInterrupt>> VisitWith(AnyView root,
                                                     Callbacks&&... callbacks) noexcept {
   auto start = [root](StructuralVisitorObj* visitor) { return visitor->VisitExpected(root); };
   return AsExpected<Optional<VisitInterrupt>>(
-      Traverse<Engine>(root, start, std::forward<Callbacks>(callbacks)...));
+      Traverse<Engine>(root, start, std::forward<Callbacks>(callbacks)...).Detach());
 }
 
 }  // namespace impl

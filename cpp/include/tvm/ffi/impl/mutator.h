@@ -30,7 +30,9 @@ namespace impl {
 
 // The mode that `value` itself has, where its owner has `mode`.
 inline InplaceMode ModeOf(const ValueReader& value, InplaceMode mode = InplaceMode::kAllow) {
-  return HoldsObject(value.raw()) && IsUnique(value.raw().v_obj) ? mode : InplaceMode::kDisallow;
+  bool allowed =
+      mode == InplaceMode::kAllow && HoldsObject(value.raw()) && IsUnique(value.raw().v_obj);
+  return allowed ? mode : InplaceMode::kDisallow;
 }
 
 }  // namespace impl
@@ -45,11 +47,11 @@ class StructuralMutatorObj : public Object {
 
   // Rewrites a child, with the callbacks: in place only if that is allowed and it is unique.
   // What was changed in place before a failure stays changed.
-  Expected<UnchangedOr<Any>> MutateExpected(AnyView value,
-                                            InplaceMode mode = InplaceMode::kDisallow) noexcept {
+  TVM_FFI_INLINE Expected<UnchangedOr<Any>> MutateExpected(
+      AnyView value, InplaceMode mode = InplaceMode::kDisallow) noexcept {
     bool in_place = impl::ModeOf(value, mode) == InplaceMode::kAllow;
     FStructuralMutateABI entry = in_place ? vtable_->maybe_inplace_mutate : vtable_->mutate;
-    return impl::AsExpected<UnchangedOr<Any>>(Any::Adopt(entry(this, value)));
+    return impl::AsExpected<UnchangedOr<Any>>(entry(this, value));
   }
   UnchangedOr<Any> Mutate(AnyView value, InplaceMode mode = InplaceMode::kDisallow) {
     return MutateExpected(value, mode).value();
@@ -59,16 +61,16 @@ class StructuralMutatorObj : public Object {
   // `mode` is that of `value` itself, as a callback was given it, and is not checked again.
   TVM_FFI_LOCAL Expected<UnchangedOr<Any>> DefaultMutateExpected(
       AnyView value, InplaceMode mode = InplaceMode::kDisallow) noexcept {
-    return impl::AsExpected<UnchangedOr<Any>>(impl::RunStep(
-        value, [&] { return impl::HoldsObject(value.raw()) ? Descend(value, mode) : Any(value); }));
+    if (!impl::HoldsObject(value.raw())) return {UnsafeInit{}, Any(value)};
+    return impl::AsExpected<UnchangedOr<Any>>(DefaultMutateRaw(value, mode));
   }
 
   // What stands for a variable or DAG node from now on: None if nothing does, or Unchanged.
   Expected<Any> VarRemapGetExpected(AnyView var) noexcept {
-    return impl::AsExpected<Any>(Any::Adopt(vtable_->var_remap_get(this, var)));
+    return impl::AsExpected<Any>(vtable_->var_remap_get(this, var));
   }
   Expected<void> VarRemapSetExpected(AnyView var, AnyView mapped_value) noexcept {
-    return impl::AsExpected<void>(Any::Adopt(vtable_->var_remap_set(this, var, mapped_value)));
+    return impl::AsExpected<void>(vtable_->var_remap_set(this, var, mapped_value));
   }
 
   TVMFFIDefRegionKind def_region_kind() const { return def_region_mode_; }
@@ -88,10 +90,23 @@ class StructuralMutatorObj : public Object {
 
   StateTupleType StateTuple() const noexcept { return {}; }
 
+  TVM_FFI_LOCAL TVM_FFI_INLINE TVMFFIAny DefaultMutateRaw(AnyView value,
+                                                          InplaceMode mode) noexcept {
+    if (!impl::HoldsObject(value.raw())) return Unchanged().CopyToTVMFFIAny();
+    if (TVM_FFI_PREDICT_FALSE(impl::StackIsLow())) return impl::TooDeep();
+    static const TVMFFITypeAttrColumn* const columns[] = {
+        impl::FindColumn("__s_mutate__"), impl::FindColumn("__s_maybe_inplace_mutate__")};
+    TVMFFIAny hook = impl::ColumnEntry(columns[mode == InplaceMode::kAllow], value.type_index());
+    if (hook.type_index == kTVMFFINone) hook = impl::ColumnEntry(columns[0], value.type_index());
+    if (hook.type_index == kTVMFFIOpaquePtr) return impl::CallNativeHook(hook, this, value);
+    return Descend(hook, value);
+  }
+
   const StructuralMutatorVTable* vtable_;
   TVMFFIDefRegionKind def_region_mode_ = kTVMFFIDefRegionKindNone;
 
  private:
+  friend struct impl::EngineTable;
   template <typename Engine, typename Start, typename... Callbacks>
   friend Any impl::Traverse(AnyView, Start, Callbacks&&...) noexcept;
 
@@ -102,15 +117,14 @@ class StructuralMutatorObj : public Object {
     vtable_ = &kFinished;
   }
 
-  TVM_FFI_LOCAL Any Descend(AnyView value, InplaceMode mode) {
-    static const TVMFFITypeAttrColumn* const copying = impl::FindColumn("__s_mutate__");
-    static const TVMFFITypeAttrColumn* const in_place =
-        impl::FindColumn("__s_maybe_inplace_mutate__");
-    TVMFFIAny hook{};
-    if (mode == InplaceMode::kAllow) hook = impl::ColumnEntry(in_place, value.type_index());
-    if (hook.type_index == kTVMFFINone) hook = impl::ColumnEntry(copying, value.type_index());
-    if (hook.type_index != kTVMFFINone) return impl::CallDescentHook(hook, this, value);
+  TVM_FFI_NO_INLINE TVM_FFI_LOCAL TVMFFIAny Descend(TVMFFIAny hook, AnyView value) noexcept {
+    return impl::RunStep(value, [&] {
+      if (hook.type_index == kTVMFFINone) return MutateByKind(value);
+      return impl::CallPackedHook(hook, this, value);
+    });
+  }
 
+  TVM_FFI_LOCAL Any MutateByKind(AnyView value) {
     const TVMFFITypeInfo* type = TVMFFIGetTypeInfo(value.type_index());
     TVMFFISEqHashKind kind = impl::StructuralKind(*type);
     bool is_variable = kind == kTVMFFISEqHashKindFreeVar;
@@ -135,7 +149,7 @@ class StructuralMutatorObj : public Object {
       if (!impl::IsStructural(*field)) return false;
       impl::RegionScope scope(def_region_mode_, impl::FieldRegion(inside, *field));
       Any before = reflection::FieldGetter(field)(object);
-      Any after = impl::AsOutcome(MutateExpected(before));
+      Any after = Any::Adopt(vtable_->mutate(this, before));
       if (impl::Failed(after)) {
         outcome = std::move(after);
         return true;

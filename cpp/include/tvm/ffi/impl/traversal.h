@@ -1,6 +1,8 @@
 // What visitors and mutators share: the calling convention of their tables, and callback selection.
 //
 // A step of a traversal gives one owned value, its *outcome*. An Error there means failure.
+// Outcomes travel as raw values on the path that every node takes: those stay in registers, and
+// moving an Any through memory would cost several times the rest of a step.
 #ifndef TVM_FFI_IMPL_TRAVERSAL_H_
 #define TVM_FFI_IMPL_TRAVERSAL_H_
 
@@ -19,13 +21,15 @@ namespace impl {
 
 inline bool Failed(const ValueReader& outcome) { return outcome.type_index() == kTVMFFIError; }
 
+inline bool Failed(const TVMFFIAny& outcome) { return outcome.type_index == kTVMFFIError; }
+
 template <typename T>
-inline Expected<T> AsExpected(Any outcome) noexcept {
-  return {UnsafeInit{}, std::move(outcome)};
+TVM_FFI_INLINE Expected<T> AsExpected(TVMFFIAny outcome) noexcept {
+  return {UnsafeInit{}, Any::Adopt(outcome)};
 }
 
 template <typename T>
-inline Any AsOutcome(Expected<T> result) noexcept {
+TVM_FFI_INLINE Any AsOutcome(Expected<T> result) noexcept {
   return std::move(result).any();
 }
 
@@ -39,26 +43,46 @@ TVM_FFI_OUTLINE Any CaughtError() {
   }
 }
 
-// Runs a step that handles `value`. A failure, thrown or returned, gets `value` in its context.
-template <typename Step>
-inline Any RunStep(AnyView value, Step&& step) noexcept {
-  Any outcome;
-  try {
-    CheckStack("while traversing a structure");
-    outcome = step();
-  } catch (...) {
-    outcome = CaughtError();
-  }
-  if (TVM_FFI_PREDICT_FALSE(Failed(outcome))) RecordVisited(outcome.raw().v_obj, value);
+TVM_FFI_INLINE TVMFFIAny WithPlace(TVMFFIAny outcome, AnyView value) noexcept {
+  if (TVM_FFI_PREDICT_FALSE(Failed(outcome))) RecordVisited(outcome.v_obj, value);
   return outcome;
 }
 
-// Calls an entry of __s_visit__, __s_mutate__ or __s_maybe_inplace_mutate__.
-template <typename Engine>
-inline Any CallDescentHook(const TVMFFIAny& hook, Engine* engine, AnyView value) {
-  if (hook.type_index == kTVMFFIOpaquePtr) {
-    return Any::Adopt(reinterpret_cast<TVMFFIAny (*)(Engine*, AnyView)>(hook.v_ptr)(engine, value));
+// The outcome of a step that returns an Any or throws. A failure gets `value` in its context.
+template <typename Step>
+TVM_FFI_INLINE TVMFFIAny RunStep(AnyView value, Step&& step) noexcept {
+  TVMFFIAny outcome;
+  try {
+    outcome = step().Detach();
+  } catch (...) {
+    outcome = CaughtError().Detach();
   }
+  return WithPlace(outcome, value);
+}
+
+// Lets the runtime's hooks call the table of a visitor or mutator directly.
+struct EngineTable {
+  template <typename Engine>
+  static const auto& Of(const Engine* engine) {
+    return *engine->vtable_;
+  }
+};
+
+inline constexpr char kTraversing[] = "while traversing a structure";
+
+TVM_FFI_OUTLINE TVMFFIAny TooDeep() noexcept {
+  return RunStep({}, []() -> Any { ThrowTooDeep(kTraversing); });
+}
+
+// These call an entry of __s_visit__, __s_mutate__ or __s_maybe_inplace_mutate__.
+template <typename Engine>
+TVM_FFI_INLINE TVMFFIAny CallNativeHook(TVMFFIAny hook, Engine* engine, AnyView value) noexcept {
+  using Hook = TVMFFIAny (*)(Engine*, AnyView) noexcept;
+  return WithPlace(reinterpret_cast<Hook>(hook.v_ptr)(engine, value), value);
+}
+
+template <typename Engine>
+inline Any CallPackedHook(TVMFFIAny hook, Engine* engine, AnyView value) {
   if (hook.type_index != kTVMFFIFunction) {
     Throw("TypeError", {"A traversal hook of `", TypeKey(value.type_index()),
                         "` must be a function, not `", TypeKey(hook.type_index), "`"});
@@ -101,25 +125,41 @@ Bare<First> FirstParameter(R (Class::*)(First, Rest...) const);
 template <typename Callback>
 auto FirstParameter(const Callback&) -> decltype(impl::FirstParameter(&Callback::operator()));
 
-// Sets `outcome` to `invoke(callback, value)` if the value is of the callback's type as it stands.
-template <typename Callback, typename Invoke>
-inline bool CallIfMatching(Callback& callback, AnyView value, Any& outcome, Invoke& invoke) {
+// A base for a callback that decides at run time which values it takes, by `Takes(value)`.
+struct Selective {};
+
+// Whether a value, as it stands, is of the type of the callback's first parameter.
+template <typename Callback>
+TVM_FFI_INLINE bool Takes(const Callback& callback, AnyView value) {
   using T = decltype(impl::FirstParameter(callback));
+  if constexpr (std::is_base_of_v<Selective, Callback>) return callback.Takes(value);
   if constexpr (std::is_base_of_v<ObjectRef, T> && !is_optional_type_v<T>) {
     if (value == nullptr) return false;
   }
-  if (!Traits<T>::CheckAnyStrict(&value.raw())) return false;
-  outcome = invoke(callback, Read<T>(value.raw()));
-  return true;
+  return Traits<T>::CheckAnyStrict(&value.raw());
 }
 
-// Tries the callbacks in order; false if none takes the value.
-template <typename Invoke, typename... Callbacks>
-inline bool CallFirstMatching(std::tuple<Callbacks...>& callbacks, AnyView value, Any& outcome,
-                              Invoke invoke) {
-  return std::apply(
-      [&](auto&... each) { return (impl::CallIfMatching(each, value, outcome, invoke) || ...); },
-      callbacks);
+// Out of line, so that the values which no callback takes pay nothing for it, in time or stack.
+template <typename Callback, typename Invoke>
+TVM_FFI_NO_INLINE TVMFFIAny CallMatch(Callback& callback, AnyView value, Invoke invoke) noexcept {
+  return RunStep(value, [&] {
+    CheckStack(kTraversing);
+    return invoke(callback, Read<decltype(impl::FirstParameter(callback))>(value.raw()));
+  });
+}
+
+// The outcome of `invoke(callback, value)` for the first callback that takes the value. If none
+// does, that of `otherwise()`.
+template <size_t kFirst = 0, typename Invoke, typename Otherwise, typename... Callbacks>
+TVM_FFI_INLINE TVMFFIAny CallFirstMatch(std::tuple<Callbacks...>& callbacks, AnyView value,
+                                        Invoke invoke, Otherwise otherwise) noexcept {
+  if constexpr (kFirst == sizeof...(Callbacks)) {
+    return otherwise();
+  } else {
+    auto& callback = std::get<kFirst>(callbacks);
+    if (impl::Takes(callback, value)) return impl::CallMatch(callback, value, invoke);
+    return impl::CallFirstMatch<kFirst + 1>(callbacks, value, invoke, otherwise);
+  }
 }
 
 // Calls with `last` as a further argument if the callback has room for it.

@@ -24,6 +24,8 @@ inline bool IsUnchanged(const ValueReader& outcome) {
   return outcome.type_index() == kTVMFFIUnchanged;
 }
 
+inline bool IsUnchanged(const TVMFFIAny& outcome) { return outcome.type_index == kTVMFFIUnchanged; }
+
 // Whether a mutator's answer leaves `original` in its place.
 inline bool Keeps(const ValueReader& outcome, const ValueReader& original) {
   return IsUnchanged(outcome) || outcome.same_as(original);

@@ -48,16 +48,14 @@ class StructuralVisitorObj : public Object {
   StructuralVisitorObj(const StructuralVisitorObj&) = delete;
 
   // Visits a child, with the callbacks.
-  Expected<Optional<VisitInterrupt>> VisitExpected(AnyView value) noexcept {
-    return impl::AsExpected<Optional<VisitInterrupt>>(Any::Adopt(vtable_->visit(this, value)));
+  TVM_FFI_INLINE Expected<Optional<VisitInterrupt>> VisitExpected(AnyView value) noexcept {
+    return impl::AsExpected<Optional<VisitInterrupt>>(vtable_->visit(this, value));
   }
   Optional<VisitInterrupt> Visit(AnyView value) { return VisitExpected(value).value(); }
 
   // Visits the children of `value`: through its type's hook, else field by field.
   TVM_FFI_LOCAL Expected<Optional<VisitInterrupt>> DefaultVisitExpected(AnyView value) noexcept {
-    if (!impl::HoldsObject(value.raw())) return impl::AsExpected<Optional<VisitInterrupt>>({});
-    return impl::AsExpected<Optional<VisitInterrupt>>(
-        impl::RunStep(value, [&] { return Descend(value); }));
+    return impl::AsExpected<Optional<VisitInterrupt>>(DefaultVisitRaw(value));
   }
 
   TVMFFIDefRegionKind def_region_kind() const { return def_region_mode_; }
@@ -77,10 +75,30 @@ class StructuralVisitorObj : public Object {
 
   StateTupleType StateTuple() const noexcept { return {}; }
 
+  TVM_FFI_LOCAL TVM_FFI_INLINE TVMFFIAny DefaultVisitRaw(AnyView value) noexcept {
+    if (!impl::HoldsObject(value.raw())) return {};
+    if (TVM_FFI_PREDICT_FALSE(impl::StackIsLow())) return impl::TooDeep();
+    static const TVMFFITypeAttrColumn* const hooks = impl::FindColumn("__s_visit__");
+    TVMFFIAny hook = impl::ColumnEntry(hooks, value.type_index());
+    if (hook.type_index == kTVMFFIOpaquePtr) return impl::CallNativeHook(hook, this, value);
+    return Descend(hook, value);
+  }
+
+  // The descent for an engine whose parent class is `Layer`, which may have its own.
+  template <typename Layer, typename Layered>
+  TVM_FFI_INLINE TVMFFIAny VisitChildren(AnyView value, [[maybe_unused]] Layered layered) noexcept {
+    if constexpr (std::is_same_v<Layer, StructuralVisitorObj>) {
+      return DefaultVisitRaw(value);
+    } else {
+      return impl::RunStep(value, [&] { return impl::AsOutcome(layered()); });
+    }
+  }
+
   const StructuralVisitorVTable* vtable_;
   TVMFFIDefRegionKind def_region_mode_ = kTVMFFIDefRegionKindNone;
 
  private:
+  friend struct impl::EngineTable;
   template <typename Engine, typename Start, typename... Callbacks>
   friend Any impl::Traverse(AnyView, Start, Callbacks&&...) noexcept;
 
@@ -90,13 +108,11 @@ class StructuralVisitorObj : public Object {
     vtable_ = &kFinished;
   }
 
-  TVM_FFI_LOCAL Any Descend(AnyView value) {
-    static const TVMFFITypeAttrColumn* const hooks = impl::FindColumn("__s_visit__");
-    TVMFFIAny hook = impl::ColumnEntry(hooks, value.type_index());
-    if (hook.type_index == kTVMFFINone) return VisitFields(impl::FromHeader(value.raw().v_obj));
-    Any outcome = impl::CallDescentHook(hook, this, value);
-    if (outcome == nullptr || impl::Failed(outcome)) return outcome;
-    return std::move(outcome).cast<Optional<VisitInterrupt>>();
+  TVM_FFI_NO_INLINE TVM_FFI_LOCAL TVMFFIAny Descend(TVMFFIAny hook, AnyView value) noexcept {
+    return impl::RunStep(value, [&]() -> Any {
+      if (hook.type_index == kTVMFFINone) return VisitFields(impl::FromHeader(value.raw().v_obj));
+      return impl::CallPackedHook(hook, this, value).cast<Expected<Optional<VisitInterrupt>>>();
+    });
   }
 
   TVM_FFI_LOCAL Any VisitFields(const Object* object) {
@@ -106,7 +122,7 @@ class StructuralVisitorObj : public Object {
     reflection::ForEachFieldInfoWithEarlyStop(type, [&](const TVMFFIFieldInfo* field) {
       if (!impl::IsStructural(*field)) return false;
       impl::RegionScope scope(def_region_mode_, impl::FieldRegion(inside, *field));
-      outcome = impl::AsOutcome(VisitExpected(reflection::FieldGetter(field)(object)));
+      *outcome.slot() = vtable_->visit(this, reflection::FieldGetter(field)(object));
       return outcome != nullptr;
     });
     return outcome;
