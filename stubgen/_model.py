@@ -67,6 +67,7 @@ class Signature(NamedTuple):
     result: Schema = ANY
     rest: Schema | None = None
     """The type of `*args`."""
+    rest_name: str = "args"
     from_fields: bool = False
     untyped: str = ""
     """Why the types are unknown, if they are."""

@@ -88,8 +88,9 @@ def parse_signature(text: str, registry: Registry) -> Signature:
         Parameter(item.arg, schema(item.annotation), _default(default), Passing.POSITION)
         for item, default in zip(items, defaults, strict=True)
     )
-    rest = schema(node.args.vararg.annotation) if node.args.vararg else None
-    return Signature(parameters, schema(node.returns), rest)
+    if rest := node.args.vararg:
+        return Signature(parameters, schema(node.returns), schema(rest.annotation), rest.arg)
+    return Signature(parameters, schema(node.returns))
 
 
 def _default(node: ast.expr | None) -> object:

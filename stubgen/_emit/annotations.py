@@ -112,6 +112,8 @@ class Annotator:
             return self.alias("TorchLike", self.alias("TorchT"))
         if origin in _ALIASES:
             return self.alias(_ALIASES[origin])
+        if origin == "TVMFFIByteArray*":
+            self.summary.note("typed as bytes, but only C can pass it (take Bytes)", origin)
         if origin in _ACCEPTED:
             return _ACCEPTED[origin]
         if origin in _SEQUENCES or origin == "ffi.Shape":

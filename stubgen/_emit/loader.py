@@ -10,7 +10,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from .._layout import LOADER, Package
-from .._model import Hint, Registry
+from .._model import Hint, ObjectType, Registry
+from .._names import is_identifier
 from .._order import parents_first
 from .._settings import Settings
 from .classes import ClassIndex
@@ -48,12 +49,16 @@ def _load(path: str, folders: list[str]) -> tvm_ffi.Module:
 
 _BIND = """
 
-def _bind(key: str, parent: str, module: str, name: str, /, **renamed: str) -> None:
+def _bind(
+    key: str, parent: str, module: str, name: str, init: bool = True, /, **renamed: str
+) -> None:
     members: dict[str, Any] = {"__module__": module, "__slots__": ()}
     if "__dict__" in renamed.values():
         members["__dict__"] = property(lambda self: {})
     cls: Any = types.new_class(name, (CLASSES[parent],), {}, lambda body: body.update(members))
-    CLASSES[key] = tvm_ffi.register_object(key)(cls)
+    CLASSES[key] = tvm_ffi.register_object(key, init=init)(cls)
+    if not init:
+        cls.__init__ = cls.__ffi_init__
     fields = {field.name: field for field in cls.__tvm_ffi_type_info__.fields} if renamed else {}
     for new, old in renamed.items():
         if field := fields.get(old):
@@ -98,6 +103,8 @@ def loader(
         hint = classes.by_key.get(key, Hint(home.module(LOADER), "_Base"))
         arguments = list(map(string, (key, parents[key], hint.module, hint.name)))
         own, is_enum = members.get(key), registry.is_enum(key)
+        if settings.portable and not is_enum and _has_unspeakable_keyword(registry.types[key]):
+            arguments.append("False")
         names = {} if own is None else own.constants if is_enum else own.renamed()
         arguments += [f"{new}={string(old)}" for new, old in names.items()]
         lines.append(f"{'_bind_enum' if is_enum else '_bind'}({', '.join(arguments)})")
@@ -106,6 +113,12 @@ def loader(
     head += _BIND if made else ""
     head += _BIND_ENUM if any(map(registry.is_enum, made)) else ""
     return head + "\n\n" + "\n".join(lines).rstrip() + "\n"
+
+
+def _has_unspeakable_keyword(type_: ObjectType) -> bool:
+    """The peer fails to make an `__init__` from a field named like `def`."""
+    derived = (signature for signature in type_.constructors if signature.from_fields)
+    return not all(is_identifier(item.name) for each in derived for item in each.parameters)
 
 
 def _parent(registry: Registry, classes: ClassIndex, made: set[str], key: str) -> str:

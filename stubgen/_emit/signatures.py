@@ -10,9 +10,6 @@ from .annotations import Annotator, holds_tensor
 from .classes import ANY
 from .scope import WIDTH, Scope
 
-# The first overload that fits wins, in the checker as in the library, whatever else overlaps.
-_OVERLOADS = ("overload-overlap", "overload-cannot-match")
-
 
 def ignoring(codes: tuple[str, ...]) -> str:
     return f"  # type: ignore[{', '.join(codes)}, unused-ignore]" if codes else ""
@@ -37,15 +34,17 @@ class SignatureWriter:
             heads += [head for head in self._heads(signature, receiver) if head not in heads]
         decorators = []
         if len(heads) > 1:
-            ignore += _OVERLOADS
             decorators.append("@" + self.scope.name("typing", "overload"))
         if member and function.static:
             decorators.append("@" + self.scope.name("builtins", "staticmethod"))
-        return [
-            line
-            for parameters, result in heads
-            for line in decorators + self.definition(name, parameters, result, function.doc, ignore)
-        ]
+        lines = []
+        for index, (parameters, result) in enumerate(heads):
+            # The first overload that fits wins, in the checker as in the library.
+            codes = ("overload-overlap",) * (index < len(heads) - 1)
+            codes += ("overload-cannot-match",) * (index > 0 and len(function.signatures) > 1)
+            lines += decorators
+            lines += self.definition(name, parameters, result, function.doc, ignore + codes)
+        return lines
 
     def definition(
         self, name: str, parameters: list[str], result: str, doc: str, ignore: tuple[str, ...] = ()
@@ -103,7 +102,7 @@ class SignatureWriter:
         keywords = [spell(i, is_required(i)) for i in keyword if is_named(i)]
         if signature.rest:
             hint = ANY if signature.untyped else self.annotator.accepted(signature.rest)
-            texts.append(f"*{_names.unused('args', names)}: {self.scope.text(hint)}")
+            texts.append(f"*{_names.unused(signature.rest_name, names)}: {self.scope.text(hint)}")
         elif keywords:
             texts.append("*")
         if len(keywords) < len(keyword):

@@ -56,10 +56,10 @@ def python_signature(function: Callable[..., Any], keys: Mapping[type, str]) -> 
     def schema(annotation: object) -> Schema:
         return _schema(_resolve(annotation, namespace), keys, 0)
 
-    parameters, rest = [], None
+    parameters, rest, rest_name = [], None, "args"
     for item in declared.parameters.values():
         if item.kind is item.VAR_POSITIONAL:
-            rest = schema(item.annotation)
+            rest, rest_name = schema(item.annotation), item.name
         elif item.kind in (item.POSITIONAL_ONLY, item.POSITIONAL_OR_KEYWORD):
             default = Default.REQUIRED if item.default is item.empty else literal(item.default)
             parameters.append(Parameter(item.name, schema(item.annotation), default))
@@ -69,7 +69,8 @@ def python_signature(function: Callable[..., Any], keys: Mapping[type, str]) -> 
     ]
     bare = all(annotation is declared.empty for annotation in annotations)
     reason = "a Python function without annotations" if bare else ""
-    return Signature(tuple(parameters), schema(declared.return_annotation), rest, untyped=reason)
+    result = schema(declared.return_annotation)
+    return Signature(tuple(parameters), result, rest, rest_name, untyped=reason)
 
 
 def literal(value: object) -> object:

@@ -74,7 +74,7 @@ ARGUMENTS = {
     "std::string": _calls("std_string", ["'a'", "b'a'", "bytearray(1)"], ["pathlib.Path()"]),
     "const char*": _calls("c_string", ["'a'"], ["b'a'", "1"]),
     "ffi.Bytes": _calls("bytes_", ["b'a'", "bytearray(1)"], ["'a'", "memoryview(b'a')"]),
-    "TVMFFIByteArray*": _calls("byte_array", ["b'a'"], ["'a'"]),
+    "TVMFFIByteArray*": _calls("byte_array", [], ["'a'"]),
     "DataType": _calls(
         "dtype",
         ["'int8'", "tvm_ffi.dtype('int8')", "np.dtype('int8')", "torch.int8", "AsDType()"],
@@ -83,7 +83,7 @@ ARGUMENTS = {
     "Device": _calls(
         "device",
         ["'cpu:0'", "tvm_ffi.device('cpu')", "torch.device('cpu')", "AsDevice()"],
-        ["1", "None", "array", "tensor"],
+        ["1", "None", "array"],
     ),
     "void*": _calls("pointer", ["ctypes.c_void_p(8)", "None", "AsPointer()"], ["8", "'8'"]),
     "ffi.Tensor": _calls("tensor", _TENSORS, ["[1.0]", "1.0"]),
@@ -160,7 +160,7 @@ RESULTS = {
             "o.typed_function(total).release_gil",
             "o.function(len)([1])",
         ],
-        ["o.typed_function(total)()", "o.typed_function(total)(values=[1])"],
+        ["o.typed_function(total)()", "o.typed_function(total)(items=[1])"],
     ),
     "errors": (["o.error(KeyError()).kind", "o.expected(1)"], ["o.error(KeyError()).args"]),
 }
@@ -224,7 +224,8 @@ RAISES_BUT_IS_ACCEPTED = [
     "o.dtype('no such type')",
     "o.std_array([1, 2, 3])",
     "o.ints(tvm_ffi.Shape((1,)))",
-    "o.device(native)",
+    "o.device(tensor)",
+    "o.byte_array(b'a')",
     "o.object_(1)",
     "shapes.no_figure().name",
     "'%s %s' % o.tuple_((1, 'a'))",

@@ -122,7 +122,7 @@ def test_each_binding_module_gets_a_stub(root):
     for note in [
         "does not import: pkg.broken (ModuleNotFoundError)",
         "has a stub of its own: pkg.typed",
-        "no module binds the function (--package writes all): ir.late, unbound.f",
+        "no module binds the function (--package writes all): ir.late, passes.wrapped, unbound.f",
         "only getattr can reach it: ir.except",
         "for lack of a Python class: ir.Raw",
         "without annotations: ir.bare",
