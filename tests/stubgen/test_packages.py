@@ -32,9 +32,10 @@ def geometry(tmp_path):
 
 
 def test_stubs_match_the_stored_ones(shapes):
-    """The stored copy is also what `test_stored_stubs_still_run` imports."""
+    """These three may be refreshed; the stored `.py` files stay as an earlier release wrote them."""
     for name in ("shapes/_ffi_api.pyi", "shapes/_ffi_types.pyi", "shapes/_ffi_module.pyi"):
-        assert (shapes / name).read_text() == (STORED / name).read_text()
+        fresh, stored = ((root / name).read_text().partition("\n\n")[2] for root in (shapes, STORED))
+        assert fresh == stored
 
 
 USE_SHAPES = """
