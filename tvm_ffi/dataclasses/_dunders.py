@@ -76,7 +76,10 @@ def _hash(self: core.Object) -> int:
 
 @functools.cache
 def _copier(index: int) -> Any:
-    return core.type_attr(index, "__ffi_shallow_copy__")
+    copier = core.type_attr(index, "__ffi_shallow_copy__")
+    if copier is not None:
+        copier.release_gil = False  # or another thread could replace a field under it
+    return copier
 
 
 def _copy(self: core.Object) -> Any:

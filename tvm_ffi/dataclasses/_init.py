@@ -24,7 +24,9 @@ def install_init(cls: Any, wanted: bool, adapt: Callable[[Init], Init] | None = 
     if "__init__" in vars(cls):
         return
     if native is None or not wanted:
-        cls.__init__ = _refuse
+        # An enum's inherited `__init__` refuses already, and has the signature of a look-up.
+        if cls.__init__.__qualname__ != "Enum.__init__":
+            cls.__init__ = _refuse
     elif hasattr(cls, "__post_init__") or getattr(cls, "__ffi_init_properties__", None):
 
         @signed_as(native, cls)

@@ -107,8 +107,16 @@ class Enum(Object, metaclass=_EnumMeta):
     """Every attribute of `def_attr`, as a mapping from member to value."""
 
     if TYPE_CHECKING:
-        # Calling the class looks a member up; checkers do not learn that from the metaclass.
-        def __init__(self, index: int | str | Self, /) -> None: ...
+        __match_args__: ClassVar[tuple[str, ...]]
+        __ffi_is_dataclass__: ClassVar[bool]
+        __ffi_fields__: ClassVar[Any]
+
+        def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self: ...
+        def __replace__(self, /, **changes: Any) -> Self: ...
+
+    def __init__(self, index: int | str | Self, /) -> None:
+        # The metaclass answers every valid index, but checkers read the signature from here.
+        raise TypeError(f"enum index must be int or str, got {type(index).__name__}")
 
     def __init_subclass__(
         cls,
