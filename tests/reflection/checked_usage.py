@@ -75,3 +75,4 @@ Version(1).major = 2  # wrong
 unordered = point < point  # wrong
 Pair(1)  # wrong
 Colour.get(1.5)  # wrong
+Level.low.value = 2  # wrong

@@ -74,22 +74,21 @@ def _hash(self: core.Object) -> int:
     return _ffi_api.RecursiveHash(self)
 
 
-@functools.cache
-def _copier(index: int) -> Any:
-    copier = core.type_attr(index, "__ffi_shallow_copy__")
-    if copier is not None:
-        copier.release_gil = False  # or another thread could replace a field under it
-    return copier
+_copiers: dict[int, core.Function] = {}
 
 
 def _copy(self: core.Object) -> Any:
-    copier = _copier(core._type_index_of(self))
-    if copier is None:
-        raise TypeError(
-            f"Type `{type(self).__name__}` does not support copy. "
-            "Its C++ class has no copy constructor."
-        )
-    return copier(self)
+    index = core._type_index_of(self)
+    if index not in _copiers:
+        copier = core.type_attr(index, "__ffi_shallow_copy__")
+        if copier is None:
+            raise TypeError(
+                f"Type `{type(self).__name__}` does not support copy. "
+                "Its C++ class has no copy constructor."
+            )
+        copier.release_gil = False  # or another thread could replace a field under it
+        _copiers[index] = copier
+    return _copiers[index](self)
 
 
 def _deepcopy(self: core.Object, memo: dict[int, Any] | None = None) -> Any:

@@ -42,7 +42,7 @@ def auto() -> Any:
     return Entry((), {})
 
 
-@c_class("ffi.EnumState")
+@c_class("ffi.EnumState", frozen=True)
 class EnumState(Object):
     """The members of one enum: in order, by integer and by string, and their attributes."""
 
@@ -99,8 +99,6 @@ class Enum(Object, metaclass=_EnumMeta):
     fields, as in a `py_class`.
     """
 
-    _int_index: int
-    _str_index: str
     _value_type: ClassVar[type | None] = None
 
     attr_dict = _Attrs()
@@ -111,6 +109,10 @@ class Enum(Object, metaclass=_EnumMeta):
         __ffi_is_dataclass__: ClassVar[bool]
         __ffi_fields__: ClassVar[Any]
 
+        @property
+        def _int_index(self) -> int: ...
+        @property
+        def _str_index(self) -> str: ...
         def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self: ...
         def __replace__(self, /, **changes: Any) -> Self: ...
 
@@ -170,7 +172,10 @@ class Enum(Object, metaclass=_EnumMeta):
 class _ValuedEnum(Enum):
     """A member that compares, hashes and prints as its value."""
 
-    value: Any
+    if TYPE_CHECKING:
+
+        @property
+        def value(self) -> Any: ...
 
     @property
     def name(self) -> str:
@@ -201,15 +206,23 @@ class _ValuedEnum(Enum):
 class IntEnum(_ValuedEnum):
     """An enum whose members stand for integers: `low = 1`."""
 
-    value: int
     _value_type = int
+
+    if TYPE_CHECKING:
+
+        @property
+        def value(self) -> int: ...
 
 
 class StrEnum(_ValuedEnum):
     """An enum whose members stand for strings: `add = "+"`."""
 
-    value: str
     _value_type = str
+
+    if TYPE_CHECKING:
+
+        @property
+        def value(self) -> str: ...
 
 
 for _cls in (Enum, IntEnum, StrEnum):

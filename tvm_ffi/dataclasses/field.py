@@ -6,7 +6,7 @@ import builtins
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
-from ..core import MISSING
+from ..core import MISSING, Object
 
 if TYPE_CHECKING:
     from .._type_schema import TypeSchema
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 __all__ = ["Field", "field", "init_property"]
 
 _T = TypeVar("_T")
-_NO_FACTORY: Any = MISSING
 _STRUCTURAL_ROLES = (None, "def", "def-pattern", "def-simple", "ignore")
 
 
@@ -53,7 +52,7 @@ class Field:
         _ty_schema: TypeSchema | None = None,
         *,
         default: object = MISSING,
-        default_factory: Callable[[], object] | None = _NO_FACTORY,
+        default_factory: Callable[[], object] | Object | None = MISSING,
         frozen: bool = False,
         init: bool = True,
         repr: bool = True,
@@ -66,7 +65,7 @@ class Field:
         converter: Callable[[Any], Any] = _field_converter,
         **extra_kwargs: Any,
     ) -> None:
-        if default_factory is not _NO_FACTORY:
+        if default_factory is not MISSING:
             if default is not MISSING:
                 raise ValueError("cannot specify both default and default_factory")
             if not callable(default_factory):
@@ -80,7 +79,7 @@ class Field:
         self._ty_schema = _ty_schema
         self.type: Any = None
         self.default = default
-        self.default_factory = default_factory
+        self.default_factory: Any = default_factory
         self.frozen = frozen
         self.init = init
         self.repr = repr
@@ -108,7 +107,7 @@ class Field:
 def field(
     *,
     default: object = MISSING,
-    default_factory: Callable[[], object] | None = _NO_FACTORY,
+    default_factory: Callable[[], object] | Object | None = MISSING,
     frozen: bool = False,
     init: bool = True,
     repr: bool = True,

@@ -57,7 +57,7 @@ class _TestCxxStrEnum(StrEnum, type_key="testing.TestCxxStrEnum"):
     mul = entry(value="*")
 
 
-@c_class("testing.TestIntPair")
+@c_class("testing.TestIntPair", frozen=True)
 class TestIntPair(Object):
     __test__ = False
     a: int
@@ -105,7 +105,7 @@ class TestObjectPtrHolder(Object):
     optional_value: TestObjectBase | None = None
 
 
-@c_class("testing.TestNonCopyable")
+@c_class("testing.TestNonCopyable", frozen=True)
 class TestNonCopyable(Object):
     __test__ = False
     value: int
@@ -118,7 +118,7 @@ class TestFrozenCxx(Object):
     tag: str
 
 
-@c_class("testing.TestCompare")
+@c_class("testing.TestCompare", frozen=True)
 class TestCompare(Object):
     __test__ = False
     key: int
@@ -126,7 +126,7 @@ class TestCompare(Object):
     ignored_field: int
 
 
-@c_class("testing.TestHash")
+@c_class("testing.TestHash", frozen=True)
 class TestHash(Object):
     __test__ = False
     key: int
@@ -134,21 +134,21 @@ class TestHash(Object):
     hash_ignored: int
 
 
-@c_class("testing.TestCustomHash")
+@c_class("testing.TestCustomHash", frozen=True)
 class TestCustomHash(Object):
     __test__ = False
     key: int
     label: str
 
 
-@c_class("testing.TestCustomCompare")
+@c_class("testing.TestCustomCompare", frozen=True)
 class TestCustomCompare(Object):
     __test__ = False
     key: int
     label: str
 
 
-@c_class("testing.TestEqWithoutHash")
+@c_class("testing.TestEqWithoutHash", frozen=True)
 class TestEqWithoutHash(Object):
     __test__ = False
     key: int

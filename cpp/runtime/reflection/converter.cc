@@ -14,6 +14,7 @@
 #include <algorithm>
 
 #include "children.h"
+#include "structural/keep_gil.h"
 #include "type_lookup.h"
 
 namespace tvm::ffi::dataclass {
@@ -303,7 +304,7 @@ TVM_FFI_STATIC_INIT_BLOCK() {
   reflection::GlobalDef().def(
       "ffi._MakeConverter",
       [](const Any& schema) -> TypedFunction<Any(AnyView)> {
-        return [converter = Converter(schema)](AnyView value) { return converter(value); };
+        return runtime::KeepingGil(Function::FromTyped(Converter(schema)));
       },
       "Return a function that converts a value to the type of a parsed schema.",
       reflection::arg("schema"), reflection::keep_gil());

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "children.h"
+#include "structural/keep_gil.h"
 
 namespace tvm::ffi::dataclass {
 namespace {
@@ -121,8 +122,9 @@ class Copier {
 };
 
 TypedFunction<Any(Any)> MakeDeepCopier() {
-  return
-      [copier = std::make_shared<Copier>()](Any value) { return copier->Copy(std::move(value)); };
+  auto copier = std::make_shared<Copier>();
+  return runtime::KeepingGil(
+      Function::FromTyped([copier](Any value) { return copier->Copy(std::move(value)); }));
 }
 
 }  // namespace

@@ -9,6 +9,8 @@
 #include <optional>
 #include <thread>
 
+#include "structural/keep_gil.h"
+
 namespace tvm::ffi::dataclass {
 
 // A member of the `Walk`. A hook may keep the function or give it to another thread; calls made
@@ -27,21 +29,18 @@ class HookCallback {
   const Function& For(Walk* walk) {
     if (current_) return *function_;
     current_ = std::make_shared<Walk*>(walk);
-    return function_.emplace(
-        Function::FromPacked([current = current_, thread = std::this_thread::get_id(),
-                              arity = arity_, body = body_](PackedArgs args, Any* result) {
-          impl::CheckStack("in the hooks of nested objects");
-          if (args.size() != arity) {
-            impl::Throw("TypeError", {"The callback of a hook takes ", impl::Decimal(arity),
-                                      " argument(s), but got ", impl::Decimal(args.size())});
-          }
-          if (std::this_thread::get_id() == thread && *current != nullptr) {
-            *result = body(**current, args);
-          } else {
-            Walk fresh;
-            *result = body(fresh, args);
-          }
-        }));
+    auto call = [current = current_, thread = std::this_thread::get_id(), arity = arity_,
+                 body = body_](PackedArgs args, Any* result) {
+      impl::CheckStack("in the hooks of nested objects");
+      if (args.size() != arity) {
+        impl::Throw("TypeError", {"The callback of a hook takes ", impl::Decimal(arity),
+                                  " argument(s), but got ", impl::Decimal(args.size())});
+      }
+      Walk fresh;
+      bool within = std::this_thread::get_id() == thread && *current != nullptr;
+      *result = body(within ? **current : fresh, args);
+    };
+    return function_.emplace(runtime::KeepingGil(Function::FromPacked(std::move(call))));
   }
 
  private:
