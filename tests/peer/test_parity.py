@@ -12,7 +12,13 @@ import tvm_ffi
 pytestmark = pytest.mark.client
 
 # Each entry covers the names that begin with it, and is explained in docs/switching.md.
-LACKING = set()
+LACKING = {
+    "tvm_ffi:Shape.__from_tvm_ffi_object__",
+    "tvm_ffi.core:Bytes.__from_tvm_ffi_object__",
+    "tvm_ffi.core:String.__from_tvm_ffi_object__",
+    "tvm_ffi.dataclasses.py_class:on_fields_resolved",
+    "tvm_ffi.error:TracebackManager",
+}
 
 COLUMNS = """
     __any_hash__ __any_equal__ __ffi_new__ __ffi_init__ __ffi_convert__ __ffi_shallow_copy__

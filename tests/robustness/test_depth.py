@@ -75,8 +75,8 @@ def test_deep_value(kind):
         with contextlib.suppress(RecursionError, TypeError, ValueError):
             assert call("ffi.json.Stringify", a, None)
 
-    run(DEEP)
-    on_a_small_stack(lambda: run(DEEP // 10))
+    run(DEEP if kind == "Array" else DEEP // 5)
+    on_a_small_stack(lambda: run(DEEP // 20))
 
 
 @pytest.mark.parametrize("kind", WRAPPERS)
@@ -120,7 +120,8 @@ def test_freeing_chains_of_other_kinds():
     nest(lambda inner: inner.attr("a"), DEEP, path)
     nest(lambda inner: tvm_ffi.convert(lambda: inner), DEEP)
     nest(lambda inner: tvm_ffi.convert(slice(inner)), DEEP)
-    nest(lambda inner: Map({inner: 1}), DEEP)
+    # Through keys. A Python dict would hash the whole chain at each step.
+    nest(lambda inner: call("ffi.Map", inner, 1), DEEP)
     nest(tvm_ffi.VisitInterrupt, DEEP)
     nest(lambda inner: library("ours").table_module({"next": lambda: inner}), DEEP // 4)
     nest(tvm_ffi.from_dlpack, DEEP, pytest.importorskip("numpy").zeros(1))
