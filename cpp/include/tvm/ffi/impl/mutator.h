@@ -90,7 +90,7 @@ class StructuralMutatorObj : public Object {
 
   StateTupleType StateTuple() const noexcept { return {}; }
 
-  TVM_FFI_LOCAL TVM_FFI_INLINE TVMFFIAny DefaultMutateRaw(AnyView value,
+  TVM_FFI_INLINE TVM_FFI_LOCAL TVMFFIAny DefaultMutateRaw(AnyView value,
                                                           InplaceMode mode) noexcept {
     if (!impl::HoldsObject(value.raw())) return Unchanged().CopyToTVMFFIAny();
     if (TVM_FFI_PREDICT_FALSE(impl::StackIsLow())) return impl::TooDeep();

@@ -75,7 +75,7 @@ class StructuralVisitorObj : public Object {
 
   StateTupleType StateTuple() const noexcept { return {}; }
 
-  TVM_FFI_LOCAL TVM_FFI_INLINE TVMFFIAny DefaultVisitRaw(AnyView value) noexcept {
+  TVM_FFI_INLINE TVM_FFI_LOCAL TVMFFIAny DefaultVisitRaw(AnyView value) noexcept {
     if (!impl::HoldsObject(value.raw())) return {};
     if (TVM_FFI_PREDICT_FALSE(impl::StackIsLow())) return impl::TooDeep();
     static const TVMFFITypeAttrColumn* const hooks = impl::FindColumn("__s_visit__");
