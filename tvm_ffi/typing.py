@@ -7,14 +7,12 @@ file beside the stubs, without the lines marked `not portable`.
 from __future__ import annotations
 
 import ctypes
-import numbers
 from collections.abc import Iterable, Iterator
 from typing import (
     TYPE_CHECKING,
     Any,
     Generic,
     Literal,
-    NoReturn,
     ParamSpec,
     Protocol,
     TypeAlias,
@@ -47,11 +45,14 @@ TorchT = TypeVar("TorchT")
 """Stands for `torch.Tensor` in a function that answers torch tensors with torch tensors."""
 
 
-class _Integral(Protocol):
-    # `__index__` alone would admit torch tensors and numpy arrays.
-    def __index__(self) -> int: ...
+class _Rational(Protocol):
     @property
     def denominator(self) -> int: ...
+
+
+class _Integral(_Rational, Protocol):
+    # This alone would admit torch tensors and numpy arrays.
+    def __index__(self) -> int: ...
 
 
 class _NumpyScalar(Protocol[_T_co]):
@@ -123,7 +124,7 @@ IntLike: TypeAlias = (
 BoolLike: TypeAlias = bool | IntLike
 """A `bool`, or an integer, which is true unless it is zero."""
 
-FloatLike: TypeAlias = float | IntLike | numbers.Real | _NumpyFloat | _SupportsFloat
+FloatLike: TypeAlias = float | IntLike | _Rational | _NumpyFloat | _SupportsFloat
 """A real number, numpy's included, or an object with `__tvm_ffi_float__`."""
 
 DTypeLike: TypeAlias = str | DataType | _NumpyDType | _TorchDType | _SupportsDType
@@ -161,9 +162,11 @@ class ListLike(Protocol[_T_co]):
     def __getitem__(self, index: slice, /) -> object: ...
     def __contains__(self, value: object, /) -> bool: ...
 
-    # With `Any` for these arguments, mypy would stop checking the items of a list display.
-    def __add__(self, other: NoReturn, /) -> object: ...
-    def count(self, value: NoReturn, /) -> int: ...
+    # Only their presence matters. As methods, they would mislead mypy about a list's items.
+    @property
+    def __add__(self) -> object: ...
+    @property
+    def count(self) -> object: ...
 
 
 class _PythonDict(Protocol[_K_co, _T_co]):

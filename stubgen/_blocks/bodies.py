@@ -123,8 +123,8 @@ class Filler:
         """Without an import section, each block holds the imports that it needs."""
         if "import-section" not in self._first:
             self._scope, self._live = self._new_scope(), {}
-        style = self._style
-        return SignatureWriter(self._scope, self._annotator, style.portable, style.indent)
+        style, in_stub = self._style, self._source.path.suffix == ".pyi"
+        return SignatureWriter(self._scope, self._annotator, style.portable, style.indent, in_stub)
 
     def _live_name(self, origin: Origin) -> str:
         name = self._scope.name(*origin)
@@ -148,7 +148,7 @@ class Filler:
             line for name, item in functions.items() for line in writer.function(name, item)
         ]
         live = []
-        if self._source.path.suffix == ".py":
+        if not writer.in_stub:
             origin = (block.module or "tvm_ffi", "init_ffi_api")
             others = {name for name, known in self._live.items() if known != origin}
             self._live[name := _names.unused(_INIT, others)] = origin
@@ -181,20 +181,21 @@ class Filler:
         if not (found.constants and any(keyword.arg == "type_key" for keyword in cls.keywords)):
             return []
         variable = self._live_name(("typing", "ClassVar"))
-        return [f'{name}: {variable}["{cls.name}"]' for name in found.constants]
+        comment = members.enum_comment(self._style.portable)
+        return [f'{name}: {variable}["{cls.name}"]{comment}' for name in found.constants]
 
     def _export(self, block: Block) -> list[str]:
-        names = block.target.replace(".", "_") + "__all__"
+        package, module = _names.split(block.target)
         lines = [
             f"from .{block.target} import *  # noqa: F403",
-            f"from .{block.target} import __all__ as {names}",
+            f"from .{package} import {module}",
         ]
         # Checkers follow `=` and `+=` on `__all__`, but no test of whether it exists.
         first = self._first["export"]
         earlier = (node for node in flatten(self._source.tree.body) if node.lineno <= block.begin)
         if block == first and not any("__all__" in bound_names(node) for node in earlier):
             lines.append("__all__: list[str] = []")
-        return _fenced([*lines, f"__all__ += {names}"], "fmt", "isort")
+        return _fenced([*lines, f"__all__ += {module}.__all__"], "fmt", "isort")
 
     def _all(self) -> list[str]:
         top = set(flatten(self._source.tree.body))

@@ -80,6 +80,11 @@ def _member_names(types: Iterable[ObjectType]) -> frozenset[str]:
     return frozenset([*names, *_names.assign(names, _names.fits_class).values()])
 
 
+def enum_comment(portable: bool) -> str:
+    """The peer tells checkers that its `Enum` is the standard one, whose members look otherwise."""
+    return ignoring(("misc",) if portable else ())
+
+
 def constants(writer: SignatureWriter, members: Members, cls: Hint) -> list[str]:
     hint = Hint("typing", "ClassVar", (cls,))
     return [f"{name}: {writer.scope.text(hint)}" for name in members.constants]

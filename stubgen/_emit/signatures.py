@@ -21,6 +21,8 @@ class SignatureWriter:
     annotator: Annotator
     portable: bool = False
     indent: str = "    "
+    in_stub: bool = True
+    """Outside a `.pyi` file, checkers expect bodies and an implementation of overloads."""
 
     def function(
         self, name: str, function: Function, *, member: bool = False, ignore: tuple[str, ...] = ()
@@ -44,6 +46,8 @@ class SignatureWriter:
             codes += ("overload-cannot-match",) * (index > 0 and len(function.signatures) > 1)
             lines += decorators
             lines += self.definition(name, parameters, result, function.doc, ignore + codes)
+        if len(heads) > 1:
+            lines[0] += ignoring(ignore + ("no-overload-impl",) * (not self.in_stub))
         return lines
 
     def definition(
@@ -56,7 +60,8 @@ class SignatureWriter:
         if len(lines[0]) > WIDTH and not ignore:
             lines = [f"def {name}(", *(f"{self.indent}{item}," for item in parameters), end]
         lines[0] += ignoring(ignore)
-        return lines + (self.indented(literals.docstring(doc)) if doc else [])
+        body = literals.docstring(doc) + ["..."] * (not self.in_stub) if doc else []
+        return lines + self.indented(body)
 
     def indented(self, lines: list[str]) -> list[str]:
         return [self.indent + line if line else line for line in lines]

@@ -70,10 +70,12 @@ class StubWriter:
         base = writer.scope.text(classes.by_key[classes.nearest(type_.parent)])
         body = literals.docstring(type_.doc) if type_.doc.strip() else []
         body += members.constants(writer, own, classes.by_key[type_.key])
-        if not self.annotator.registry.is_enum(type_.key):
+        is_enum = self.annotator.registry.is_enum(type_.key)
+        if not is_enum:
             body += members.constructor(writer, type_)
         body += members.declarations(writer, type_.key, own)
-        return [f"class {name}({base}):", *writer.indented(body or ["..."])]
+        comment = members.enum_comment(self.portable) if is_enum else ""
+        return [f"class {name}({base}):{comment}", *writer.indented(body or ["..."])]
 
     def exports(self, package: Package, exports: Mapping[str, Function]) -> str:
         name = package.module_class()

@@ -147,7 +147,7 @@ def test_scaffolding_runs_and_checks(shapes_library, tmp_path, flags):
     uses = "import origin, shapes, shapes.round\norigin.color(shapes.Color.red)\n"
     uses += "origin.figure(shapes.round.Circle('c', 1)).layer = shapes.Counter(1, 2).plus(1)\n"
     script(uses + "assert shapes.area(2, 3) == 6", path=[tmp_path])
-    (tmp_path / "uses.py").write_text(uses + "shapes.area('wide')\n")
+    (tmp_path / "uses.py").write_text(uses + "shapes.area('wide')\nfrom shapes import Counter\n")
     checker = stubs.pyright if flags else stubs.mypy
     assert [error[:2] for error in checker(tmp_path, ".", peer=bool(flags))] == [("uses.py", 4)]
 

@@ -49,7 +49,12 @@ def _import_path(peer):
 
 def mypy(folder, *targets, peer=False):
     """Return the errors of `mypy --strict`, run in the folder, as `(file, line, message)`."""
-    options = ["--strict", f"--cache-dir={MYPY_CACHE / str(peer)}", "--no-error-summary"]
+    # The peer's annotations import torch, which would take most of the time.
+    config = MYPY_CACHE / f"{peer}.ini"
+    config.parent.mkdir(parents=True, exist_ok=True)
+    skipping = "[mypy-torch.*]\nfollow_imports = skip\nfollow_imports_for_stubs = True\n"
+    config.write_text("[mypy]\n" + skipping * peer)
+    options = [f"--config-file={config}", "--strict", f"--cache-dir={MYPY_CACHE / str(peer)}", "--no-error-summary"]
     done = python(
         "-m", "mypy", *options, *targets, cwd=folder, path=_import_path(peer), check=False
     )

@@ -82,10 +82,10 @@ def schema_id_dict_str_int(value: MapLike[str, IntLike]) -> Dict[str, int]:
 def schema_id_dict_str_str(value: MapLike[str, str]) -> Dict[str, str]:
     """Return the argument."""
 @overload
-def schema_id_dltensor(value: TorchLike[TorchT]) -> TorchT:  # type: ignore[overload-overlap, overload-cannot-match, unused-ignore]
+def schema_id_dltensor(value: TorchLike[TorchT]) -> TorchT:  # type: ignore[overload-overlap, unused-ignore]
     """Return the argument."""
 @overload
-def schema_id_dltensor(value: TensorLike) -> Tensor:  # type: ignore[overload-overlap, overload-cannot-match, unused-ignore]
+def schema_id_dltensor(value: TensorLike) -> Tensor:
     """Return the argument."""
 def schema_id_dtype(value: DTypeLike) -> dtype:
     """Return the argument."""
@@ -124,10 +124,10 @@ def schema_id_opt_str(value: str | None) -> str | None:
 def schema_id_string(value: str) -> str:
     """Return the argument."""
 @overload
-def schema_id_tensor(value: TorchLike[TorchT]) -> TorchT:  # type: ignore[overload-overlap, overload-cannot-match, unused-ignore]
+def schema_id_tensor(value: TorchLike[TorchT]) -> TorchT:  # type: ignore[overload-overlap, unused-ignore]
     """Return the argument."""
 @overload
-def schema_id_tensor(value: TensorLike) -> Tensor:  # type: ignore[overload-overlap, overload-cannot-match, unused-ignore]
+def schema_id_tensor(value: TensorLike) -> Tensor:
     """Return the argument."""
 def schema_id_variant_int_str(value: IntLike | str) -> int | str:
     """Return the argument."""
