@@ -16,6 +16,7 @@ LACKING = {
     "tvm_ffi:Shape.__from_tvm_ffi_object__",
     "tvm_ffi.core:Bytes.__from_tvm_ffi_object__",
     "tvm_ffi.core:String.__from_tvm_ffi_object__",
+    "tvm_ffi.dataclasses.py_class:MISSING",
     "tvm_ffi.dataclasses.py_class:on_fields_resolved",
     "tvm_ffi.error:TracebackManager",
 }

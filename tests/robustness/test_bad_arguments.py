@@ -10,7 +10,7 @@ import random
 
 import pytest
 from support.behaviour import library
-from support.isolation import fatal_cases, isolated
+from support.isolation import assert_survives, isolated
 
 import tvm_ffi
 from tvm_ffi import core
@@ -138,7 +138,7 @@ def test_methods_of_instances_that_were_never_initialised():
         cases += calls(name, lambda cls=cls: cls, pool, range(3), 45)
         cases += uses(f"empty {name}", lambda cls=cls: cls.__new__(cls), cls, few)
     assert len(cases) > 5000
-    assert fatal_cases(cases) == []
+    assert_survives(cases)
 
 
 @isolated
@@ -152,14 +152,14 @@ def test_methods_of_wrappers_around_another_type():
             return wrapper
 
         cases += uses(f"{name} holding {other}", make, type(makers[name]()), {"0": int})
-    assert fatal_cases(cases) == []
+    assert_survives(cases)
 
 
 @isolated
 def test_methods_with_odd_arguments():
     pool = arguments()
     cases = [case for n, make in objects().items() for case in uses(n, make, type(make()), pool)]
-    assert fatal_cases(cases) == []
+    assert_survives(cases)
 
 
 @isolated
@@ -167,7 +167,7 @@ def test_python_functions_with_odd_arguments():
     pool, cases = arguments(), []
     for name, function in public(False).items():
         cases += calls(name, lambda function=function: function, pool, range(4), 60)
-    assert fatal_cases(cases) == []
+    assert_survives(cases)
 
 
 @isolated
@@ -180,7 +180,7 @@ def test_registry_functions_with_odd_arguments():
             function = tvm_ffi.get_global_func(name)
             cases += calls(name, lambda function=function: function, pool, counts, 500)
     assert len(cases) > 10_000
-    assert fatal_cases(cases) == []
+    assert_survives(cases)
 
 
 @isolated
@@ -189,4 +189,5 @@ def test_visitor_kept_beyond_its_traversal():
     tvm_ffi.structural_visit([1], (int, lambda value, visitor: kept.append(visitor)))
     tvm_ffi.structural_mutate([1], (int, lambda value, mutator: kept.append(mutator)))
     cases = [c for v in kept for c in uses(type(v).__name__, lambda v=v: v, type(v), pool)]
-    assert len(kept) == 2 and fatal_cases(cases) == []
+    assert len(kept) == 2
+    assert_survives(cases)

@@ -5,7 +5,7 @@ import itertools
 
 import pytest
 from support.behaviour import library
-from support.isolation import fatal_cases, isolated
+from support.isolation import assert_survives, isolated
 
 import tvm_ffi
 from tvm_ffi import Array, Dict, List
@@ -169,4 +169,4 @@ def test_change_during_an_operation():
             repr((items, table))
 
     cases = itertools.product(STATEMENTS, [False, True])
-    assert fatal_cases((case, lambda case=case: run(*case)) for case in cases) == []
+    assert_survives((case, lambda case=case: run(*case)) for case in cases)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from support.behaviour import blob, library_with_blob
-from support.isolation import fatal_cases, isolated
+from support.isolation import assert_survives, isolated
 
 import tvm_ffi
 from tvm_ffi.serialization import from_json_graph_str, to_json_graph_str
@@ -76,7 +76,7 @@ def test_graph_of_every_type_with_the_wrong_data():
         for key in tvm_ffi.registry.get_registered_type_keys()
         for data in shapes
     ]
-    assert fatal_cases((text, lambda text=text: use(text)) for text in texts) == []
+    assert_survives((text, lambda text=text: use(text)) for text in texts)
 
 
 @pytest.mark.parametrize(

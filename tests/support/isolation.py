@@ -3,8 +3,6 @@
 import functools
 import os
 import signal
-import sys
-import traceback
 from multiprocessing import RawValue
 
 from support import process
@@ -28,8 +26,8 @@ def isolated(test):
     return run
 
 
-def fatal_cases(cases):
-    """Call each `(label, function)` and return the labels of those that ended badly.
+def assert_survives(cases):
+    """Call each `(label, function)` and fail with the labels of those that ended badly.
 
     Any exception but `SystemError`, CPython's report of a faulty extension, is a good ending.
     """
@@ -37,18 +35,17 @@ def fatal_cases(cases):
     while position.value < len(cases) and len(fatal) < 50:
         if (child := os.fork()) == 0:
             for position.value in range(position.value, len(cases)):  # noqa: B020
-                signal.alarm(120)
+                signal.setitimer(signal.ITIMER_PROF, 20)
                 try:
                     cases[position.value][1]()
                 except SystemError:
-                    traceback.print_exc(file=sys.stderr)
                     os._exit(1)
                 except Exception:
                     pass
             position.value = len(cases)
             os._exit(0)
-        os.waitpid(child, 0)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         if position.value < len(cases):
-            fatal.append(cases[position.value][0])
+            fatal.append(f"status {status}: {cases[position.value][0]}")
             position.value += 1
-    return fatal
+    assert not fatal, "\n".join(fatal)
