@@ -9,6 +9,7 @@ from support.runtime import differs
 
 from tvm_ffi import Object, testing
 from tvm_ffi.dataclasses import Enum, IntEnum, StrEnum, auto, entry, py_class
+from tvm_ffi.serialization import from_json_graph_str, to_json_graph_str
 
 
 class Colour(Enum, type_key="enum_test.Colour"):
@@ -131,3 +132,25 @@ def test_bad_members_are_refused(request, base, value, kind, message):
 
         class Bad(base, type_key=request.node.nodeid):
             it = value
+
+
+@py_class("enum_test.Stored")
+class Stored(Object):
+    count: int
+    colour: Colour
+    level: Level
+    signs: list[Sign]
+
+
+STORED = (
+    '{"root_index":4,"nodes":[{"type":"enum_test.Colour","data":"blue"},'
+    '{"type":"enum_test.Level","data":7},{"type":"enum_test.Sign","data":"-"},'
+    '{"type":"ffi.List","data":[2]},'
+    '{"type":"enum_test.Stored","data":{"count":3,"colour":0,"level":1,"signs":3}}]}'
+)
+
+
+def test_the_stored_form_of_members_and_fields_does_not_change():
+    assert to_json_graph_str(Stored(3, Colour.blue, 7, ["-"])) == STORED
+    read = from_json_graph_str(STORED)
+    assert (read.count, read.colour, read.level, read.signs[0]) == (3, Colour.blue, 7, "-")
