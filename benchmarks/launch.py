@@ -25,8 +25,8 @@ from harness import launches
 
 def library(runtime: Runtime, driver_api: bool) -> str:
     flags = [f"-DTVM_FFI_CUBIN_LAUNCHER_USE_DRIVER_API={driver_api:d}", f"-I{CUDA / 'include'}"]
-    flags += [f"-L{CUDA / 'lib64'}", f"-L{CUDA / 'lib64' / 'stubs'}"]
-    flags += [f"-Wl,-rpath,{CUDA / 'lib64'}", "-Wl,--no-as-needed", "-lcudart", "-lcuda"]
+    flags += [f"-L{CUDA / 'lib64'}"]
+    flags += [f"-Wl,-rpath,{CUDA / 'lib64'}", "-Wl,--no-as-needed", "-lcudart"]
     sources = [builds.NATIVE / "launch.cc"]
     # With hidden symbols, the two libraries of a process do not share their inline code.
     flags.append("-fvisibility=hidden")

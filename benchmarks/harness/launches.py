@@ -1,5 +1,6 @@
 """The child's side of `launch.py`: the ways to launch one small kernel, and their host time."""
 
+import ctypes
 import functools
 import time
 from collections.abc import Callable
@@ -29,6 +30,8 @@ def add_one(x, y, n, BLOCK: tl.constexpr):  # type: ignore[no-untyped-def]
 @functools.cache
 def _library(path: str) -> tvm_ffi.Module:
     compiled = add_one[(1,)](x, y, SIZE, BLOCK)
+    # Built with the peer's headers, the library expects the driver's symbols to be there.
+    ctypes.CDLL("libcuda.so.1", ctypes.RTLD_GLOBAL)
     library = tvm_ffi.load_module(path)
     library["load"](compiled.asm["cubin"], BLOCK, 32 * compiled.metadata.num_warps)
     return library
