@@ -20,7 +20,7 @@ Any FromJSONGraph(const json::Value& value) {
   for (const char* key : {"root_index", "nodes"}) {
     if (auto member = impl::FindMapped(value.raw().v_obj, key)) graph.Set(key, *member);
   }
-  return impl::ReadGraph(json::Stringify(graph).view());
+  return impl::ReadGraph(json::Stringify(graph));
 }
 
 TVM_FFI_STATIC_INIT_BLOCK() {
@@ -34,11 +34,9 @@ TVM_FFI_STATIC_INIT_BLOCK() {
       .def("ffi.ToJSONGraphString", &impl::WriteGraph,
            "Describe a value as an object graph in JSON text.", arg("value"),
            arg("metadata") = nullptr, keep_gil())
-      .def(
-          "ffi.FromJSONGraphString",
-          [](const String& text) { return impl::ReadGraph(text.view()); },
-          "Rebuild the value that an object graph in JSON text describes.", arg("text"),
-          keep_gil());
+      .def("ffi.FromJSONGraphString", &impl::ReadGraph,
+           "Rebuild the value that an object graph in JSON text describes.", arg("text"),
+           keep_gil());
 }
 
 }  // namespace tvm::ffi

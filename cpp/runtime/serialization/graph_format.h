@@ -9,7 +9,7 @@ namespace tvm::ffi::impl {
 // `metadata` is left out if it is None.
 String WriteGraph(const Any& root, const Any& metadata);
 
-Any ReadGraph(std::string_view text);
+Any ReadGraph(const String& text);
 
 // Whether a field's value is written in its object's node. Any other refers to a node of its own.
 inline bool IsInPlace(const TVMFFIFieldInfo& field) {

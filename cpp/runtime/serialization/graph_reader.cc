@@ -147,7 +147,7 @@ class GraphReader {
   explicit GraphReader(const JsonToken& nodes) {
     nodes_.reserve(nodes.size);
     for (const JsonToken* node = nodes.first(); node != nodes.next(); node = node->next()) {
-      nodes_.push_back({node, nullptr, {}, false});
+      nodes_.emplace_back(node);
     }
   }
 
@@ -167,12 +167,14 @@ class GraphReader {
 
  private:
   struct Node {
-    // The whole node until it is opened, and then its data.
+    explicit Node(const JsonToken* whole) : token(whole) {}
+    bool built() const { return token == nullptr; }
+
+    // The whole node until it is opened, then its data, and null once it is built.
     const JsonToken* token;
     // Null until it is opened.
-    const NodeType* type;
+    const NodeType* type = nullptr;
     Any value;
-    bool built;
   };
 
   void Advance(size_t position) {
@@ -182,8 +184,9 @@ class GraphReader {
       Open(node);
       if (waiting_.size() != before) return;
     }
-    if (!node.built) node.value = Build(*node.type, *node.token);
-    node.built = true;
+    // Constructed in its place, which holds None: moving it there costs a tenth of the reading.
+    if (!node.built()) new (&node.value) Any(Build(*node.type, *node.token));
+    node.token = nullptr;
     waiting_.pop_back();
   }
 
@@ -216,7 +219,7 @@ class GraphReader {
 
   void Schedule(int64_t position) {
     const Node& node = At(position);
-    if (node.built) return;
+    if (node.built()) return;
     if (node.type != nullptr) Refuse({"node ", Decimal(position), " contains itself"});
     waiting_.push_back(position);
   }
@@ -247,7 +250,9 @@ class GraphReader {
     if (IsSequenceType(type_index)) {
       Any sequence = Any::Adopt(ObjectValue(NewSequence(type_index, members.size())));
       for (size_t i = 0; i < members.size(); ++i) {
-        PushOwned(SeqCell(sequence.raw().v_obj), Any(At(members[i]).value).Detach());
+        const TVMFFIAny& member = At(members[i]).value.raw();
+        Retain(member);
+        PushOwned(SeqCell(sequence.raw().v_obj), member);
       }
       return sequence;
     }
@@ -315,7 +320,7 @@ const JsonToken& EnvelopeMember(const JsonToken& graph, const char* key, JsonTok
 
 }  // namespace
 
-Any ReadGraph(std::string_view text) {
+Any ReadGraph(const String& text) {
   JsonDocument document(text);
   const JsonToken& graph = document.root();
   if (graph.kind != JsonToken::kObject) {

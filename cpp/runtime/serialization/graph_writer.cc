@@ -7,6 +7,7 @@
 #include <tvm/ffi/reflection/creator.h>
 
 #include "../structural/contents.h"
+#include "../structural/field_reader.h"
 #include "graph_format.h"
 #include "json_writer.h"
 
@@ -26,25 +27,26 @@ class NodeTable {
     int64_t position;
   };
 
+  static constexpr size_t kNoNode = ~size_t{0};
+
   Node& operator[](size_t node) { return nodes_[node]; }
 
   // The node for `value`, and whether it is new.
-  std::pair<size_t, bool> Add(Any&& value) {
+  std::pair<size_t, bool> Add(const Any& value) {
     if (2 * nodes_.size() >= slots_.size()) Grow();
     uint64_t hash = KeyHash(value.raw());
     size_t at = Home(hash);
-    for (; slots_[at].node != kFree; at = (at + 1) & (slots_.size() - 1)) {
+    for (; slots_[at].node != kNoNode; at = (at + 1) & (slots_.size() - 1)) {
       if (slots_[at].hash == hash && Matches(nodes_[slots_[at].node], value)) {
         return {slots_[at].node, false};
       }
     }
     slots_[at] = {hash, nodes_.size()};
-    nodes_.push_back({std::move(value), kPending});
+    nodes_.push_back({value, kPending});
     return {slots_[at].node, true};
   }
 
  private:
-  static constexpr size_t kFree = ~size_t{0};
   struct Slot {
     uint64_t hash;
     size_t node;
@@ -61,12 +63,12 @@ class NodeTable {
   }
 
   void Grow() {
-    std::vector<Slot> old(slots_.empty() ? 32 : 2 * slots_.size(), {0, kFree});
+    std::vector<Slot> old(slots_.empty() ? 32 : 2 * slots_.size(), {0, kNoNode});
     old.swap(slots_);
     for (const Slot& slot : old) {
-      if (slot.node == kFree) continue;
+      if (slot.node == kNoNode) continue;
       size_t at = Home(slot.hash);
-      while (slots_[at].node != kFree) at = (at + 1) & (slots_.size() - 1);
+      while (slots_[at].node != kNoNode) at = (at + 1) & (slots_.size() - 1);
       slots_[at] = slot;
     }
   }
@@ -100,17 +102,20 @@ class GraphWriter {
   // An element, key, mapped value or field. Unless it stays in place, its node's position
   // replaces it. Hooks may change a container, so all of its members are copied at the start.
   struct Member {
+    Member(AnyView content, const TVMFFIFieldInfo* of = nullptr) : value(content), field(of) {}
+
     Any value;
     const TVMFFIFieldInfo* field;
   };
   struct OpenNode {
+    int32_t type_index;
     size_t node;
     size_t first_member;
     size_t next_member;
   };
 
-  void WriteNodes(Any root) {
-    Enter(std::move(root));
+  void WriteNodes(const Any& root) {
+    Enter(root, false);
     while (!open_.empty()) {
       size_t at = open_.back().next_member;
       int64_t position = kPending;
@@ -121,36 +126,51 @@ class GraphWriter {
       } else {
         ++open_.back().next_member;
         const TVMFFIFieldInfo* field = members_[at].field;
-        if (field == nullptr || !IsInPlace(*field)) position = Enter(std::move(members_[at].value));
+        if (field == nullptr || !IsInPlace(*field)) {
+          Any value = std::move(members_[at].value);
+          position = Enter(value, IsMetOnce(value.raw(), field));
+        }
       }
       if (position != kPending) members_[at].value = position;
     }
   }
 
+  // Whether only its parent and this writer hold a member, and no other value can be equal to it.
+  // That is most objects, and the table would be the largest cost.
+  bool IsMetOnce(const TVMFFIAny& value, const TVMFFIFieldInfo* field) const {
+    return value.type_index > kTVMFFIBytes && StrongCount(value.v_obj) == 2 &&
+           (field == nullptr || FieldReader(*field).CanBorrow()) &&
+           key_hooks_[value.type_index] == nullptr;
+  }
+
   // The position of the value's node, unless its members have to be written first.
-  int64_t Enter(Any&& value) {
-    auto [node, is_new] = table_.Add(std::move(value));
-    TVMFFIAny raw = table_[node].value.raw();
+  int64_t Enter(const Any& value, bool met_once) {
+    auto [node, is_new] = met_once ? std::pair(NodeTable::kNoNode, true) : table_.Add(value);
     if (!is_new) {
       if (table_[node].position != kPending) return table_[node].position;
       Throw("ValueError", {"Cycle detected during serialization: an object of type `",
-                           TypeKey(raw.type_index), "` contains itself"});
+                           TypeKey(value.type_index()), "` contains itself"});
     }
-    if (WriteLeaf(raw)) return table_[node].position = written_++;
-    open_.push_back({node, members_.size(), members_.size()});
-    AddMembers(raw.v_obj);
+    if (WriteLeaf(value.raw())) return Written(node);
+    open_.push_back({value.type_index(), node, members_.size(), members_.size()});
+    AddMembers(value.raw().v_obj);
     return kPending;
+  }
+
+  int64_t Written(size_t node) {
+    if (node != NodeTable::kNoNode) table_[node].position = written_;
+    return written_++;
   }
 
   void AddMembers(TVMFFIObject* object) {
     if (IsSequenceType(object->type_index)) {
       const TVMFFISeqCell& cell = SeqCell(object);
-      for (int64_t i = 0; i < cell.size; ++i) members_.push_back({ViewOf(Items(cell)[i]), nullptr});
+      for (int64_t i = 0; i < cell.size; ++i) members_.emplace_back(ViewOf(Items(cell)[i]));
     } else if (IsMappingType(object->type_index)) {
       const Table& table = TableOf(object);
       for (uint64_t at = table.begin(); at != kNoPosition; at = table.next(at)) {
-        members_.push_back({ViewOf(table.at(at).key), nullptr});
-        members_.push_back({ViewOf(table.at(at).value), nullptr});
+        members_.emplace_back(ViewOf(table.at(at).key));
+        members_.emplace_back(ViewOf(table.at(at).value));
       }
     } else {
       const TVMFFITypeInfo* type = TVMFFIGetTypeInfo(object->type_index);
@@ -160,7 +180,12 @@ class GraphWriter {
                             "nor a __data_to_json__ hook"});
       }
       for (const TVMFFIFieldInfo& field : AllFields(*type)) {
-        members_.push_back({reflection::FieldGetter(&field)(FromHeader(object)), &field});
+        FieldReader reader(field);
+        if (reader.CanBorrow()) {
+          members_.emplace_back(ViewOf(reader.Borrow(object)), &field);
+        } else {
+          members_.emplace_back(reader.Get(object), &field);
+        }
       }
     }
   }
@@ -168,7 +193,7 @@ class GraphWriter {
   int64_t Close() {
     OpenNode open = open_.back();
     open_.pop_back();
-    int32_t type = table_[open.node].value.type_index();
+    int32_t type = open.type_index;
     bool is_container = IsSequenceType(type) || IsMappingType(type);
     StartNode(type);
     json_.Raw(is_container ? ",\"data\":[" : ",\"data\":{");
@@ -181,8 +206,8 @@ class GraphWriter {
       WriteMember(members_[i].value.raw());
     }
     json_.Raw(is_container ? "]}" : "}}");
-    members_.resize(open.first_member);
-    return table_[open.node].position = written_++;
+    members_.erase(members_.begin() + open.first_member, members_.end());
+    return Written(open.node);
   }
 
   void WriteMember(const TVMFFIAny& value) {
@@ -259,6 +284,7 @@ class GraphWriter {
   }
 
   reflection::TypeAttrColumn hooks_{type_attr::kDataToJson};
+  reflection::TypeAttrColumn key_hooks_{type_attr::kAnyEqual};
   JsonWriter json_;
   NodeTable table_;
   std::vector<OpenNode> open_;

@@ -57,7 +57,7 @@ Any JsonToken::ToValue() const {
 }  // namespace impl
 
 json::Value json::Parse(const String& json_str, String* error_msg) {
-  impl::JsonDocument document(json_str.view());
+  impl::JsonDocument document(json_str);
   if (error_msg == nullptr) return document.root().ToValue();
   Any value = document.error().empty() ? document.root().ToValue() : Any();
   *error_msg = document.error();

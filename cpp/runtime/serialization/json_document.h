@@ -18,16 +18,25 @@ inline constexpr size_t kMaxJsonDepth = 10000;
 struct JsonToken {
   enum Kind : uint64_t { kNull, kBool, kInt, kFloat, kString, kArray, kObject };
 
+  JsonToken(Kind of, size_t count) : kind(of), size(count), integer(0) {}
+
   bool is_container() const { return kind >= kArray; }
   std::string_view text() const { return {characters, size}; }
   const JsonToken* first() const { return this + 1; }
   // The token after this value and all that it contains.
   const JsonToken* next() const { return this + (is_container() ? extent : 1); }
+  // Keys are short, so a call of memcmp would cost more than the comparison.
+  TVM_FFI_INLINE bool Spells(std::string_view key) const {
+    if (size != key.size()) return false;
+    if (size < 4 || size > 8) return text() == key;
+    return std::memcmp(characters, key.data(), 4) == 0 &&
+           std::memcmp(characters + size - 4, key.data() + size - 4, 4) == 0;
+  }
   // The last value that an object has for `key`, or null.
   TVM_FFI_INLINE const JsonToken* Find(std::string_view key) const {
     const JsonToken* found = nullptr;
     for (const JsonToken *name = first(), *end = next(); name != end; name = name[1].next()) {
-      if (name->text() == key) found = name + 1;
+      if (name->Spells(key)) found = name + 1;
     }
     return found;
   }
@@ -47,7 +56,7 @@ struct JsonToken {
 // Borrows the text that it was parsed from.
 class JsonDocument {
  public:
-  explicit JsonDocument(std::string_view text);
+  explicit JsonDocument(const String& text);
 
   // What is wrong with the text and where; empty if nothing is.
   const std::string& error() const { return error_; }

@@ -34,115 +34,101 @@ void AppendUtf8(std::string& text, uint32_t character) {
   while (more-- > 0) text.push_back(static_cast<char>(0x80 | (character >> 6 * more & 0x3f)));
 }
 
+const char* SkipSpace(const char* at) {
+  while (TVM_FFI_PREDICT_FALSE(*at <= ' ') &&
+         (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t')) {
+    ++at;
+  }
+  return at;
+}
+
 }  // namespace
 
-// A Read that must succeed returns false after recording an error.
+// Each Read starts at `at` and returns where it stopped, or null after recording an error. The
+// place is passed along so that it stays in a register. No loop passes the NUL after the text.
 class JsonParser {
  public:
-  JsonParser(std::string_view text, JsonDocument& document)
-      : begin_(text.data()), end_(begin_ + text.size()), at_(begin_), document_(document) {}
+  JsonParser(const String& text, JsonDocument& document)
+      : begin_(text.data()), end_(begin_ + text.size()), document_(document) {
+    if (StartsWith(begin_, kByteOrderMark)) begin_ += kByteOrderMark.size();
+  }
 
-  bool ReadDocument() {
-    if (Take(kByteOrderMark)) begin_ = at_;
-    do {
-      size_t depth = open_.size();
-      if (!ReadValue()) return false;
-      bool just_opened = open_.size() > depth;
-      if (!ReadUpToValue(just_opened)) return false;
-    } while (!open_.empty());
-    SkipSpace();
-    return at_ == end_ || Fail("Extra data", at_);
+  const char* ReadDocument() {
+    // Until a container is closed, its extent holds the index of the one around it.
+    size_t open = 0, depth = 0;
+    char closer = 0;
+    for (const char* at = begin_; at != nullptr;) {
+      at = SkipSpace(at);
+      bool just_opened = *at == '[' || *at == '{';
+      if (just_opened) {
+        if (++depth > kMaxJsonDepth) return FailTooDeep(at);
+        closer = *at == '[' ? ']' : '}';
+        Add(*at++ == '[' ? JsonToken::kArray : JsonToken::kObject).extent = open;
+        open = tokens_.size() - 1;
+      } else if ((at = *at == '"' ? ReadString(at) : ReadBareValue(at)) == nullptr) {
+        break;
+      }
+      for (at = SkipSpace(at); *at == closer && depth != 0; at = SkipSpace(at + 1), --depth) {
+        open = std::exchange(tokens_[open].extent, tokens_.size() - open);
+        closer = tokens_[open].kind == JsonToken::kArray ? ']' : '}';
+        just_opened = false;
+      }
+      if (depth == 0) return at == end_ ? at : Fail("Extra data", at);
+      if (!just_opened && *at++ != ',') return Fail("Expecting ',' delimiter", at - 1);
+      ++tokens_[open].size;
+      if (closer == '}') at = ReadKey(SkipSpace(at));
+    }
+    return nullptr;
   }
 
  private:
-  // Reads a scalar, or the opening of a container.
-  bool ReadValue() {
-    SkipSpace();
-    if (Peek() == '"') return ReadString();
-    if (Peek() == '[') return Open(JsonToken::kArray);
-    if (Peek() == '{') return Open(JsonToken::kObject);
-    return ReadShortInteger() || ReadLiteral() || ReadNumber();
+  TVM_FFI_INLINE const char* ReadKey(const char* at) {
+    if (*at != '"') return Fail("Expecting property name enclosed in double quotes", at);
+    if ((at = ReadString(at)) == nullptr) return nullptr;
+    at = SkipSpace(at);
+    return *at == ':' ? at + 1 : Fail("Expecting ':' delimiter", at);
   }
 
-  // Closes the containers that end here, and reads the comma and key before the next value.
-  bool ReadUpToValue(bool just_opened) {
-    for (; !open_.empty(); just_opened = false) {
-      JsonToken& container = tokens_[open_.back()];
-      bool is_object = container.kind == JsonToken::kObject;
-      SkipSpace();
-      if (Take(is_object ? '}' : ']')) {
-        container.extent = tokens_.size() - open_.back();
-        open_.pop_back();
-        continue;
-      }
-      if (!just_opened && !Take(',')) return Fail("Expecting ',' delimiter", at_);
-      ++container.size;
-      return !is_object || ReadKey();
-    }
-    return true;
-  }
-
-  TVM_FFI_INLINE bool Open(JsonToken::Kind kind) {
-    if (open_.size() == kMaxJsonDepth) {
-      return Fail(Join({"Nested more than ", Decimal(kMaxJsonDepth), " levels deep"}), at_);
-    }
-    ++at_;
-    open_.push_back(tokens_.size());
-    Add(kind);
-    return true;
-  }
-
-  bool ReadKey() {
-    SkipSpace();
-    if (Peek() != '"') return Fail("Expecting property name enclosed in double quotes", at_);
-    if (!ReadString()) return false;
-    SkipSpace();
-    return Take(':') || Fail("Expecting ':' delimiter", at_);
-  }
-
-  // The commonest number, which needs no check for overflow. False if there is none here.
-  bool ReadShortInteger() {
-    const char *digit = at_, *stop = at_ + std::min<size_t>(end_ - at_, 18);
-    int64_t number = 0;
-    for (; digit != stop && *digit >= '0' && *digit <= '9'; ++digit) {
-      number = 10 * number + (*digit - '0');
-    }
-    if (digit == at_ || (digit != end_ && IsInNumber(*digit))) return false;
-    at_ = digit;
+  // Nearly all are integers that are too short to overflow.
+  TVM_FFI_INLINE const char* ReadBareValue(const char* at) {
+    const char* stop = at;
+    uint64_t number = 0;
+    for (; *stop >= '0' && *stop <= '9'; ++stop) number = 10 * number + (*stop - '0');
+    if (stop == at || stop - at > 18 || IsInNumber(*stop)) return ReadLiteralOrNumber(at);
     Add(JsonToken::kInt).integer = number;
-    return true;
+    return stop;
   }
 
-  TVM_FFI_NO_INLINE bool ReadLiteral() {
+  TVM_FFI_NO_INLINE const char* ReadLiteralOrNumber(const char* at) {
     using Limits = std::numeric_limits<double>;
-    if (Take("null")) {
+    auto take = [&](std::string_view word) { return StartsWith(at, word) && (at += word.size()); };
+    if (take("null")) {
       Add(JsonToken::kNull);
-    } else if (Take("true")) {
+    } else if (take("true")) {
       Add(JsonToken::kBool).integer = 1;
-    } else if (Take("false")) {
+    } else if (take("false")) {
       Add(JsonToken::kBool).integer = 0;
-    } else if (Take("NaN")) {
+    } else if (take("NaN")) {
       Add(JsonToken::kFloat).number = Limits::quiet_NaN();
-    } else if (Take("Infinity")) {
+    } else if (take("Infinity")) {
       Add(JsonToken::kFloat).number = Limits::infinity();
-    } else if (Take("-Infinity")) {
+    } else if (take("-Infinity")) {
       Add(JsonToken::kFloat).number = -Limits::infinity();
     } else {
-      return false;
+      return ReadNumber(at);
     }
-    return true;
+    return at;
   }
 
-  TVM_FFI_NO_INLINE bool ReadNumber() {
-    const char* start = at_;
-    at_ = std::find_if_not(at_, end_, [](char c) { return IsInNumber(c); });
+  const char* ReadNumber(const char* at) {
+    const char* stop = std::find_if_not(at, end_, IsInNumber);
     auto read = [&](auto& number) {
-      auto [stop, error] = std::from_chars(start, at_, number);
-      return stop == at_ ? error : std::errc::invalid_argument;
+      auto [reached, error] = std::from_chars(at, stop, number);
+      return reached == stop ? error : std::errc::invalid_argument;
     };
     if (int64_t integer; read(integer) == std::errc()) {
       Add(JsonToken::kInt).integer = integer;
-      return true;
+      return stop;
     }
     double number = 0;
     std::errc error = read(number);
@@ -150,128 +136,106 @@ class JsonParser {
       // libstdc++ before version 12 says this of subnormal numbers too.
       long double wide = 0;
       if (read(wide) != std::errc() || std::fabs(wide) > 1) {
-        return Fail("Expecting value within the range of a double", start);
+        return Fail("Expecting value within the range of a double", at);
       }
       number = static_cast<double>(wide);
     } else if (error != std::errc()) {
-      return Fail("Expecting value", start);
+      return Fail("Expecting value", at);
     }
     Add(JsonToken::kFloat).number = number;
-    return true;
+    return stop;
   }
 
-  TVM_FFI_INLINE bool ReadString() {
-    ++at_;
-    std::string_view text = TakePlainText();
-    if (!Take('"')) return FinishString(text);
-    Add(JsonToken::kString, text.size()).characters = text.data();
-    return true;
+  TVM_FFI_INLINE const char* ReadString(const char* quote) {
+    const char* stop = SkipPlainText(quote + 1);
+    if (*stop != '"') return ReadEscapedString(quote, stop);
+    Add(JsonToken::kString, stop - quote - 1).characters = quote + 1;
+    return stop + 1;
   }
 
-  // For a string in which `head` is followed by an escape or a mistake.
-  TVM_FFI_NO_INLINE bool FinishString(std::string_view head) {
-    std::string& text = document_.unescaped_.emplace_front(head);
-    while (Take('\\') && at_ != end_) {
-      if (!ReadEscape(text)) return false;
-      text += TakePlainText();
+  // For a string with an escape or a mistake at `at`.
+  TVM_FFI_NO_INLINE const char* ReadEscapedString(const char* quote, const char* at) {
+    std::string& text = document_.unescaped_.emplace_front(quote + 1, at);
+    while (*at == '\\' && ++at != end_) {
+      const char* plain = *at == 'u' ? ReadUnicodeEscape(at, text) : ReadEscape(at, text);
+      if (plain == nullptr) return nullptr;
+      at = SkipPlainText(plain);
+      text.append(plain, at - plain);
     }
-    if (at_ == end_) return Fail("Unterminated string starting at", head.data() - 1);
-    if (!Take('"')) return Fail("Invalid control character at", at_);
+    if (at == end_) return Fail("Unterminated string starting at", quote);
+    if (*at != '"') return Fail("Invalid control character at", at);
     Add(JsonToken::kString, text.size()).characters = text.data();
-    return true;
+    return at + 1;
   }
 
-  TVM_FFI_INLINE std::string_view TakePlainText() {
-    const char *start = at_, *stop = at_;
-    uint64_t word, marks = 0;
-    for (; end_ - stop >= 8 && marks == 0; stop += marks != 0 ? __builtin_ctzll(marks) / 8 : 8) {
-      std::memcpy(&word, stop, sizeof word);
-      marks = MarkSpecial(word);
+  TVM_FFI_INLINE const char* SkipPlainText(const char* at) const {
+    for (uint64_t word; end_ - at >= 8; at += 8) {
+      std::memcpy(&word, at, sizeof word);
+      if (uint64_t marks = MarkSpecial(word)) return at + __builtin_ctzll(marks) / 8;
     }
-    while (marks == 0 && stop != end_ && !IsSpecial(*stop)) ++stop;
-    at_ = stop;
-    return {start, static_cast<size_t>(stop - start)};
+    while (!IsSpecial(*at)) ++at;
+    return at;
   }
 
-  bool ReadEscape(std::string& text) {
+  const char* ReadEscape(const char* at, std::string& text) {
     constexpr std::string_view kLetters = "\"\\/bfnrt", kMeanings = "\"\\/\b\f\n\r\t";
-    if (*at_ == 'u') return ReadUnicodeEscape(text);
-    size_t index = kLetters.find(*at_);
-    if (index == kLetters.npos) return Fail("Invalid \\escape", at_);
+    size_t index = kLetters.find(*at);
+    if (index == kLetters.npos) return Fail("Invalid \\escape", at);
     text.push_back(kMeanings[index]);
-    ++at_;
-    return true;
+    return at + 1;
   }
 
-  bool ReadUnicodeEscape(std::string& text) {
-    const char* start = at_;
+  const char* ReadUnicodeEscape(const char* at, std::string& text) {
+    auto read = [&](const char* digits, uint32_t& unit) {
+      return end_ - digits >= 4 && std::from_chars(digits, digits + 4, unit, 16).ptr == digits + 4;
+    };
     uint32_t character = 0, low = 0;
-    if (!TakeCodeUnit(character)) return Fail("Invalid \\uXXXX escape", start);
+    if (!read(at + 1, character)) return Fail("Invalid \\uXXXX escape", at);
+    const char* stop = at + 5;
     if (character >= 0xd800 && character < 0xe000) {
-      bool paired =
-          character < 0xdc00 && Take('\\') && TakeCodeUnit(low) && low >= 0xdc00 && low < 0xe000;
-      if (!paired) return Fail("Invalid surrogate pair of \\uXXXX escapes", start);
+      bool paired = character < 0xdc00 && StartsWith(stop, "\\u") && read(stop + 2, low) &&
+                    low >= 0xdc00 && low < 0xe000;
+      if (!paired) return Fail("Invalid surrogate pair of \\uXXXX escapes", at);
       character = 0x10000 + ((character - 0xd800) << 10) + (low - 0xdc00);
+      stop += 6;
     }
     AppendUtf8(text, character);
-    return true;
+    return stop;
   }
 
-  bool TakeCodeUnit(uint32_t& unit) {
-    if (!Take('u') || end_ - at_ < 4) return false;
-    at_ += 4;
-    return std::from_chars(at_ - 4, at_, unit, 16).ptr == at_;
-  }
-
-  char Peek() const { return at_ != end_ ? *at_ : '\0'; }
-
-  bool Take(char expected) {
-    if (Peek() != expected) return false;
-    ++at_;
-    return true;
-  }
-
-  bool Take(std::string_view word) {
-    if (std::string_view(at_, end_ - at_).substr(0, word.size()) != word) return false;
-    at_ += word.size();
-    return true;
-  }
-
-  TVM_FFI_INLINE void SkipSpace() {
-    while (at_ != end_ && *at_ <= ' ' &&
-           (*at_ == ' ' || *at_ == '\n' || *at_ == '\r' || *at_ == '\t')) {
-      ++at_;
-    }
+  bool StartsWith(const char* at, std::string_view word) const {
+    return std::string_view(at, end_ - at).substr(0, word.size()) == word;
   }
 
   TVM_FFI_INLINE JsonToken& Add(JsonToken::Kind kind, size_t size = 0) {
-    const JsonToken token{kind, size, {0}};
-    tokens_.push_back(token);
-    return tokens_.back();
+    return tokens_.emplace_back(kind, size);
+  }
+
+  TVM_FFI_COLD_CODE TVM_FFI_NO_INLINE const char* FailTooDeep(const char* place) {
+    return Fail(Join({"Nested more than ", Decimal(kMaxJsonDepth), " levels deep"}), place);
   }
 
   // Columns and offsets count characters, as an editor or a Python string does.
-  TVM_FFI_COLD_CODE bool Fail(std::string_view problem, const char* place) {
+  TVM_FFI_COLD_CODE TVM_FFI_NO_INLINE const char* Fail(std::string_view problem,
+                                                       const char* place) {
     std::string_view before(begin_, place - begin_);
     const char* line_start = begin_ + (before.rfind('\n') + 1);
     document_.error_ =
         Join({problem, ": line ", Decimal(std::count(begin_, place, '\n') + 1), " column ",
               Decimal(std::count_if(line_start, place, StartsCharacter) + 1), " (char ",
               Decimal(std::count_if(begin_, place, StartsCharacter)), ")"});
-    return false;
+    return nullptr;
   }
 
   const char* begin_;
   const char* end_;
-  const char* at_;
   JsonDocument& document_;
   std::vector<JsonToken>& tokens_ = document_.tokens_;
-  std::vector<size_t> open_;
 };
 
-JsonDocument::JsonDocument(std::string_view text) {
+[[gnu::flatten]] JsonDocument::JsonDocument(const String& text) {
   // About what a graph needs. Past the cap, growth follows what is really there.
-  tokens_.reserve(std::min<size_t>(text.size() / 4, 1 << 20));
+  tokens_.reserve(std::min<size_t>(text.size() / 4 + 1, 1 << 20));
   JsonParser(text, *this).ReadDocument();
 }
 
