@@ -2,55 +2,112 @@
 
 #include <tvm/ffi/extra/c_env_api.h>
 
+#include "small_buffer.h"
+
 namespace tvm::ffi::python {
+namespace {
 
-bool Arguments::CallInEnvironment(TVMFFIObject* function, bool release_gil, TVMFFIAny* result) {
-  void* earlier_stream = nullptr;
-  if (has_stream && !Succeeded(TVMFFIEnvSetStream(device.device_type, device.device_id, stream,
-                                                  &earlier_stream))) {
-    return false;
+// The packed arguments of one call.
+class Arguments : public Converter {
+ public:
+  explicit Arguments(size_t capacity) : values_(capacity), sources_(capacity) {}
+  ~Arguments() {
+    for (size_t i = 0; i < count_; ++i) {
+      if (!impl::HoldsObject(values_[i])) {
+        if (UNLIKELY(values_[i].type_index == kTVMFFIObjectRValueRef)) EndMove(sources_[i]);
+      } else if (sources_[i].lender != nullptr) {
+        sources_[i].lender->EndLoan();
+      } else {
+        Drop(values_[i].v_obj);
+      }
+    }
   }
-  DLPackManagedTensorAllocator allocator = exchange ? exchange->managed_tensor_allocator : nullptr;
-  DLPackManagedTensorAllocator earlier_allocator = nullptr;
-  if (allocator) TVMFFIEnvSetDLPackManagedTensorAllocator(allocator, 0, &earlier_allocator);
-  int status = Run(function, release_gil, result);
-  if (allocator) TVMFFIEnvSetDLPackManagedTensorAllocator(earlier_allocator, 0, nullptr);
-  if (has_stream) TVMFFIEnvSetStream(device.device_type, device.device_id, earlier_stream, nullptr);
-  return Succeeded(status);
-}
 
-// The wrapper is empty during the call. An object that another call is using is shared instead.
-bool Arguments::BeginMove(PyObject* reference, TVMFFIAny* out, Source* source) {
-  Ref wrapper = MovedWrapper(reference);
-  if (!wrapper) return false;
-  source->moved = nullptr;
-  AsWrapper(wrapper.get())->Exchange(&source->moved);
-  if (source->moved == nullptr) return Convert(wrapper.get(), out);
-  source->lender = AsWrapper(wrapper.release());
-  *out = impl::PointerValue(kTVMFFIObjectRValueRef, &source->moved);
-  return true;
-}
-
-// An object that the callee did not take goes back, unless the wrapper has got another meanwhile.
-void Arguments::EndMove(Source source) {
-  if (source.moved != nullptr && source.lender->handle() == nullptr) {
-    source.lender->Exchange(&source.moved);
+  bool Pack(PyObject* const* args, size_t count) {
+    if (UNLIKELY(!values_ || !sources_)) return false;
+    while (count_ < count && Add(args[count_], &values_[count_], &sources_[count_])) ++count_;
+    return count_ == count;
   }
-  if (source.moved != nullptr) impl::Release(source.moved);
-  Py_DECREF(&source.lender->ob_base);
+
+  // The tensors' library lends the call its stream and its allocator.
+  bool Call(TVMFFIObject* function, bool release_gil, TVMFFIAny* result) {
+    void* earlier_stream = nullptr;
+    if (has_stream && !Succeeded(SetStream(stream, &earlier_stream))) return false;
+    DLPackManagedTensorAllocator earlier_allocator = nullptr;
+    auto allocator = exchange != nullptr ? exchange->managed_tensor_allocator : nullptr;
+    if (allocator) TVMFFIEnvSetDLPackManagedTensorAllocator(allocator, 0, &earlier_allocator);
+    int status = Run(function, release_gil, values_.data(), count_, result);
+    if (allocator) TVMFFIEnvSetDLPackManagedTensorAllocator(earlier_allocator, 0, nullptr);
+    if (has_stream) SetStream(earlier_stream, nullptr);
+    return Succeeded(status);
+  }
+
+ private:
+  struct Source {
+    Wrapper* lender;      // null for a temporary, which the packed value owns
+    TVMFFIObject* moved;  // the variable that an rvalue reference points to
+  };
+
+  int SetStream(void* next, void** earlier) {
+    return TVMFFIEnvSetStream(device.device_type, device.device_id, next, earlier);
+  }
+
+  HOT bool Add(PyObject* value, TVMFFIAny* out, Source* source) {
+    source->lender = nullptr;
+    if (ConvertPlain(value, out)) return true;
+    Conversion how = ConversionOf(Py_TYPE(value));
+    if (how.kind == Kind::kMoved) return BeginMove(value, out, source);
+    if ((how.kind == Kind::kWrapper || how.kind == Kind::kContainer) && PackDirectly(value, out)) {
+      source->lender = AsWrapper(value);
+      return true;
+    }
+    return Convert(value, how, out);
+  }
+
+  // The wrapper is empty during the call. An object that another call is using is shared instead.
+  bool BeginMove(PyObject* reference, TVMFFIAny* out, Source* source) {
+    Ref wrapper = MovedWrapper(reference);
+    if (!wrapper) return false;
+    source->moved = nullptr;
+    AsWrapper(wrapper.get())->Exchange(&source->moved);
+    if (source->moved == nullptr) return Convert(wrapper.get(), out);
+    source->lender = AsWrapper(wrapper.release());
+    *out = impl::PointerValue(kTVMFFIObjectRValueRef, &source->moved);
+    return true;
+  }
+
+  // An object that the callee did not take goes back, unless the wrapper has got another meanwhile.
+  static void EndMove(Source source) {
+    if (source.moved != nullptr && source.lender->handle() == nullptr) {
+      source.lender->Exchange(&source.moved);
+    }
+    if (source.moved != nullptr) impl::Release(source.moved);
+    Py_DECREF(&source.lender->ob_base);
+  }
+
+  size_t count_ = 0;
+  SmallBuffer<TVMFFIAny, 16> values_;
+  SmallBuffer<Source, 16> sources_;
+};
+
+}  // namespace
+
+bool CallGenerally(PyObject* function, bool release_gil, PyObject* const* args, size_t count,
+                   Outcome* outcome) {
+  Loan callee(function);
+  if (!callee.holds(kTVMFFIFunction)) return RaiseBadHandle(function, kTVMFFIFunction), false;
+  Arguments packed(count);
+  if (!packed.Pack(args, count)) return false;
+  outcome->exchange = packed.exchange;
+  return packed.Call(callee.get(), release_gil, &outcome->value);
 }
 
 TVMFFIObject* CallForObject(PyObject* function, PyObject* const* args, size_t count) {
-  Loan callee(function);
-  if (UNLIKELY(!callee.holds(kTVMFFIFunction))) return RaiseBadHandle(function, kTVMFFIFunction);
-  Arguments packed(count);
-  TVMFFIAny result{};
-  if (!packed.Pack(args, count) || !packed.Call(callee.get(), ReleasesGil(function), &result)) {
-    return nullptr;
-  }
-  if (LIKELY(impl::HoldsObject(result))) return result.v_obj;
+  Outcome outcome;
+  if (UNLIKELY(!Call(function, ReleasesGil(function), args, count, &outcome))) return nullptr;
+  if (LIKELY(impl::HoldsObject(outcome.value))) return outcome.value.v_obj;
   PyErr_Format(PyExc_TypeError, "A constructor must return an object, not `%s`",
-               impl::TypeKey(result.type_index).data());
+               impl::TypeKey(outcome.value.type_index).data());
   return nullptr;
 }
 

@@ -3,7 +3,6 @@
 #define TVM_FFI_PYTHON_CALL_H_
 
 #include "error.h"
-#include "small_buffer.h"
 #include "to_native.h"
 
 namespace tvm::ffi::python {
@@ -11,6 +10,7 @@ namespace tvm::ffi::python {
 struct FunctionObject : Wrapper {
   vectorcallfunc vectorcall;  // also records `release_gil`; null until the first call
   PyObject* dict;
+  PyObject* parameters;  // see Keywords; null until the first call with a keyword
 };
 
 inline PyTypeObject *function_type, *method_type, *constructor_type;
@@ -19,90 +19,79 @@ inline FunctionObject* AsFunction(PyObject* object) {
   return reinterpret_cast<FunctionObject*>(object);
 }
 
-// The packed arguments of one call.
-class Arguments : public Converter {
- public:
-  HOT explicit Arguments(size_t capacity) : values_(capacity), sources_(capacity) {}
-  HOT ~Arguments() {
-    if (!holding_) return;
-    for (int32_t i = 0; i < count_; ++i) {
-      if (!impl::HoldsObject(values_[i])) {
-        if (UNLIKELY(values_[i].type_index == kTVMFFIObjectRValueRef)) EndMove(sources_[i]);
-      } else if (sources_[i].lender != nullptr) {
-        sources_[i].lender->EndLoan();
-      } else {
-        Drop(values_[i].v_obj);
-      }
-    }
+HOT int Run(TVMFFIObject* function, bool release_gil, const TVMFFIAny* args, size_t count,
+            TVMFFIAny* result) {
+  TVMFFISafeCallType call = TVMFFIFunctionGetCellPtr(function)->safe_call;
+  if (!release_gil) {
+    Lock lock;
+    return call(function, args, static_cast<int32_t>(count), result);
   }
+  PyThreadState* own = PyEval_SaveThread();
+  int status = call(function, args, static_cast<int32_t>(count), result);
+  ParkIfEnded([&] { PyEval_RestoreThread(own); });
+  return status;
+}
 
-  // The caller keeps the Python objects alive for as long as this one.
-  HOT bool Pack(PyObject* const* args, size_t count) {
-    if (UNLIKELY(!values_ || !sources_)) return false;
-    TVMFFIAny* values = values_.data();
-    for (size_t i = 0; i < count; ++i) {
-      if (ConvertPlain(args[i], values + i)) continue;
-      count_ = static_cast<int32_t>(i);
-      holding_ = true;
-      if (UNLIKELY(!Add(args[i], values + i, &sources_[i]))) return false;
-    }
-    count_ = static_cast<int32_t>(count);
-    return true;
-  }
-
-  // `*result` must be None, and becomes an owned value.
-  HOT bool Call(TVMFFIObject* function, bool release_gil, TVMFFIAny* result) {
-    if (UNLIKELY(exchange != nullptr || has_stream)) {
-      return CallInEnvironment(function, release_gil, result);
-    }
-    return Succeeded(Run(function, release_gil, result));
-  }
-
- private:
-  struct Source {
-    Wrapper* lender;      // null for a temporary, which the packed value owns
-    TVMFFIObject* moved;  // the variable that an rvalue reference points to
-  };
-
-  HOT bool Add(PyObject* value, TVMFFIAny* out, Source* source) {
-    source->lender = nullptr;
-    if (PyUnicode_CheckExact(value)) return ConvertStr(value, out);
-    Conversion how = ConversionOf(Py_TYPE(value));
-    if (LIKELY(how.kind == Kind::kWrapper) ||
-        (how.kind == Kind::kContainer && !reinterpret_cast<Container*>(value)->exchange)) {
-      uintptr_t word = AsWrapper(value)->Lend();
-      TVMFFIObject* handle = Wrapper::HandleIn(word);
-      if (LIKELY(handle != nullptr && word < Wrapper::kManyLoans)) {
-        source->lender = AsWrapper(value);
-        *out = impl::PointerValue(handle->type_index, handle);
-        return true;
-      }
-      AsWrapper(value)->EndLoan();
-    }
-    return how.kind == Kind::kMoved ? BeginMove(value, out, source) : Convert(value, how, out);
-  }
-
-  HOT int Run(TVMFFIObject* function, bool release_gil, TVMFFIAny* result) {
-    TVMFFISafeCallType call = TVMFFIFunctionGetCellPtr(function)->safe_call;
-    if (!release_gil) {
-      Lock lock;
-      return call(function, values_.data(), count_, result);
-    }
-    PyThreadState* own = PyEval_SaveThread();
-    int status = call(function, values_.data(), count_, result);
-    ParkIfEnded([&] { PyEval_RestoreThread(own); });
-    return status;
-  }
-
-  bool CallInEnvironment(TVMFFIObject* function, bool release_gil, TVMFFIAny* result);
-  bool BeginMove(PyObject* reference, TVMFFIAny* out, Source* source);
-  static void EndMove(Source source);
-
-  int32_t count_ = 0;
-  bool holding_ = false;  // whether any value may need releasing
-  SmallBuffer<TVMFFIAny, 12> values_;
-  SmallBuffer<Source, 12> sources_;
+struct Outcome {
+  TVMFFIAny value{};                            // owned
+  const DLPackExchangeAPI* exchange = nullptr;  // what to convert its tensors with
 };
+
+// Takes any arguments. The caller keeps them alive.
+bool CallGenerally(PyObject* function, bool release_gil, PyObject* const* args, size_t count,
+                   Outcome* outcome);
+
+// Packs a value if that runs no Python code and asks nothing of the call's environment.
+HOT bool PackDirectly(PyObject* value, TVMFFIAny* out) {
+  PyTypeObject* cls = Py_TYPE(value);
+  if (cls == &PyUnicode_Type) {
+    return LIKELY(IsAscii(value)) && (LIKELY(CopyAscii(value, out)) || (PyErr_Clear(), false));
+  }
+  Kind kind = CachedConversion(cls).kind;
+  if (UNLIKELY(kind != Kind::kWrapper) &&
+      (kind != Kind::kContainer || reinterpret_cast<Container*>(value)->exchange != nullptr)) {
+    return false;
+  }
+  TVMFFIObject* handle = AsWrapper(value)->TryLend();
+  if (LIKELY(handle != nullptr)) *out = impl::PointerValue(handle->type_index, handle);
+  return handle != nullptr;
+}
+
+HOT void UnpackDirectly(PyObject* const* args, const TVMFFIAny* values, uint32_t holding) {
+  for (; holding != 0; holding &= holding - 1) {
+    int i = __builtin_ctz(holding);
+    if (!PyUnicode_CheckExact(args[i])) {
+      AsWrapper(args[i])->EndLoan();
+    } else if (impl::HoldsObject(values[i])) {
+      DropText(values[i].v_obj);
+    }
+  }
+}
+
+// Numbers, ASCII strings and wrappers need no bookkeeping beyond one mask, which is most of why a
+// call is close to the floor. Any other argument starts the call over in CallGenerally.
+HOT bool Call(PyObject* function, bool release_gil, PyObject* const* args, size_t count,
+              Outcome* outcome) {
+  constexpr size_t kMostDirect = 32;
+  TVMFFIAny values[kMostDirect];
+  uint32_t holding = 0;
+  size_t packed = 0;
+  for (; packed < count && LIKELY(count <= kMostDirect); ++packed) {
+    if (Converter::ConvertPlain(args[packed], values + packed)) continue;
+    if (UNLIKELY(!PackDirectly(args[packed], values + packed))) break;
+    holding |= uint32_t{1} << packed;
+  }
+  TVMFFIObject* callee = LIKELY(packed == count) ? AsWrapper(function)->TryLend() : nullptr;
+  if (UNLIKELY(callee == nullptr || callee->type_index != kTVMFFIFunction)) {
+    if (callee != nullptr) AsWrapper(function)->EndLoan();
+    UnpackDirectly(args, values, holding);
+    return CallGenerally(function, release_gil, args, count, outcome);
+  }
+  int status = Run(callee, release_gil, values, count, &outcome->value);
+  AsWrapper(function)->EndLoan();
+  UnpackDirectly(args, values, holding);
+  return Succeeded(status);
+}
 
 bool ReleasesGil(PyObject* function);
 

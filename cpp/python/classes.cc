@@ -32,7 +32,10 @@ void BindClass(int32_t type_index, PyTypeObject* cls) {
   }
   PyTypeObject* wrapper = cls != nullptr && PyType_IsSubtype(cls, wrapper_type) ? cls : nullptr;
   if (wrapper != nullptr) ShortenDealloc(wrapper);
+  bool untracked = wrapper != nullptr && IsBare(wrapper) && !MayHoldPythonObjects(type_index);
   Py_XINCREF(cls);
+  __atomic_store_n(&class_table->entries[type_index].untracked, untracked ? cls : nullptr,
+                   __ATOMIC_RELEASE);
   __atomic_store_n(&class_table->entries[type_index].wrapper, wrapper, __ATOMIC_RELEASE);
   __atomic_store_n(&class_table->entries[type_index].cls, cls, __ATOMIC_RELEASE);
 }
@@ -48,6 +51,7 @@ PyTypeObject* ClassOf(int32_t type_index) {
 }
 
 PyObject* WrapSlowly(TVMFFIObject* owned) {
+  if (PyTypeObject* known = BoundClass(owned->type_index).wrapper) return NewWrapper(known, owned);
   PyTypeObject* cls = ClassOf(owned->type_index);
   if (cls == nullptr) {
     impl::Release(owned);

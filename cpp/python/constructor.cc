@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "classes.h"
 #include "keywords.h"
 
 namespace tvm::ffi::python {
@@ -76,7 +77,9 @@ PyObject* Construct(PyObject* callable, PyObject* const* args, size_t flags, PyO
     return ConstructSlowly(callable, args, count, keywords);
   }
   TVMFFIObject* made = Make(init.get(), args, count, keywords);
-  return made != nullptr ? NewWrapper(cls, made) : nullptr;
+  if (made == nullptr) return nullptr;
+  bool untracked = BoundClass(made->type_index).untracked == cls;
+  return untracked ? NewUntrackedWrapper(cls, made) : NewWrapper(cls, made);
 }
 
 }  // namespace

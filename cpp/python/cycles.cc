@@ -6,8 +6,8 @@
 #include <tvm/ffi/impl/table_layout.h>
 
 #include "callback.h"
+#include "classes.h"
 #include "error.h"
-#include "wrapper.h"
 
 namespace tvm::ffi::python {
 namespace {
@@ -53,7 +53,9 @@ class Walk {
       case kTVMFFIDict:
         return Mapping(impl::TableOf(object), depth + 1);
       default:
-        return object->type_index < kTVMFFIDynObjectBegin ? 0 : Fields(object, depth + 1);
+        bool known_plain = BoundClass(object->type_index).untracked != nullptr;
+        if (object->type_index < kTVMFFIDynObjectBegin || known_plain) return 0;
+        return Fields(object, depth + 1);
     }
   }
 
@@ -110,6 +112,18 @@ class Walk {
 };
 
 }  // namespace
+
+bool MayHoldPythonObjects(int32_t type_index) {
+  if (type_index < kTVMFFIDynObjectBegin) return true;
+  const TVMFFITypeInfo* type = TVMFFIGetTypeInfo(type_index);
+  for (int32_t level = 1; level <= type->type_depth; ++level) {
+    const TVMFFITypeInfo* owner = level < type->type_depth ? type->type_ancestors[level] : type;
+    for (int32_t i = 0; i < owner->num_fields; ++i) {
+      if (StorageOf(owner->fields[i]) != Storage::kUnknown) return true;
+    }
+  }
+  return false;
+}
 
 int TraverseWrapper(PyObject* self, visitproc visit, void* arg) {
   Py_VISIT(Py_TYPE(self));

@@ -12,15 +12,11 @@ namespace {
 bool release_by_default = true;
 
 template <bool kRelease>
-PyObject* CallPositional(PyObject* self, PyObject* const* args, size_t count) {
-  Loan callee(self);
-  if (UNLIKELY(!callee.holds(kTVMFFIFunction))) return RaiseBadHandle(self, kTVMFFIFunction);
-  Arguments packed(count);
-  TVMFFIAny result{};
-  if (UNLIKELY(!packed.Pack(args, count) || !packed.Call(callee.get(), kRelease, &result))) {
-    return nullptr;
-  }
-  return Adopt(result, packed.exchange);
+__attribute__((noinline)) PyObject* CallPositional(PyObject* self, PyObject* const* args,
+                                                   size_t count) {
+  Outcome outcome;
+  if (UNLIKELY(!Call(self, kRelease, args, count, &outcome))) return nullptr;
+  return Adopt(outcome.value, outcome.exchange);
 }
 
 template <bool kRelease>
@@ -79,17 +75,20 @@ PyObject* BindMethod(PyObject* self, PyObject* object, PyObject*) {
 
 int Traverse(PyObject* self, visitproc visit, void* arg) {
   Py_VISIT(AsFunction(self)->dict);
+  Py_VISIT(AsFunction(self)->parameters);
   return TraverseWrapper(self, visit, arg);
 }
 
 int Clear(PyObject* self) {
   Py_CLEAR(AsFunction(self)->dict);
+  Py_CLEAR(AsFunction(self)->parameters);
   return ClearWrapper(self);
 }
 
 void Dealloc(PyObject* self) {
   PyObject_GC_UnTrack(self);
   Py_CLEAR(AsFunction(self)->dict);
+  Py_CLEAR(AsFunction(self)->parameters);
   DeallocWrapper(self);
 }
 

@@ -40,6 +40,8 @@ class Ref {
 };
 
 #ifdef Py_GIL_DISABLED
+constexpr bool kHasGil = false;
+
 // Stands in for the GIL. A critical section is let go whenever its thread blocks, as the GIL is.
 class Lock {
  public:
@@ -62,6 +64,8 @@ class Lock {
   bool nested_;
 };
 #else
+constexpr bool kHasGil = true;
+
 struct Lock {
   Lock() {}
   explicit Lock(PyObject*) {}

@@ -2,14 +2,20 @@
 
 namespace tvm::ffi::python {
 
-Ref Keywords::Describe(PyObject* function) {
-  Ref parameters(PyObject_GetAttr(function, names.parameters));
-  if (!parameters || PyTuple_CheckExact(parameters.get())) return parameters;
-  return Ref(PyErr_Format(PyExc_TypeError, "`_parameters` must be a tuple"));
+PyObject* Keywords::Describe(PyObject* function) {
+  Ref described(PyObject_GetAttr(function, names.parameters));
+  if (!described) return nullptr;
+  if (!PyTuple_CheckExact(described.get())) {
+    return PyErr_Format(PyExc_TypeError, "`_parameters` must be a tuple");
+  }
+  Lock lock;
+  PyObject*& kept = AsFunction(function)->parameters;
+  if (kept == nullptr) __atomic_store_n(&kept, described.release(), __ATOMIC_RELEASE);
+  return kept;
 }
 
-size_t Keywords::IndexOf(PyObject* keyword) const {
-  PyObject** known = &PyTuple_GET_ITEM(parameters_.get(), 0);
+HOT size_t Keywords::IndexOf(PyObject* keyword) const {
+  PyObject** known = &PyTuple_GET_ITEM(parameters_, 0);
   for (size_t i = 0; i < size_; ++i) {
     if (known[i] == keyword) return i;
   }
@@ -31,7 +37,7 @@ bool Keywords::Arrange(PyObject* const* args, size_t count, PyObject* keywords) 
   }
   for (size_t i = count; i < size_; ++i) {
     if (slots[i] != nullptr) continue;
-    slots[i] = PyTuple_GET_ITEM(parameters_.get(), size_ + i);
+    slots[i] = PyTuple_GET_ITEM(parameters_, size_ + i);
     if (slots[i] == Py_Ellipsis) return false;
   }
   args_ = slots;
@@ -51,8 +57,8 @@ std::nullptr_t Keywords::Explain(size_t count, PyObject* keywords) {
     if (at < count) return fail("%S() got multiple values for argument %R", keyword);
   }
   for (size_t i = count; i < size_; ++i) {
-    PyObject* parameter = PyTuple_GET_ITEM(parameters_.get(), i);
-    if (PyTuple_GET_ITEM(parameters_.get(), size_ + i) == Py_Ellipsis &&
+    PyObject* parameter = PyTuple_GET_ITEM(parameters_, i);
+    if (PyTuple_GET_ITEM(parameters_, size_ + i) == Py_Ellipsis &&
         PySequence_Contains(keywords, parameter) == 0) {
       return fail("%S() missing required argument: %R", parameter);
     }

@@ -4,6 +4,7 @@
 
 #include "call.h"
 #include "hooks.h"
+#include "small_buffer.h"
 
 namespace tvm::ffi::python {
 
@@ -15,7 +16,7 @@ class Keywords {
   HOT explicit Keywords(PyObject* function)
       : function_(function),
         parameters_(Find(function)),
-        size_(parameters_ ? PyTuple_GET_SIZE(parameters_.get()) / 2 : 0),
+        size_(parameters_ ? PyTuple_GET_SIZE(parameters_) / 2 : 0),
         slots_(size_) {}
 
   explicit operator bool() const { return parameters_ && slots_; }
@@ -25,7 +26,7 @@ class Keywords {
     size_t named = PyTuple_GET_SIZE(keywords);
     count_ = count + named;
     if (UNLIKELY(count_ > size_)) return false;
-    PyObject** known = &PyTuple_GET_ITEM(parameters_.get(), 0);
+    PyObject** known = &PyTuple_GET_ITEM(parameters_, 0);
     size_t same = 0;
     while (same < named && known[count + same] == PyTuple_GET_ITEM(keywords, same)) ++same;
     args_ = args;
@@ -39,17 +40,16 @@ class Keywords {
   size_t count() const { return count_; }
 
  private:
-  static HOT Ref Find(PyObject* function) {
-    PyObject* dict = AsFunction(function)->dict;
-    Ref known = dict != nullptr ? DictItem(dict, names.parameters) : Ref();
-    return LIKELY(known && PyTuple_CheckExact(known.get())) ? std::move(known) : Describe(function);
+  static HOT PyObject* Find(PyObject* function) {
+    PyObject* known = __atomic_load_n(&AsFunction(function)->parameters, __ATOMIC_ACQUIRE);
+    return LIKELY(known != nullptr) ? known : Describe(function);
   }
-  static Ref Describe(PyObject* function);
-  size_t IndexOf(PyObject* keyword) const;
+  static PyObject* Describe(PyObject* function);
+  inline size_t IndexOf(PyObject* keyword) const;
   bool Arrange(PyObject* const* args, size_t count, PyObject* keywords);
 
   PyObject* function_;
-  Ref parameters_;
+  PyObject* parameters_;  // the function keeps it for good
   size_t size_;
   SmallBuffer<PyObject*, 12> slots_;
   PyObject* const* args_;

@@ -47,11 +47,17 @@ inline uint64_t conversion_cache[4096];
 
 Conversion Classify(PyTypeObject* cls);
 
-HOT Conversion ConversionOf(PyTypeObject* cls) {
+// kFailed, with no exception, if the class has not been met.
+HOT Conversion CachedConversion(PyTypeObject* cls) {
   uint32_t tag = __atomic_load_n(&cls->tp_version_tag, __ATOMIC_RELAXED);
   uint64_t entry = __atomic_load_n(&conversion_cache[tag % 4096], __ATOMIC_ACQUIRE);
-  if (UNLIKELY(entry >> 32 != tag || tag == 0)) return Classify(cls);
+  if (UNLIKELY(entry >> 32 != tag)) return {};  // tag 0 matches only an entry that is all zero
   return {static_cast<Kind>(entry), static_cast<uint8_t>(entry >> 8)};
+}
+
+HOT Conversion ConversionOf(PyTypeObject* cls) {
+  Conversion known = CachedConversion(cls);
+  return LIKELY(known.kind != Kind::kFailed) ? known : Classify(cls);
 }
 
 }  // namespace tvm::ffi::python

@@ -2,11 +2,8 @@
 #ifndef TVM_FFI_PYTHON_TO_NATIVE_H_
 #define TVM_FFI_PYTHON_TO_NATIVE_H_
 
-#include <tvm/ffi/impl/lifetime.h>
-
-#include <cstring>
-
 #include "kinds.h"
+#include "text.h"
 #include "wrapper.h"
 
 namespace tvm::ffi::python {
@@ -46,18 +43,6 @@ class Converter {
     return true;
   }
 
-  static HOT bool ConvertStr(PyObject* text, TVMFFIAny* out) {
-    Py_ssize_t size;
-    const char* data;
-    if (LIKELY(PyUnicode_IS_COMPACT_ASCII(text))) {
-      size = reinterpret_cast<PyASCIIObject*>(text)->length;
-      data = reinterpret_cast<char*>(reinterpret_cast<PyASCIIObject*>(text) + 1);
-    } else if ((data = PyUnicode_AsUTF8AndSize(text, &size)) == nullptr) {
-      return false;
-    }
-    return CopyText(kTVMFFISmallStr, kTVMFFIStr, data, size, out);
-  }
-
   // An Array or List from a list or tuple, and a Map or Dict from a dict.
   bool ConvertItems(PyObject* items, int32_t type_index, TVMFFIAny* out);
   bool ConvertEntries(PyObject* dict, int32_t type_index, TVMFFIAny* out);
@@ -74,25 +59,6 @@ class Converter {
 
  private:
   struct Seen;
-
-  static HOT bool CopyText(int32_t small_index, int32_t heap_index, const char* data, size_t size,
-                           TVMFFIAny* out) {
-    if (size < 8) {
-      uint64_t packed = 0;
-      for (size_t i = size; i-- > 0;) packed = packed << 8 | static_cast<unsigned char>(data[i]);
-      *out = {small_index, {static_cast<uint32_t>(size)}, {static_cast<int64_t>(packed)}};
-      return true;
-    }
-    constexpr size_t kFixed = sizeof(TVMFFIObject) + sizeof(TVMFFIByteArray);
-    auto* object = static_cast<TVMFFIObject*>(std::malloc(kFixed + size + 1));
-    if (UNLIKELY(object == nullptr)) return PyErr_NoMemory();
-    impl::InitHeader(object, heap_index, &impl::FreeObject);
-    char* content = reinterpret_cast<char*>(object) + kFixed;
-    std::memcpy(content, data, size + 1);  // CPython ends each of its buffers with a NUL
-    *TVMFFIBytesGetByteArrayPtr(object) = {content, size};
-    *out = impl::PointerValue(heap_index, object);
-    return true;
-  }
 
   bool ConvertNested(PyObject* value, bool is_dict, TVMFFIAny* out);
   bool ConvertAdapted(PyObject* value, PyObject* adapter, TVMFFIAny* out);

@@ -9,7 +9,7 @@ namespace tvm::ffi::python {
 PyObject* AdoptOther(TVMFFIAny owned, const DLPackExchangeAPI* exchange);
 
 // Consumes the value, also on failure.
-HOT PyObject* Adopt(TVMFFIAny owned, const DLPackExchangeAPI* exchange = nullptr) {
+HOT PyObject* Adopt(const TVMFFIAny& owned, const DLPackExchangeAPI* exchange = nullptr) {
   if (owned.type_index == kTVMFFIInt) return PyLong_FromLong(owned.v_int64);
   if (owned.type_index == kTVMFFINone) return Py_NewRef(Py_None);
   if (owned.type_index >= kTVMFFIStaticObjectEnd) return Wrap(owned.v_obj);

@@ -126,7 +126,11 @@ void DeallocWrapper(PyObject* self) {
   PyTypeObject* cls = Py_TYPE(self);
   if (PyType_IS_GC(cls)) PyObject_GC_UnTrack(self);
   TVMFFIObject* handle = AsWrapper(self)->handle();
-  cls->tp_free(self);
+  if (spare_wrappers.count < SpareWrappers::kMost && IsBare(cls)) {
+    spare_wrappers.items[spare_wrappers.count++] = self;
+  } else {
+    cls->tp_free(self);
+  }
   if (handle != nullptr) Drop(handle);
   Py_DECREF(cls);
 }

@@ -34,6 +34,14 @@ struct Wrapper {
   void EndLoan() { word -= kOneLoan; }
 #endif
 
+  // Null, with no loan made, if the wrapper is empty or has too many.
+  HOT TVMFFIObject* TryLend() {
+    uintptr_t lent = Lend();
+    if (LIKELY(lent < kManyLoans && HandleIn(lent) != nullptr)) return HandleIn(lent);
+    EndLoan();
+    return nullptr;
+  }
+
   // Swaps the owned reference for `*other`, unless it is on loan.
   bool Exchange(TVMFFIObject** other);
 };
@@ -70,7 +78,7 @@ class Loan {
     }
   }
   Loan(const Loan&) = delete;
-  ~Loan() {
+  HOT ~Loan() {
     if (LIKELY(wrapper_ != nullptr)) {
       wrapper_->EndLoan();
     } else if (handle_ != nullptr) {
@@ -108,6 +116,35 @@ PyObject* NewEmptyWrapper(PyTypeObject* cls, PyObject* args, PyObject* keywords)
 void DeallocWrapper(PyObject* self);
 int TraverseWrapper(PyObject* self, visitproc visit, void* arg);
 int ClearWrapper(PyObject* self);
+
+// Whether a class adds nothing to the instances of Object.
+HOT bool IsBare(PyTypeObject* cls) {
+  return cls->tp_dealloc == DeallocWrapper && cls->tp_basicsize == sizeof(Wrapper) &&
+         PyType_IS_GC(cls) && cls->tp_finalize == nullptr;
+}
+
+// Instances of such classes are recycled. The GIL guards them.
+struct SpareWrappers {
+  static constexpr int kMost = kHasGil ? 64 : 0;
+  int count;
+  PyObject* items[kMost + 1];
+};
+inline SpareWrappers spare_wrappers;
+
+// NewWrapper for a bare class, and an object that the collector would not look into.
+HOT PyObject* NewUntrackedWrapper(PyTypeObject* cls, TVMFFIObject* owned) {
+  PyObject* wrapper;
+  if (LIKELY(spare_wrappers.count > 0)) {
+    wrapper = PyObject_Init(spare_wrappers.items[--spare_wrappers.count], cls);
+  } else if ((wrapper = PyObject_GC_New(PyObject, cls)) == nullptr) {
+    return impl::Release(owned), nullptr;
+  }
+  AsWrapper(wrapper)->word = reinterpret_cast<uintptr_t>(owned);
+  return wrapper;
+}
+
+// Whether the collector looks into objects of this type.
+bool MayHoldPythonObjects(int32_t type_index);
 
 bool InitWrappers(PyObject* module);
 
