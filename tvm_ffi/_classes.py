@@ -70,7 +70,7 @@ def attach_init(cls: type, record: core.TypeRecord) -> None:
 def _refuse_construction(self: object, *args: object, **kwargs: object) -> None:
     raise TypeError(
         f"`{type(self).__name__}` cannot be constructed directly. "
-        "Its native type has no constructor, so write an __init__ or call a function that makes one."
+        "Its native type has no constructor, so write an __init__ or use a factory function."
     )
 
 
@@ -102,7 +102,9 @@ def make_init(record: core.TypeRecord) -> Callable[..., None] | None:
     return constructor
 
 
-def _constructor(record: core.TypeRecord, function: core.Function, generated: bool) -> core.Function:
+def _constructor(
+    record: core.TypeRecord, function: core.Function, generated: bool
+) -> core.Function:
     constructor = core._new_constructor(function, record.index, generated)
     if generated:
         vars(constructor)["_generated_for"] = record.key

@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     # The name of a native converter; or the name of a method, or a function, that gives a value to
-    # convert instead; or a tuple that holds an exchange table.
-    _Route = str | Callable[[Any], object] | tuple[object]
+    # convert instead; or an exchange table and whether it is torch's.
+    _Route = str | Callable[[Any], object] | tuple[object, bool]
 
 _COMPLEX = 5
 _TORCH_DTYPES = {
@@ -166,7 +166,8 @@ def _classify(cls: type) -> _Route:
         return "__tvm_ffi_object__"
     skip_tables = os.environ.get("TVM_FFI_SKIP_DLPACK_C_EXCHANGE_API") == "1"
     if _has(cls, "__dlpack_c_exchange_api__") and not skip_tables:
-        return (getattr(cls, "__dlpack_c_exchange_api__"),)  # noqa: B009
+        from_torch = getattr(sys.modules.get("torch"), "Tensor", None) in cls.__mro__
+        return getattr(cls, "__dlpack_c_exchange_api__"), from_torch  # noqa: B009
     if cls is dict:
         return "dict"
     if _is_plain_numpy_array(cls):

@@ -80,6 +80,19 @@ class _DataType:
         return int(self.bits * self.lanes + 7) // 8
 
 
+_known: dict[str, core.DataType] = {}
+
+
+def _parsed(name: str) -> core.DataType:
+    parts = _known.get(name)
+    if parts is None:
+        parts = core.DataType(name)
+        # What a custom name means is up to a client, and may change.
+        if parts.type_code < 128 and len(_known) < 1024:
+            _known[str.__str__(name)] = parts
+    return parts
+
+
 class dtype(str):
     """An element type, such as `float32` or `int8x4`. It is a `str`, and equals its name."""
 
@@ -88,7 +101,7 @@ class dtype(str):
 
     def __new__(cls, content: Any) -> Self:
         made = str.__new__(cls, content)
-        made._tvm_ffi_dtype = core.DataType(made)
+        made._tvm_ffi_dtype = _parsed(made)
         return made
 
     @staticmethod

@@ -10,6 +10,7 @@ from tvm_ffi._native import extends, ffi, in_core
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import ctypes
+    from collections.abc import Callable
     from typing import Any, ClassVar, TypeVar
 
     from typing_extensions import Self
@@ -81,8 +82,7 @@ class Object(core.CObject, metaclass=_ObjectSlotsMeta):
 
     if TYPE_CHECKING:
         __tvm_ffi_type_info__: ClassVar[TypeInfo]
-
-        def __ffi_init__(self, *args: Any, **kwargs: Any) -> None: ...
+        __ffi_init__: ClassVar[Callable[..., None]]
 
     def _move(self) -> ObjectRValueRef:
         """Offer this reference to a call, which may then change the object in place."""
@@ -106,6 +106,8 @@ def _shallow_copier(obj: Object) -> core.Function | None:
     if unique or core.type_attr(index, "__data_to_json__") is not None:
         return None
     copier: core.Function | None = core.type_attr(index, "__ffi_shallow_copy__")
+    if copier is not None:
+        copier.release_gil = False  # or another thread could assign a field while it is copied
     return copier
 
 
@@ -156,6 +158,9 @@ class String(str, PyNativeObject):
     def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
         return str, (str(self),)
 
+    def __from_tvm_ffi_object__(cls: Any, obj: core.CObject) -> Any:
+        return cls(core._round_trip(obj))
+
 
 @in_core
 class Bytes(bytes, PyNativeObject):
@@ -168,6 +173,9 @@ class Bytes(bytes, PyNativeObject):
 
     def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
         return bytes, (bytes(self),)
+
+    def __from_tvm_ffi_object__(cls: Any, obj: core.CObject) -> Any:
+        return cls(core._round_trip(obj))
 
 
 core._set_hook("string_class", String)

@@ -43,8 +43,6 @@ def attribute(function: core.Function, name: str) -> Any:
 
 
 def _doc(full_name: str, source: Any) -> str | None:
-    if callable(source):
-        return str(source() or "")
     if source is None and core._find_global_func(full_name) is not None:
         return core.global_func_record(full_name).doc
     return str(source or "")
@@ -77,7 +75,10 @@ def _python_parameters(wrapped: Any) -> list[Parameter]:
 
 def _python_slots(wrapped: Any) -> list[_Slot]:
     return [
-        (None if p.kind == p.POSITIONAL_ONLY else p.name, ... if p.default is p.empty else p.default)
+        (
+            None if p.kind == p.POSITIONAL_ONLY else p.name,
+            ... if p.default is p.empty else p.default,
+        )
         for p in _python_parameters(wrapped)
         if p.kind in _POSITIONAL
     ]
@@ -123,7 +124,8 @@ def _from_fields(fields: list[core.FieldRecord]) -> list[Parameter]:
     def default(field: core.FieldRecord) -> Any:
         if not _optional(field):
             return ...
-        return core.MISSING if field.flags & _FROM_FACTORY else field.default
+        value = core.MISSING if field.flags & _FROM_FACTORY else field.default
+        return str.__str__(value) if isinstance(value, str) else value
 
     positional = [(f.name, default(f)) for f in fields if not f.flags & _KEYWORD_ONLY]
     parameters = _from_slots(list(positional))

@@ -23,7 +23,11 @@ if TYPE_CHECKING:
 
 _DLPACK_VERSION = (1, 4)
 # How the array API standard spells the default stream.
-_DEFAULT_STREAMS = {DLDeviceType.kDLCUDA: 1, DLDeviceType.kDLCUDAManaged: 1, DLDeviceType.kDLROCM: 0}
+_DEFAULT_STREAMS = {
+    DLDeviceType.kDLCUDA: 1,
+    DLDeviceType.kDLCUDAManaged: 1,
+    DLDeviceType.kDLROCM: 0,
+}
 
 
 @register_object("ffi.Shape")
@@ -35,6 +39,9 @@ class Shape(tuple[int, ...], PyNativeObject):
         if not all(hasattr(type(extent), "__index__") for extent in extents):
             raise ValueError("Shape must be a tuple of integers")
         return super().__new__(cls, [extent.__index__() for extent in extents])
+
+    def __from_tvm_ffi_object__(cls: Any, obj: core.CObject) -> Any:
+        return cls(core._round_trip(obj))
 
 
 @extends(Tensor)
@@ -50,7 +57,9 @@ class _Tensor:
         """The extent of one dimension, counted from the end if `idx` is negative."""
         shape: tuple[int, ...] = self.shape
         if not -len(shape) <= idx < len(shape):
-            raise IndexError(f"Dimension {idx} out of range for tensor with {len(shape)} dimensions")
+            raise IndexError(
+                f"Dimension {idx} out of range for tensor with {len(shape)} dimensions"
+            )
         return shape[idx]
 
     def is_contiguous(self: Any) -> bool:

@@ -99,7 +99,9 @@ def describe_field(record: core.FieldRecord) -> TypeField:
         c_repr=not flags & _REPR_OFF,
         c_compare=not flags & _COMPARE_OFF,
         c_hash=not flags & _HASH_OFF,
-        c_structural_eq=next((role for bit, role in _STRUCTURAL_ROLES.items() if flags & bit), None),
+        c_structural_eq=next(
+            (role for bit, role in _STRUCTURAL_ROLES.items() if flags & bit), None
+        ),
     )
 
 

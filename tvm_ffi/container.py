@@ -168,7 +168,7 @@ class _Mapping(_Container):
 
 @register_object("ffi.Map")
 class Map(core._MappingBase, _Mapping, abc.Mapping):
-    """An immutable mapping that keeps its order. A dict that is passed to a function becomes one."""
+    """An immutable, ordered mapping. A dict that is passed to a function becomes one."""
 
     def __init__(self, input_dict: Any) -> None:
         self._take(input_dict)
@@ -178,7 +178,7 @@ class Map(core._MappingBase, _Mapping, abc.Mapping):
 
 @register_object("ffi.Dict")
 class Dict(core._DictBase, _Mapping, abc.MutableMapping):
-    """A mutable mapping that keeps its order. Native code that is given one shares it."""
+    """A mutable, ordered mapping. Native code that is given one shares it."""
 
     def __init__(self, input_dict: Any = None) -> None:
         self._take({} if input_dict is None else input_dict)

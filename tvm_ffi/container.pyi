@@ -60,16 +60,22 @@ class List(_Container, abc.MutableSequence[_T]):
     def pop(self, index: SupportsIndex = -1) -> _T: ...
 
 class KeysView(abc.KeysView[_T_co]):
-    def __init__(self, backend_map: Mapping[Any, Any], iter_functor_getter: object = None) -> None: ...
+    def __init__(
+        self, backend_map: Mapping[Any, Any], iter_functor_getter: object = None
+    ) -> None: ...
 
 class ValuesView(abc.ValuesView[_V_co]):
-    def __init__(self, backend_map: Mapping[Any, Any], iter_functor_getter: object = None) -> None: ...
+    def __init__(
+        self, backend_map: Mapping[Any, Any], iter_functor_getter: object = None
+    ) -> None: ...
 
 class ItemsView(abc.ItemsView[_T_co, _V_co]):
-    def __init__(self, backend_map: Mapping[Any, Any], iter_functor_getter: object = None) -> None: ...
+    def __init__(
+        self, backend_map: Mapping[Any, Any], iter_functor_getter: object = None
+    ) -> None: ...
 
 class Map(_Container, Mapping[_K, _V_co]):
-    """An immutable mapping that keeps its order. A dict that is passed to a function becomes one."""
+    """An immutable, ordered mapping. A dict that is passed to a function becomes one."""
 
     @overload
     def __init__(self, input_dict: Mapping[_K, _V_co]) -> None: ...
@@ -79,7 +85,7 @@ class Map(_Container, Mapping[_K, _V_co]):
     def __iter__(self) -> Iterator[_K]: ...
 
 class Dict(_Container, abc.MutableMapping[_K, _V]):
-    """A mutable mapping that keeps its order. Native code that is given one shares it."""
+    """A mutable, ordered mapping. Native code that is given one shares it."""
 
     @overload
     def __init__(self, input_dict: Mapping[_K, _V] | None = None) -> None: ...

@@ -8,9 +8,12 @@ from tvm_ffi._native import in_core
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from types import TracebackType
     from typing import Any, TypeVar, overload
 
     _Class = TypeVar("_Class", bound=type[BaseException])
+
+if TYPE_CHECKING:
 
     @overload
     def register_error(name_or_cls: _Class, cls: None = None) -> _Class: ...
@@ -41,6 +44,20 @@ def register_error(
     if name_or_cls is not None and not isinstance(name_or_cls, str):
         return register(name_or_cls)
     return register if cls is None else register(cls)
+
+
+class TracebackManager:
+    """Adds native frames to Python tracebacks."""
+
+    def append_traceback(
+        self, tb: TracebackType | None, filename: str, lineno: int, func: str
+    ) -> TracebackType:
+        """Return a traceback that has one more frame, outside those of `tb`."""
+        line = f'  File "{filename}", line {lineno}, in {func}'.replace("\n", " ")
+        outer = core.Error("RuntimeError", "", line).py_error().__traceback__
+        assert outer is not None
+        outer.tb_next = tb
+        return outer
 
 
 @in_core

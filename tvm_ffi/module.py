@@ -78,7 +78,9 @@ class Module(Object):
         """Whether `get_function` would find it."""
         return bool(ffi.ModuleImplementsFunction(self, name, query_imports))
 
-    def get_function_metadata(self, name: str, query_imports: bool = False) -> dict[str, Any] | None:
+    def get_function_metadata(
+        self, name: str, query_imports: bool = False
+    ) -> dict[str, Any] | None:
         """What was exported with a function, such as its `type_schema`, or None."""
         import json
 

@@ -57,7 +57,7 @@ class Arguments : public Converter {
     if (ConvertPlain(value, out)) return true;
     Conversion how = ConversionOf(Py_TYPE(value));
     if (how.kind == Kind::kMoved) return BeginMove(value, out, source);
-    if ((how.kind == Kind::kWrapper || how.kind == Kind::kContainer) && PackDirectly(value, out)) {
+    if (LendDirectly(value, how.kind, out)) {
       source->lender = AsWrapper(value);
       return true;
     }

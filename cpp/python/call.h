@@ -2,6 +2,7 @@
 #ifndef TVM_FFI_PYTHON_CALL_H_
 #define TVM_FFI_PYTHON_CALL_H_
 
+#include "callback.h"
 #include "error.h"
 #include "to_native.h"
 
@@ -41,13 +42,7 @@ struct Outcome {
 bool CallGenerally(PyObject* function, bool release_gil, PyObject* const* args, size_t count,
                    Outcome* outcome);
 
-// Packs a value if that runs no Python code and asks nothing of the call's environment.
-HOT bool PackDirectly(PyObject* value, TVMFFIAny* out) {
-  PyTypeObject* cls = Py_TYPE(value);
-  if (cls == &PyUnicode_Type) {
-    return LIKELY(IsAscii(value)) && (LIKELY(CopyAscii(value, out)) || (PyErr_Clear(), false));
-  }
-  Kind kind = CachedConversion(cls).kind;
+HOT bool LendDirectly(PyObject* value, Kind kind, TVMFFIAny* out) {
   if (UNLIKELY(kind != Kind::kWrapper) &&
       (kind != Kind::kContainer || reinterpret_cast<Container*>(value)->exchange != nullptr)) {
     return false;
@@ -57,39 +52,56 @@ HOT bool PackDirectly(PyObject* value, TVMFFIAny* out) {
   return handle != nullptr;
 }
 
-HOT void UnpackDirectly(PyObject* const* args, const TVMFFIAny* values, uint32_t holding) {
-  for (; holding != 0; holding &= holding - 1) {
-    int i = __builtin_ctz(holding);
-    if (!PyUnicode_CheckExact(args[i])) {
-      AsWrapper(args[i])->EndLoan();
-    } else if (impl::HoldsObject(values[i])) {
-      DropText(values[i].v_obj);
+// What a call holds, as masks of its arguments.
+struct Holdings {
+  uint32_t loans = 0, texts = 0, callbacks = 0;
+
+  // Packs a value if that runs no Python code and asks nothing of the call's environment.
+  HOT bool Pack(PyObject* value, uint32_t bit, TVMFFIAny* out) {
+    if (PyUnicode_CheckExact(value)) {
+      if (UNLIKELY(!IsAscii(value) || !CopyAscii(value, out))) return PyErr_Clear(), false;
+      if (impl::HoldsObject(*out)) texts |= bit;
+    } else if (LendDirectly(value, CachedConversion(Py_TYPE(value)).kind, out)) {
+      loans |= bit;
+    } else {
+      TVMFFIObject* callback = PyFunction_Check(value) ? NewCallback(value, nullptr) : nullptr;
+      if (callback == nullptr) return PyErr_Clear(), false;
+      *out = impl::PointerValue(kTVMFFIFunction, callback);
+      callbacks |= bit;
+    }
+    return true;
+  }
+
+  HOT void Release(PyObject* const* args, const TVMFFIAny* values) {
+    for (; loans != 0; loans &= loans - 1) AsWrapper(args[__builtin_ctz(loans)])->EndLoan();
+    for (; texts != 0; texts &= texts - 1) DropText(values[__builtin_ctz(texts)].v_obj);
+    for (; callbacks != 0; callbacks &= callbacks - 1) {
+      DropCallback(values[__builtin_ctz(callbacks)].v_obj);
     }
   }
-}
+};
 
-// Numbers, ASCII strings and wrappers need no bookkeeping beyond one mask, which is most of why a
-// call is close to the floor. Any other argument starts the call over in CallGenerally.
+// Numbers, ASCII strings, wrappers and plain functions need no bookkeeping beyond a few registers.
+// Any other argument starts the call over in CallGenerally.
 HOT bool Call(PyObject* function, bool release_gil, PyObject* const* args, size_t count,
               Outcome* outcome) {
   constexpr size_t kMostDirect = 32;
   TVMFFIAny values[kMostDirect];
-  uint32_t holding = 0;
+  Holdings holdings;
   size_t packed = 0;
   for (; packed < count && LIKELY(count <= kMostDirect); ++packed) {
     if (Converter::ConvertPlain(args[packed], values + packed)) continue;
-    if (UNLIKELY(!PackDirectly(args[packed], values + packed))) break;
-    holding |= uint32_t{1} << packed;
+    if (UNLIKELY(!holdings.Pack(args[packed], uint32_t{1} << packed, values + packed))) break;
   }
   TVMFFIObject* callee = LIKELY(packed == count) ? AsWrapper(function)->TryLend() : nullptr;
   if (UNLIKELY(callee == nullptr || callee->type_index != kTVMFFIFunction)) {
     if (callee != nullptr) AsWrapper(function)->EndLoan();
-    UnpackDirectly(args, values, holding);
+    holdings.Release(args, values);
     return CallGenerally(function, release_gil, args, count, outcome);
   }
   int status = Run(callee, release_gil, values, count, &outcome->value);
   AsWrapper(function)->EndLoan();
-  UnpackDirectly(args, values, holding);
+  holdings.Release(args, values);
   return Succeeded(status);
 }
 

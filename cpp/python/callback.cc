@@ -20,6 +20,8 @@ struct Holder {
   const void* detail;  // a callback's exchange table, or a foreign function's entry point
 };
 
+Holder* spare;  // for the next call; the GIL guards it
+
 void DestroyHolder(void* handle, int flags) {
   if (flags & kTVMFFIObjectDeleterFlagBitMaskStrong) {
     DropFromAnyThread(static_cast<Holder*>(handle)->held);
@@ -31,7 +33,8 @@ constexpr impl::Deleter kDeleter = &impl::FlatDeleter<&DestroyHolder>;
 
 TVMFFIObject* NewHolder(int32_t type_index, PyObject* held, TVMFFISafeCallType call,
                         const void* detail) {
-  auto* holder = static_cast<Holder*>(std::malloc(sizeof(Holder)));
+  Holder* holder = kHasGil ? std::exchange(spare, nullptr) : nullptr;
+  if (holder == nullptr) holder = static_cast<Holder*>(std::malloc(sizeof(Holder)));
   if (holder == nullptr) return PyErr_NoMemory(), nullptr;
   impl::InitHeader(&holder->header, type_index, kDeleter);
   holder->function = {call, nullptr};
@@ -95,6 +98,12 @@ int CallMlir(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* result
 
 TVMFFIObject* NewCallback(PyObject* callable, const DLPackExchangeAPI* exchange) {
   return NewHolder(kTVMFFIFunction, callable, CallPython, exchange);
+}
+
+void DropCallback(TVMFFIObject* owned) {
+  if (!kHasGil || spare != nullptr || !impl::IsUnique(owned)) return impl::Release(owned);
+  spare = reinterpret_cast<Holder*>(owned);
+  Py_DECREF(spare->held);
 }
 
 TVMFFIObject* NewOpaque(PyObject* object) {

@@ -13,6 +13,9 @@ TVMFFIObject* NewOpaque(PyObject* object);
 // takes one array of the addresses of its arguments and of its status.
 TVMFFIObject* NewForeignFunction(void* entry, bool mlir, PyObject* keeper);
 
+// Releases the result of NewCallback while the GIL is held and the caller has the callable too.
+void DropCallback(TVMFFIObject* owned);
+
 // The Python object that one of the above holds, borrowed; null for any other object.
 PyObject* HeldObject(const TVMFFIObject* object);
 bool IsCallback(const TVMFFIObject* function);

@@ -9,8 +9,8 @@ namespace tvm::ffi::python {
 // Read without a lock: a table that is outgrown, and a class that is replaced, are never freed.
 struct ClassTable {
   struct Entry {
-    PyTypeObject* cls;      // null if unbound
-    PyTypeObject* wrapper;  // the same, if that class derives from CObject
+    PyTypeObject* cls;        // null if unbound
+    PyTypeObject* wrapper;    // the same, if that class derives from CObject
     PyTypeObject* untracked;  // the same, if NewUntrackedWrapper applies
   };
   uint32_t size;

@@ -34,7 +34,8 @@ TVMFFIObject* MakeWithKeywords(PyObject* self, PyObject* const* args, size_t cou
 }
 
 HOT TVMFFIObject* Make(PyObject* self, PyObject* const* args, size_t count, PyObject* keywords) {
-  if (keywords == nullptr || PyTuple_GET_SIZE(keywords) == 0) return CallForObject(self, args, count);
+  if (keywords == nullptr || PyTuple_GET_SIZE(keywords) == 0)
+    return CallForObject(self, args, count);
   return MakeWithKeywords(self, args, count, keywords);
 }
 

@@ -62,10 +62,9 @@ void* Share(void* handle) {
 
 // Lets Python code read the kind and the extra context. Failing to is no reason to lose the error.
 void Attach(PyObject* exception, TVMFFIObject* owned_error) {
-  Ref wrapper(NewWrapper(error_type, owned_error));
-  if (!wrapper || PyObject_GenericSetAttr(exception, names.error, wrapper.get()) != 0) {
-    PyErr_Clear();
-  }
+  Ref wrapper(NewUntrackedWrapper(error_type, owned_error));
+  Ref dict(wrapper ? PyObject_GenericGetDict(exception, nullptr) : nullptr);
+  if (!dict || PyDict_SetItem(dict.get(), names.error, wrapper.get()) != 0) PyErr_Clear();
 }
 
 Ref OriginalException(PythonError* error) {
@@ -173,7 +172,8 @@ PyGetSetDef properties[] = {
     {"message", GetText<&TVMFFIErrorCell::message>, nullptr, "What went wrong.", nullptr},
     {"backtrace", GetText<&TVMFFIErrorCell::backtrace>, nullptr,
      "One line per frame, innermost first.", nullptr},
-    {"extra_context", GetContext, nullptr, "An object that native code attached, or None.", nullptr},
+    {"extra_context", GetContext, nullptr, "An object that native code attached, or None.",
+     nullptr},
     {}};
 
 }  // namespace
@@ -197,8 +197,13 @@ TVMFFIObject* ErrorFromException(PyObject* exception) {
       kind = Printable(name ? name.get() : Ref(PyObject_GetAttrString(cls, "__name__")).get());
     }
     std::string message = Printable(exception), backtrace = BacktraceOf(exception);
-    auto* error = new PythonError{
-        {}, {}, exception, backtrace.size(), std::move(kind), std::move(message), std::move(backtrace)};
+    auto* error = new PythonError{{},
+                                  {},
+                                  exception,
+                                  backtrace.size(),
+                                  std::move(kind),
+                                  std::move(message),
+                                  std::move(backtrace)};
     Py_INCREF(exception);
     impl::InitHeader(&error->header, kTVMFFIError, &impl::FlatDeleter<&DestroyPythonError>);
     error->cell = {impl::Span(error->kind),      impl::Span(error->message),
@@ -217,7 +222,8 @@ int PassExceptionOn() {
   }
   // A runaway recursion would repeat the same native frames at each of its levels.
   if (!PyErr_GivenExceptionMatches(exception.get(), PyExc_RecursionError)) {
-    UpdateBacktrace(error, TVMFFIBacktrace(nullptr, 0, nullptr, 0), kTVMFFIBacktraceUpdateModeAppend);
+    UpdateBacktrace(error, TVMFFIBacktrace(nullptr, 0, nullptr, 0),
+                    kTVMFFIBacktraceUpdateModeAppend);
   }
   TVMFFIErrorSetRaised(error);
   impl::Release(error);

@@ -55,7 +55,8 @@ bool Write(Accessor* field, PyObject* object, PyObject* value) {
   if (!RequireWrapper(field, object) || !native.Convert(value)) return false;
   Loan loan(object);
   if (!field->Fits(loan.get())) return RaiseBadHandle(object, field->owner), false;
-  if (field->setter == nullptr) return PyErr_Format(PyExc_AttributeError, "The field has no setter");
+  if (field->setter == nullptr)
+    return PyErr_Format(PyExc_AttributeError, "The field has no setter");
   void* address = reinterpret_cast<char*>(loan.get()) + field->offset;
   Lock lock;
   // The old value outlives the assignment, so a finaliser never sees it half done.
@@ -109,7 +110,8 @@ struct Extension {
 };
 
 Extension& ExtensionOf(PyObject* self) {
-  return *reinterpret_cast<Extension*>(reinterpret_cast<char*>(self) + PyProperty_Type.tp_basicsize);
+  return *reinterpret_cast<Extension*>(reinterpret_cast<char*>(self) +
+                                       PyProperty_Type.tp_basicsize);
 }
 
 int InitProperty(PyObject* self, PyObject* args, PyObject* keywords) {
@@ -205,17 +207,16 @@ bool InitFields(PyObject* module) {
                                  nullptr, {{Py_tp_call, CallGetter}})) &&
          (setter_type = AddClass(module, "tvm_ffi.core.FieldSetter", sizeof(Accessor), kAccessor,
                                  nullptr, {{Py_tp_call, CallSetter}})) &&
-         (property_type =
-              AddClass(module, "tvm_ffi.core.FFIProperty", base + sizeof(Extension),
-                       Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_IMMUTABLETYPE,
-                       &PyProperty_Type,
-                       {{Py_tp_init, InitProperty},
-                        {Py_tp_descr_get, GetProperty},
-                        {Py_tp_descr_set, SetProperty},
-                        {Py_tp_traverse, TraverseProperty},
-                        {Py_tp_dealloc, DeallocProperty},
-                        {Py_tp_methods, property_methods},
-                        {Py_tp_members, members}}));
+         (property_type = AddClass(
+              module, "tvm_ffi.core.FFIProperty", base + sizeof(Extension),
+              Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_IMMUTABLETYPE, &PyProperty_Type,
+              {{Py_tp_init, InitProperty},
+               {Py_tp_descr_get, GetProperty},
+               {Py_tp_descr_set, SetProperty},
+               {Py_tp_traverse, TraverseProperty},
+               {Py_tp_dealloc, DeallocProperty},
+               {Py_tp_methods, property_methods},
+               {Py_tp_members, members}}));
 }
 
 }  // namespace tvm::ffi::python

@@ -3,6 +3,7 @@
 
 #include "call.h"
 #include "constructor.h"
+#include "globals.h"
 #include "keywords.h"
 #include "to_python.h"
 
@@ -10,6 +11,16 @@ namespace tvm::ffi::python {
 namespace {
 
 bool release_by_default = true;
+// The entry point of the runtime's nameless functions that must keep the GIL.
+void* keeping_entry;
+
+bool ReleasesByDefault(PyObject* function) {
+  Loan loan(function);
+  return release_by_default &&
+         !(loan.holds(kTVMFFIFunction) &&
+           reinterpret_cast<void*>(TVMFFIFunctionGetCellPtr(loan.get())->safe_call) ==
+               keeping_entry);
+}
 
 template <bool kRelease>
 __attribute__((noinline)) PyObject* CallPositional(PyObject* self, PyObject* const* args,
@@ -53,7 +64,7 @@ void ChooseCall(PyObject* self, bool release) {
 }
 
 PyObject* CallWithTuple(PyObject* self, PyObject* args, PyObject* keywords) {
-  if (AsFunction(self)->vectorcall == nullptr) ChooseCall(self, release_by_default);
+  if (AsFunction(self)->vectorcall == nullptr) ChooseCall(self, ReleasesByDefault(self));
   return PyVectorcall_Call(self, args, keywords);
 }
 
@@ -93,7 +104,8 @@ void Dealloc(PyObject* self) {
 }
 
 PyGetSetDef properties[] = {
-    {"release_gil", GetRelease, SetRelease, "Whether other threads may run during a call.", nullptr},
+    {"release_gil", GetRelease, SetRelease, "Whether other threads may run during a call.",
+     nullptr},
     {"__dict__", PyObject_GenericGetDict, PyObject_GenericSetDict, nullptr, nullptr},
     {}};
 PyMemberDef members[] = {
@@ -117,13 +129,13 @@ PyTypeObject* AddFunctionClass(PyObject* module, const char* name, size_t size, 
 
 bool ReleasesGil(PyObject* function) {
   vectorcallfunc call = AsFunction(function)->vectorcall;
-  if (call == nullptr) return release_by_default;
+  if (call == nullptr) return ReleasesByDefault(function);
   return call == CallFunction<true> || call == Initialise<true> || call == CallMethod<true>;
 }
 
 PyObject* NewFunction(PyTypeObject* cls, TVMFFIObject* owned) {
   PyObject* function = NewWrapper(cls, owned);
-  if (function != nullptr) ChooseCall(function, release_by_default);
+  if (function != nullptr) ChooseCall(function, ReleasesByDefault(function));
   return function;
 }
 
@@ -141,6 +153,8 @@ bool Label(PyObject* function, PyObject* name, PyObject* metadata, PyObject* doc
 bool InitFunctions(PyObject* module) {
   const char* setting = std::getenv("TVM_FFI_RELEASE_GIL_BY_DEFAULT");
   release_by_default = setting == nullptr || std::string_view(setting) != "0";
+  keeping_entry = Guard([] { return CallGlobal("ffi._GilKeepingEntry", {}).raw().v_ptr; });
+  if (keeping_entry == nullptr) return false;
   constexpr unsigned long kMethod = Py_TPFLAGS_METHOD_DESCRIPTOR;
   return (function_type = AddFunctionClass(module, "tvm_ffi.core.Function", sizeof(FunctionObject),
                                            Py_TPFLAGS_BASETYPE, wrapper_type, StayUnbound)) &&

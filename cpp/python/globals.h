@@ -29,6 +29,10 @@ inline Any CallNative(TVMFFIObject* function, std::initializer_list<TVMFFIAny> a
   return result;
 }
 
+inline Any CallGlobal(std::string_view name, std::initializer_list<TVMFFIAny> args) {
+  return CallNative(Any::Adopt(impl::ObjectValue(RequireGlobal(name))).raw().v_obj, args);
+}
+
 }  // namespace tvm::ffi::python
 
 #endif  // TVM_FFI_PYTHON_GLOBALS_H_

@@ -10,7 +10,7 @@ namespace tvm::ffi::python {
 struct Hooks {
   PyObject *string_class, *bytes_class, *shape_class, *device_class;
   PyObject* keyword_marker;
-  PyObject* classify;      // (class) -> a Kind, an adapter, or an exchange table's address in a tuple
+  PyObject* classify;      // (class) -> the route that its instances take
   PyObject* make_class;    // (type index) binds a class to that type
   PyObject* make_dtype;    // (code, bits, lanes) -> dtype
   PyObject* make_pointer;  // (address) -> c_void_p

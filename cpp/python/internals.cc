@@ -44,12 +44,11 @@ nb::object ConvertCallable(nb::handle callable, nb::handle tensor_class) {
   if (!tensor_class.is_none()) {
     Conversion how = ConversionOf(AsClass(tensor_class));
     Checked(how.kind != Kind::kFailed);
-    if (how.kind != Kind::kExchange) {
+    if ((exchange = ExchangeTable(how)) == nullptr) {
       PyErr_Format(PyExc_TypeError, "tensor_cls %R must expose __dlpack_c_exchange_api__",
                    tensor_class.ptr());
       throw nb::python_error();
     }
-    exchange = static_cast<const DLPackExchangeAPI*>(conversion_details[how.detail]);
   }
   return AsFunctionObject(NewCallback(callable.ptr(), exchange));
 }
@@ -188,7 +187,9 @@ void BindValues(nb::module_& module) {
 void BindStreams(nb::module_& module) {
   module.def(
       "_env_get_current_stream",
-      [](int32_t type, int32_t id) { return reinterpret_cast<uintptr_t>(TVMFFIEnvGetStream(type, id)); },
+      [](int32_t type, int32_t id) {
+        return reinterpret_cast<uintptr_t>(TVMFFIEnvGetStream(type, id));
+      },
       "device_type"_a, "device_id"_a);
   module.def(
       "_env_set_current_stream",

@@ -23,13 +23,14 @@ Conversion WithDetail(Kind kind, const void* detail) {
 }
 
 // Follows the chain of older tables to the one of our major version.
-Conversion WithExchangeTable(PyObject* offer) {
+Conversion WithExchangeTable(PyObject* offer, bool torch) {
   void* address = PyCapsule_CheckExact(offer) ? PyCapsule_GetPointer(offer, "dlpack_exchange_api")
                                               : PyLong_AsVoidPtr(offer);
   if (address == nullptr && PyErr_Occurred()) return {};
   auto* table = static_cast<const DLPackExchangeAPIHeader*>(address);
   while (table != nullptr && table->version.major != DLPACK_MAJOR_VERSION) table = table->prev_api;
-  return table != nullptr ? WithDetail(Kind::kExchange, table) : Conversion{Kind::kDLPack, 0};
+  if (table == nullptr) return {Kind::kDLPack, 0};
+  return WithDetail(torch ? Kind::kTorch : Kind::kExchange, table);
 }
 
 // Converters read the layout of the base class, so it is checked here and not taken on trust.
@@ -39,23 +40,24 @@ Conversion ByName(PyTypeObject* cls, PyObject* name) {
     const char* name;
     Kind kind;
     PyTypeObject* base;
-  } kinds[] = {{"int", Kind::kInt, &PyLong_Type},
-               {"float", Kind::kFloat, &PyFloat_Type},
-               {"str", Kind::kStr, &PyUnicode_Type},
-               {"bytes", Kind::kBytes, &PyBytes_Type},
-               {"bytearray", Kind::kByteArray, &PyByteArray_Type},
-               {"list", Kind::kList, &PyList_Type},
-               {"tuple", Kind::kTuple, &PyTuple_Type},
-               {"dict", Kind::kDict, &PyDict_Type},
-               {"shape", Kind::kShape, &PyTuple_Type},
-               {"exception", Kind::kException, reinterpret_cast<PyTypeObject*>(PyExc_BaseException)},
-               {"dtype", Kind::kDType, any},
-               {"moved", Kind::kMoved, any},
-               {"pointer", Kind::kPointer, any},
-               {"numpy", Kind::kNumpy, any},
-               {"dlpack", Kind::kDLPack, any},
-               {"callable", Kind::kCallable, any},
-               {"opaque", Kind::kOpaque, any}};
+  } kinds[] = {
+      {"int", Kind::kInt, &PyLong_Type},
+      {"float", Kind::kFloat, &PyFloat_Type},
+      {"str", Kind::kStr, &PyUnicode_Type},
+      {"bytes", Kind::kBytes, &PyBytes_Type},
+      {"bytearray", Kind::kByteArray, &PyByteArray_Type},
+      {"list", Kind::kList, &PyList_Type},
+      {"tuple", Kind::kTuple, &PyTuple_Type},
+      {"dict", Kind::kDict, &PyDict_Type},
+      {"shape", Kind::kShape, &PyTuple_Type},
+      {"exception", Kind::kException, reinterpret_cast<PyTypeObject*>(PyExc_BaseException)},
+      {"dtype", Kind::kDType, any},
+      {"moved", Kind::kMoved, any},
+      {"pointer", Kind::kPointer, any},
+      {"numpy", Kind::kNumpy, any},
+      {"dlpack", Kind::kDLPack, any},
+      {"callable", Kind::kCallable, any},
+      {"opaque", Kind::kOpaque, any}};
   for (const auto& known : kinds) {
     if (PyUnicode_CompareWithASCIIString(name, known.name) == 0) {
       return {PyType_IsSubtype(cls, known.base) ? known.kind : Kind::kOpaque, 0};
@@ -72,7 +74,10 @@ Conversion Decide(PyTypeObject* cls) {
   Ref answer(PyObject_CallOneArg(hooks.classify, reinterpret_cast<PyObject*>(cls)));
   if (!answer) return {};
   if (PyUnicode_Check(answer.get())) return ByName(cls, answer.get());
-  if (PyTuple_Check(answer.get())) return WithExchangeTable(PyTuple_GET_ITEM(answer.get(), 0));
+  if (PyObject* offer, * torch; PyTuple_Check(answer.get())) {
+    if (!PyArg_ParseTuple(answer.get(), "OO", &offer, &torch)) return {};
+    return WithExchangeTable(offer, torch == Py_True);
+  }
   return WithDetail(Kind::kAdapted, answer.get());
 }
 

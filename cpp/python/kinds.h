@@ -32,6 +32,7 @@ enum class Kind : uint8_t {
   kCallable,
   kOpaque,
   kExchange,  // the detail is a DLPackExchangeAPI
+  kTorch,     // likewise
   kAdapted,   // the detail is a callable, or the name of a method, that gives a replacement
 };
 
@@ -41,8 +42,15 @@ struct Conversion {
 };
 inline const void* conversion_details[256];
 
+// Null unless the class has one.
+inline const DLPackExchangeAPI* ExchangeTable(Conversion how) {
+  if (how.kind != Kind::kExchange && how.kind != Kind::kTorch) return nullptr;
+  return static_cast<const DLPackExchangeAPI*>(conversion_details[how.detail]);
+}
+
 // Keyed on the class's version tag, which CPython never reuses and replaces when the class changes.
-// So the cache keeps no class alive and never goes stale. An entry is tag << 32 | detail << 8 | kind.
+// So the cache keeps no class alive and never goes stale. An entry is tag << 32 | detail << 8 |
+// kind.
 inline uint64_t conversion_cache[4096];
 
 Conversion Classify(PyTypeObject* cls);

@@ -151,28 +151,28 @@ PyObject* Next(PyObject* self) {
   return Pair(entry, exchange);
 }
 
+bool ConvertPairs(PyObject* parts, int32_t type_index, Owned* made) {
+  if (!PyTuple_Check(parts)) return PyErr_Format(PyExc_TypeError, "Expected a dict or a tuple");
+  Converter converter;
+  made->value = impl::ObjectValue(impl::NewMapping(type_index, PyTuple_GET_SIZE(parts) / 2));
+  for (Py_ssize_t i = 0; i + 1 < PyTuple_GET_SIZE(parts); i += 2) {
+    Any key, value;
+    if (!converter.Convert(PyTuple_GET_ITEM(parts, i), key.slot()) ||
+        !converter.Convert(PyTuple_GET_ITEM(parts, i + 1), value.slot())) {
+      return false;
+    }
+    impl::Store(impl::TableOf(made->value.v_obj), std::move(key), std::move(value));
+  }
+  return true;
+}
+
 // Takes a dict, or alternating keys and values in a tuple, whose keys Python need not hash.
 template <int32_t kTypeIndex>
 PyObject* Fill(PyObject* self, PyObject* entries) {
   Owned made;
-  Converter converter;
   bool done = PyDict_CheckExact(entries)
-                  ? converter.ConvertEntries(entries, kTypeIndex, &made.value)
-                  : Guard([&] {
-                      Py_ssize_t size = PyTuple_Size(entries);
-                      if (size < 0) return false;
-                      made.value = impl::ObjectValue(impl::NewMapping(kTypeIndex, size / 2));
-                      for (Py_ssize_t i = 0; i + 1 < size; i += 2) {
-                        Any key, value;
-                        if (!converter.Convert(PyTuple_GET_ITEM(entries, i), key.slot()) ||
-                            !converter.Convert(PyTuple_GET_ITEM(entries, i + 1), value.slot())) {
-                          return false;
-                        }
-                        impl::Store(impl::TableOf(made.value.v_obj), std::move(key),
-                                    std::move(value));
-                      }
-                      return true;
-                    });
+                  ? Converter().ConvertEntries(entries, kTypeIndex, &made.value)
+                  : Guard([&] { return ConvertPairs(entries, kTypeIndex, &made); });
   return done && SetHandle(self, made.release().v_obj) ? Py_NewRef(Py_None) : nullptr;
 }
 
@@ -199,12 +199,11 @@ int SetItem(PyObject* self, PyObject* key, PyObject* value) {
     if (found == 0) RaiseKeyError(key);
     return found == 1 ? 0 : -1;
   }
-  bool done = native_key.Convert(key) && native_value.Convert(value) &&
-              ChangeDict(self, [&](Table& table) {
-                impl::Store(table, Any::Adopt(native_key.release()),
-                            Any::Adopt(native_value.release()));
-                return true;
-              });
+  bool done =
+      native_key.Convert(key) && native_value.Convert(value) && ChangeDict(self, [&](Table& table) {
+        impl::Store(table, Any::Adopt(native_key.release()), Any::Adopt(native_value.release()));
+        return true;
+      });
   return done ? 0 : -1;
 }
 

@@ -22,6 +22,10 @@ void ShareRuntime() {
       dlopen(runtime.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL) == nullptr) {
     throw nb::import_error("Cannot make the symbols of libtvm_ffi.so global");
   }
+  if (TVMFFIObject* ours = FindGlobal("ffi.MarkBacktraceBoundary")) return impl::Release(ours);
+  throw nb::import_error(impl::Join({"Another runtime is already loaded from ", runtime.dli_fname,
+                                     ", probably apache-tvm-ffi's. A process can have only one."})
+                             .c_str());
 }
 
 PyGILState_STATE EnsureGil() {
@@ -36,12 +40,8 @@ void IntroducePython() {
       {"PyGILState_Ensure", reinterpret_cast<void*>(&EnsureGil)},
       {"PyGILState_Release", reinterpret_cast<void*>(&PyGILState_Release)}};
   for (auto [name, address] : entries) impl::CheckStatus(TVMFFIEnvRegisterCAPI(name, address));
-  TVMFFIObject* mark = FindGlobal("ffi.MarkBacktraceBoundary");
-  if (mark == nullptr) {
-    throw nb::import_error("Another libtvm_ffi.so is already loaded, probably apache-tvm-ffi's");
-  }
-  CallNative(mark, {impl::PointerValue(kTVMFFIOpaquePtr, reinterpret_cast<void*>(&EnsureGil))});
-  impl::Release(mark);
+  CallGlobal("ffi.MarkBacktraceBoundary",
+             {impl::PointerValue(kTVMFFIOpaquePtr, reinterpret_cast<void*>(&EnsureGil))});
 }
 
 void InitSharedState() {

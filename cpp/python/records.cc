@@ -41,10 +41,6 @@ Any StringValue(std::string_view text) {
   return value;
 }
 
-Any CallGlobal(std::string_view name, std::initializer_list<TVMFFIAny> args) {
-  return CallNative(Any::Adopt(impl::ObjectValue(RequireGlobal(name))).raw().v_obj, args);
-}
-
 // -2 if there is none.
 int32_t FindType(std::string_view key) {
   TVMFFIByteArray span = impl::Span(key);
@@ -138,7 +134,8 @@ void BindFieldRecord(nb::module_& module) {
                      return nb::module_::import_("tvm_ffi.core").attr("MISSING");
                    })
       .def_prop_ro("getter", [](Self self) { return Steal(NewFieldGetter(self.owner, self.info)); })
-      .def_prop_ro("setter", [](Self self) { return Steal(NewFieldSetter(self.owner, self.info)); });
+      .def_prop_ro("setter",
+                   [](Self self) { return Steal(NewFieldSetter(self.owner, self.info)); });
 }
 
 void BindMethodRecord(nb::module_& module) {
@@ -188,8 +185,9 @@ void BindTypeRecord(nb::module_& module) {
       .def_prop_ro("doc", [](Self self) { return Text(metadata(self).doc); })
       .def_prop_ro("size", [](Self self) { return metadata(self).total_size; })
       .def_prop_ro("has_creator", [](Self self) { return metadata(self).creator != nullptr; })
-      .def_prop_ro("structural_kind",
-                   [](Self self) { return static_cast<int>(metadata(self).structural_eq_hash_kind); })
+      .def_prop_ro(
+          "structural_kind",
+          [](Self self) { return static_cast<int>(metadata(self).structural_eq_hash_kind); })
       .def_prop_ro("fields", FieldsOf)
       .def_prop_ro("methods", MethodsOf);
 }

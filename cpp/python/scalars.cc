@@ -49,11 +49,11 @@ PyObject* DTypeToPython(DLDataType dtype) {
 
 bool InitScalars(PyObject* module) {
   return (known_dtypes = PyDict_New()) &&
-         (device_type = AddClass(
-              module, "tvm_ffi.core.Device", sizeof(DeviceObject), Py_TPFLAGS_BASETYPE, nullptr,
-              {{Py_tp_doc, "A kind of device and an index, such as `cuda:1`."},
-               {Py_tp_new, PyType_GenericNew},
-               {Py_tp_members, device_members}})) &&
+         (device_type = AddClass(module, "tvm_ffi.core.Device", sizeof(DeviceObject),
+                                 Py_TPFLAGS_BASETYPE, nullptr,
+                                 {{Py_tp_doc, "A kind of device and an index, such as `cuda:1`."},
+                                  {Py_tp_new, PyType_GenericNew},
+                                  {Py_tp_members, device_members}})) &&
          (data_type_type = AddClass(
               module, "tvm_ffi.core.DataType", sizeof(DataTypeObject), Py_TPFLAGS_BASETYPE, nullptr,
               {{Py_tp_doc, "The code, width and lanes behind a `tvm_ffi.dtype`."},

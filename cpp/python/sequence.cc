@@ -166,7 +166,8 @@ void SwapStrided(TVMFFISeqCell& cell, Py_ssize_t start, Py_ssize_t step, Py_ssiz
                  TVMFFISeqCell& others, bool remove) {
   TVMFFIAny* items = impl::Items(cell);
   if (!remove) {
-    for (Py_ssize_t i = 0; i < count; ++i) std::swap(items[start + i * step], impl::Items(others)[i]);
+    for (Py_ssize_t i = 0; i < count; ++i)
+      std::swap(items[start + i * step], impl::Items(others)[i]);
     return;
   }
   if (step < 0) start += (count - 1) * step, step = -step;
@@ -182,7 +183,8 @@ void SwapStrided(TVMFFISeqCell& cell, Py_ssize_t start, Py_ssize_t step, Py_ssiz
 }
 
 // `values` is null to delete.
-bool SetSlice(PyObject* self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t step, PyObject* values) {
+bool SetSlice(PyObject* self, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t step,
+              PyObject* values) {
   Owned others;
   if (values != nullptr && !ConvertAll(values, kTVMFFIArray, &others)) return false;
   return ChangeList(self, [&](TVMFFISeqCell& cell) -> bool {
@@ -223,7 +225,8 @@ int SetItem(PyObject* self, PyObject* index, PyObject* value) {
 PyObject* InsertAt(PyObject* self, int64_t index, PyObject* value) {
   Owned added;
   return NoneIf(added.Convert(value) && ChangeList(self, [&](TVMFFISeqCell& cell) {
-                  int64_t at = std::clamp<int64_t>(index < 0 ? index + cell.size : index, 0, cell.size);
+                  int64_t at =
+                      std::clamp<int64_t>(index < 0 ? index + cell.size : index, 0, cell.size);
                   impl::ReserveList(cell, impl::GrownCapacity(cell, 1));
                   *impl::OpenGap(cell, at, 1) = added.release();
                   return true;
@@ -253,13 +256,13 @@ PyObject* Pop(PyObject* self, PyObject* args, PyObject* keywords) {
   PyObject* index = nullptr;
   int64_t at = -1;
   Owned removed;
-  bool done =
-      PyArg_ParseTupleAndKeywords(args, keywords, "|O:pop", const_cast<char**>(parameters), &index) &&
-      (index == nullptr || ReadIndex(index, &at)) &&
-      ChangeList(self, [&](TVMFFISeqCell& cell) -> bool {
-        if (cell.size == 0) return PyErr_Format(PyExc_IndexError, "pop from empty list");
-        return Take(cell, at, &removed);
-      });
+  bool done = PyArg_ParseTupleAndKeywords(args, keywords, "|O:pop", const_cast<char**>(parameters),
+                                          &index) &&
+              (index == nullptr || ReadIndex(index, &at)) &&
+              ChangeList(self, [&](TVMFFISeqCell& cell) -> bool {
+                if (cell.size == 0) return PyErr_Format(PyExc_IndexError, "pop from empty list");
+                return Take(cell, at, &removed);
+              });
   return done ? Adopt(removed.release(), ExchangeOf(self)) : nullptr;
 }
 

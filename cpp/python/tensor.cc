@@ -39,12 +39,13 @@ TVMFFIObject* Import(PyObject* source, int32_t alignment, bool contiguous) {
   if (PyCapsule_CheckExact(source)) return ImportCapsule(source, alignment, contiguous);
   Conversion how = ConversionOf(Py_TYPE(source));
   if (how.kind == Kind::kFailed) return nullptr;
-  if (how.kind == Kind::kExchange) {
-    const auto* table = static_cast<const DLPackExchangeAPI*>(conversion_details[how.detail]);
+  bool unchecked = alignment == 0 && !contiguous;
+  if (const DLPackExchangeAPI* table = ExchangeTable(how)) {
+    if (how.kind == Kind::kTorch && unchecked) return ImportTorch(source, table);
     return ImportExchanged(source, table, alignment, contiguous);
   }
   TVMFFIObject* tensor = nullptr;
-  if (how.kind == Kind::kNumpy && alignment == 0 && !contiguous && ImportNumpy(source, &tensor)) {
+  if (how.kind == Kind::kNumpy && unchecked && ImportNumpy(source, &tensor)) {
     return tensor;
   }
   Ref capsule(PyObject_CallOneArg(hooks.make_capsule, source));
@@ -91,12 +92,12 @@ PyMethodDef functions[] = {
 }  // namespace
 
 bool InitTensors(PyObject* module) {
-  tensor_type = AddClass(module, "tvm_ffi.core.Tensor", sizeof(Wrapper), Py_TPFLAGS_BASETYPE,
-                         wrapper_type,
-                         {{Py_tp_doc, "An array on any device, shared through DLPack."},
-                          {Py_tp_dealloc, DeallocWrapper},
-                          {Py_tp_getset, properties},
-                          {Py_tp_methods, methods}});
+  tensor_type =
+      AddClass(module, "tvm_ffi.core.Tensor", sizeof(Wrapper), Py_TPFLAGS_BASETYPE, wrapper_type,
+               {{Py_tp_doc, "An array on any device, shared through DLPack."},
+                {Py_tp_dealloc, DeallocWrapper},
+                {Py_tp_getset, properties},
+                {Py_tp_methods, methods}});
   return tensor_type != nullptr && PyModule_AddFunctions(module, functions) == 0;
 }
 

@@ -16,6 +16,8 @@ TVMFFIObject* ImportExchanged(PyObject* tensor, const DLPackExchangeAPI* table,
 TVMFFIObject* ImportBorrowed(const DLTensor& view);
 // False if the array is one to leave to `__dlpack__`. Otherwise `*out` is the tensor, or null.
 bool ImportNumpy(PyObject* array, TVMFFIObject** out);
+// DLPack promises a borrowed view for one call. torch's is good for as long as the tensor lives.
+TVMFFIObject* ImportTorch(PyObject* tensor, const DLPackExchangeAPI* table);
 
 // Gives a tensor of the table's library where it can, else one of ours. Consumes the reference.
 PyObject* AdoptTensor(TVMFFIObject* owned, const DLPackExchangeAPI* exchange);

@@ -58,7 +58,8 @@ HOT bool IsAscii(PyObject* text) { return PyUnicode_IS_COMPACT_ASCII(text); }
 
 HOT bool CopyAscii(PyObject* text, TVMFFIAny* out) {
   auto* head = reinterpret_cast<PyASCIIObject*>(text);
-  return CopyText(kTVMFFISmallStr, kTVMFFIStr, reinterpret_cast<char*>(head + 1), head->length, out);
+  return CopyText(kTVMFFISmallStr, kTVMFFIStr, reinterpret_cast<char*>(head + 1), head->length,
+                  out);
 }
 
 HOT bool ConvertStr(PyObject* text, TVMFFIAny* out) {

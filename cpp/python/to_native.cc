@@ -170,7 +170,9 @@ bool Converter::Convert(PyObject* value, Conversion how, TVMFFIAny* out) {
     case Kind::kDLPack:
       return ConvertDLPack(value, out);
     case Kind::kExchange:
-      return ConvertExchanged(value, static_cast<const DLPackExchangeAPI*>(detail), out);
+      return NoteTensor(ImportExchanged(value, ExchangeTable(how)), ExchangeTable(how), out);
+    case Kind::kTorch:
+      return NoteTensor(ImportTorch(value, ExchangeTable(how)), ExchangeTable(how), out);
     case Kind::kCallable:
       return Hold(NewCallback(value, nullptr), out);
     case Kind::kOpaque:
@@ -200,8 +202,8 @@ bool Converter::ConvertNested(PyObject* value, bool is_dict, TVMFFIAny* out) {
     entry->source = Ref::Share(value);
   }
   ++depth_;
-  bool done = is_dict ? ConvertEntries(value, kTVMFFIMap, out)
-                      : ConvertItems(value, kTVMFFIArray, out);
+  bool done =
+      is_dict ? ConvertEntries(value, kTVMFFIMap, out) : ConvertItems(value, kTVMFFIArray, out);
   --depth_;
   if (done && entry != nullptr) impl::Retain(entry->result.value = *out);
   return done;
@@ -211,7 +213,8 @@ bool Converter::ConvertItems(PyObject* items, int32_t type_index, TVMFFIAny* out
   Lock lock(items);
   Py_ssize_t size = PySequence_Fast_GET_SIZE(items);
   Owned result;
-  if (!Hold(Guard([&] { return impl::NewSequence(type_index, size); }), &result.value)) return false;
+  if (!Hold(Guard([&] { return impl::NewSequence(type_index, size); }), &result.value))
+    return false;
   TVMFFISeqCell& cell = impl::SeqCell(result.value.v_obj);
   TVMFFIAny* slots = impl::Items(cell);
   PyObject** source = PySequence_Fast_ITEMS(items);
@@ -276,13 +279,14 @@ bool Converter::NoteContainer(const DLPackExchangeAPI* table, TVMFFIObject* cont
   return has_stream || Guard([&] {
            static TVMFFIObject* find = RequireGlobal("ffi.ContainerFindFirstNonCPUDevice");
            Lock lock;
-           return NoteStream(table, CallNative(find, {impl::ObjectValue(container)}).raw().v_device);
+           return NoteStream(table,
+                             CallNative(find, {impl::ObjectValue(container)}).raw().v_device);
          });
 }
 
-bool Converter::ConvertExchanged(PyObject* value, const DLPackExchangeAPI* table, TVMFFIAny* out) {
+bool Converter::NoteTensor(TVMFFIObject* owned, const DLPackExchangeAPI* table, TVMFFIAny* out) {
   Owned tensor;
-  if (!Hold(ImportExchanged(value, table), &tensor.value)) return false;
+  if (!Hold(owned, &tensor.value)) return false;
   if (exchange == nullptr) exchange = table;
   if (!NoteStream(table, TVMFFITensorGetDLTensorPtr(tensor.value.v_obj)->device)) return false;
   *out = tensor.release();

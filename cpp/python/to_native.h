@@ -62,7 +62,7 @@ class Converter {
 
   bool ConvertNested(PyObject* value, bool is_dict, TVMFFIAny* out);
   bool ConvertAdapted(PyObject* value, PyObject* adapter, TVMFFIAny* out);
-  bool ConvertExchanged(PyObject* value, const DLPackExchangeAPI* table, TVMFFIAny* out);
+  bool NoteTensor(TVMFFIObject* owned, const DLPackExchangeAPI* table, TVMFFIAny* out);
   bool ConvertDLPack(PyObject* value, TVMFFIAny* out);
   bool NoteStream(const DLPackExchangeAPI* table, DLDevice where);
   void Forget();

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "call.h"
 #include "hooks.h"
 #include "scalars.h"
 #include "tensor.h"
@@ -108,6 +109,9 @@ PyObject* AdoptOther(TVMFFIAny owned, const DLPackExchangeAPI* exchange) {
     }
     case kTVMFFITensor:
       return AdoptTensor(owned.v_obj, exchange);
+    case kTVMFFIFunction:
+      if (BoundClass(kTVMFFIFunction).cls != function_type) return Wrap(owned.v_obj);
+      return NewFunction(function_type, owned.v_obj);
     case kTVMFFIStr:
     case kTVMFFIBytes:
     case kTVMFFIShape:

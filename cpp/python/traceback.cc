@@ -9,9 +9,9 @@ namespace tvm::ffi::python {
 namespace {
 
 constexpr size_t kMostFrames = 512;
-constexpr Py_ssize_t kMostCached = 4096;
+constexpr Py_ssize_t kMostCached = 256;
 
-PyObject *code_by_line, *no_globals;
+PyObject *frames_by_text, *no_globals;
 
 // An empty code object for `  File "<path>", line <number>, in <function>`.
 Ref ParseLine(std::string_view line) {
@@ -29,13 +29,34 @@ Ref ParseLine(std::string_view line) {
       PyCode_NewEmpty(PyBytes_AS_STRING(path.get()), text, at < 0 ? 0 : at)));
 }
 
-Ref CodeFor(std::string_view line) {
-  Ref key(PyBytes_FromStringAndSize(line.data(), line.size()));
-  if (!key) return key;
-  if (Ref known = DictItem(code_by_line, key.get())) return known;
+Ref FrameFor(std::string_view line) {
   Ref code = ParseLine(line);
-  if (PyDict_Size(code_by_line) >= kMostCached) PyDict_Clear(code_by_line);
-  return code && PyDict_SetItem(code_by_line, key.get(), code.get()) == 0 ? std::move(code) : Ref();
+  if (!code) return code;
+  PyFrameObject* frame = PyFrame_New(
+      PyThreadState_Get(), reinterpret_cast<PyCodeObject*>(code.get()), no_globals, nullptr);
+#if PY_VERSION_HEX < 0x030B0000
+  if (frame != nullptr) Py_CLEAR(frame->f_back);  // or the cache would keep the caller's locals
+#endif
+  return Ref(reinterpret_cast<PyObject*>(frame));
+}
+
+// A list of frames. They never run, so all errors from one place can share them.
+Ref FramesFor(std::string_view backtrace) {
+  Ref key(PyBytes_FromStringAndSize(backtrace.data(), backtrace.size()));
+  if (!key) return key;
+  if (Ref known = DictItem(frames_by_text, key.get())) return known;
+  // Reads the copy, since a collection could run a finaliser that changes the error's text.
+  std::string_view rest(PyBytes_AS_STRING(key.get()), backtrace.size());
+  Ref frames(PyList_New(0));
+  while (frames && !rest.empty()) {
+    std::string_view line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    Ref frame = FrameFor(line);
+    if (!frame || PyList_Append(frames.get(), frame.get()) != 0) PyErr_Clear();
+  }
+  if (PyDict_Size(frames_by_text) >= kMostCached) PyDict_Clear(frames_by_text);
+  if (frames && PyDict_SetItem(frames_by_text, key.get(), frames.get()) != 0) return Ref();
+  return frames;
 }
 
 }  // namespace
@@ -50,26 +71,13 @@ std::string Printable(PyObject* object) {
 }
 
 void AddFrames(PyObject* exception, std::string_view backtrace) {
-  // Making a frame can run a collection, and a finaliser could change the error's text.
-  Ref copy(PyBytes_FromStringAndSize(backtrace.data(), backtrace.size()));
-  if (!copy) return PyErr_Clear();
-  for (std::string_view rest(PyBytes_AS_STRING(copy.get()), backtrace.size()); !rest.empty();) {
-    std::string_view line = rest.substr(0, rest.find('\n'));
-    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-    Ref code = CodeFor(line);
-    PyFrameObject* frame =
-        code ? PyFrame_New(PyThreadState_Get(), reinterpret_cast<PyCodeObject*>(code.get()),
-                           no_globals, nullptr)
-             : nullptr;
-    if (frame == nullptr) {
-      PyErr_Clear();
-      continue;
-    }
-    RestoreException(Ref::Share(exception));
-    PyTraceBack_Here(frame);
-    TakeException();
-    Py_DECREF(frame);
+  Ref frames = FramesFor(backtrace);
+  if (!frames) return PyErr_Clear();
+  RestoreException(Ref::Share(exception));
+  for (Py_ssize_t i = 0; i < PyList_GET_SIZE(frames.get()); ++i) {
+    PyTraceBack_Here(reinterpret_cast<PyFrameObject*>(PyList_GET_ITEM(frames.get(), i)));
   }
+  TakeException();
 }
 
 std::string BacktraceOf(PyObject* exception) {
@@ -92,6 +100,6 @@ std::string BacktraceOf(PyObject* exception) {
   return text;
 }
 
-bool InitTracebacks() { return (code_by_line = PyDict_New()) && (no_globals = PyDict_New()); }
+bool InitTracebacks() { return (frames_by_text = PyDict_New()) && (no_globals = PyDict_New()); }
 
 }  // namespace tvm::ffi::python

@@ -19,8 +19,8 @@ bool Wrapper::Exchange(TVMFFIObject** other) {
 std::nullptr_t RaiseBadHandle(PyObject* wrapper, int32_t wanted) {
   const char* name = Py_TYPE(wrapper)->tp_name;
   if (Loan loan(wrapper); loan.get() == nullptr) {
-    PyErr_Format(PyExc_ValueError, "This `%s` is empty: it was never initialised, or was moved from",
-                 name);
+    PyErr_Format(PyExc_ValueError,
+                 "This `%s` is empty: it was never initialised, or was moved from", name);
   } else {
     PyErr_Format(PyExc_TypeError, "Expected `%s`, but this `%s` holds `%s`",
                  impl::TypeKey(wanted).data(), name, impl::TypeKey(loan.get()->type_index).data());
@@ -142,33 +142,33 @@ int ClearWrapper(PyObject* self) {
 }
 
 bool InitWrappers(PyObject* module) {
-  wrapper_type = AddClass(module, "tvm_ffi.core.CObject", sizeof(Wrapper), Py_TPFLAGS_BASETYPE,
-                          nullptr,
-                          {{Py_tp_doc, "Owns one reference to a native object, or none."},
-                           {Py_tp_new, NewEmptyWrapper},
-                           {Py_tp_dealloc, DeallocWrapper},
-                           {Py_tp_traverse, TraverseWrapper},
-                           {Py_tp_clear, ClearWrapper},
-                           {Py_tp_hash, Hash},
-                           {Py_tp_richcompare, Compare},
-                           {Py_tp_methods, wrapper_methods},
-                           {Py_tp_getset, wrapper_properties}});
+  wrapper_type =
+      AddClass(module, "tvm_ffi.core.CObject", sizeof(Wrapper), Py_TPFLAGS_BASETYPE, nullptr,
+               {{Py_tp_doc, "Owns one reference to a native object, or none."},
+                {Py_tp_new, NewEmptyWrapper},
+                {Py_tp_dealloc, DeallocWrapper},
+                {Py_tp_traverse, TraverseWrapper},
+                {Py_tp_clear, ClearWrapper},
+                {Py_tp_hash, Hash},
+                {Py_tp_richcompare, Compare},
+                {Py_tp_methods, wrapper_methods},
+                {Py_tp_getset, wrapper_properties}});
   if (wrapper_type == nullptr) return false;
   constexpr unsigned long kFlags = Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC;
-  container_type = AddClass(module, "tvm_ffi.core.CContainerBase", sizeof(Container), kFlags,
-                            wrapper_type,
-                            {{Py_tp_doc, "The base of Array, List, Map and Dict."},
-                             {Py_tp_dealloc, DeallocWrapper},
-                             {Py_tp_traverse, TraverseWrapper},
-                             {Py_tp_clear, ClearWrapper}});
+  container_type =
+      AddClass(module, "tvm_ffi.core.CContainerBase", sizeof(Container), kFlags, wrapper_type,
+               {{Py_tp_doc, "The base of Array, List, Map and Dict."},
+                {Py_tp_dealloc, DeallocWrapper},
+                {Py_tp_traverse, TraverseWrapper},
+                {Py_tp_clear, ClearWrapper}});
   if (container_type == nullptr) return false;
-  opaque_type = AddClass(module, "tvm_ffi.core.OpaquePyObject", sizeof(Wrapper), kFlags,
-                         wrapper_type,
-                         {{Py_tp_doc, "A Python object that native code can hold but not read."},
-                          {Py_tp_dealloc, DeallocWrapper},
-                          {Py_tp_traverse, TraverseWrapper},
-                          {Py_tp_clear, ClearWrapper},
-                          {Py_tp_methods, opaque_methods}});
+  opaque_type =
+      AddClass(module, "tvm_ffi.core.OpaquePyObject", sizeof(Wrapper), kFlags, wrapper_type,
+               {{Py_tp_doc, "A Python object that native code can hold but not read."},
+                {Py_tp_dealloc, DeallocWrapper},
+                {Py_tp_traverse, TraverseWrapper},
+                {Py_tp_clear, ClearWrapper},
+                {Py_tp_methods, opaque_methods}});
   return opaque_type != nullptr;
 }
 

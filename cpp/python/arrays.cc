@@ -1,4 +1,5 @@
-// Reads numpy arrays directly. `__dlpack__` and the buffer protocol each cost more than a whole call.
+// Tensors that keep a numpy array or a torch tensor alive by its Python object, which takes one
+// allocation. numpy's `__dlpack__` and buffer protocol each cost more than a whole call.
 #include <tvm/ffi/impl/lifetime.h>
 
 #include "error.h"
@@ -37,10 +38,10 @@ struct Element {
 // float, double and long double; the same three as complex; six other kinds; half.
 constexpr Element kNone{0, -1};
 constexpr Element kElements[] = {
-    {kDLBool, 0}, {kDLInt, 0},  {kDLUInt, 0},    {kDLInt, 1},     {kDLUInt, 1}, {kDLInt, 2},
-    {kDLUInt, 2}, {kDLInt, 3},  {kDLUInt, 3},    {kDLInt, 3},     {kDLUInt, 3}, {kDLFloat, 2},
+    {kDLBool, 0},  {kDLInt, 0}, {kDLUInt, 0},    {kDLInt, 1},     {kDLUInt, 1}, {kDLInt, 2},
+    {kDLUInt, 2},  {kDLInt, 3}, {kDLUInt, 3},    {kDLInt, 3},     {kDLUInt, 3}, {kDLFloat, 2},
     {kDLFloat, 3}, kNone,       {kDLComplex, 3}, {kDLComplex, 4}, kNone,        kNone,
-    kNone,        kNone,        kNone,           kNone,           kNone,        {kDLFloat, 1}};
+    kNone,         kNone,       kNone,           kNone,           kNone,        {kDLFloat, 1}};
 static_assert(sizeof(long) == 8);
 
 // The extents and strides follow.
@@ -55,6 +56,23 @@ void DestroyArrayTensor(void* handle, int flags) {
     DropFromAnyThread(static_cast<ArrayTensor*>(handle)->array);
   }
   impl::FreeObject(handle, flags);
+}
+
+// The strides are in units of 2 ** `shift` per element.
+TVMFFIObject* NewArrayTensor(PyObject* owner, const DLTensor& view, int shift) {
+  auto* tensor =
+      static_cast<ArrayTensor*>(std::malloc(sizeof(ArrayTensor) + 2 * view.ndim * sizeof(int64_t)));
+  if (tensor == nullptr) return PyErr_NoMemory(), nullptr;
+  impl::InitHeader(&tensor->header, kTVMFFITensor, &impl::FlatDeleter<&DestroyArrayTensor>);
+  tensor->view = view;
+  tensor->view.shape = reinterpret_cast<int64_t*>(tensor + 1);
+  tensor->view.strides = tensor->view.shape + view.ndim;
+  for (int i = 0; i < view.ndim; ++i) {
+    tensor->view.shape[i] = view.shape[i];
+    tensor->view.strides[i] = view.strides[i] >> shift;
+  }
+  tensor->array = Py_NewRef(owner);
+  return &tensor->header;
 }
 
 // The runtime keeps the flag, so that it also holds for views and for exports from C++.
@@ -86,22 +104,20 @@ bool ImportNumpy(PyObject* object, TVMFFIObject** out) {
   for (int i = 0; i < array.rank; ++i) {
     if (array.strides[i] & ((1 << element.log_size) - 1)) return false;
   }
-
-  auto* tensor = static_cast<ArrayTensor*>(
-      std::malloc(sizeof(ArrayTensor) + 2 * array.rank * sizeof(int64_t)));
-  if (tensor == nullptr) return PyErr_NoMemory(), true;
-  auto* extents = reinterpret_cast<int64_t*>(tensor + 1);
-  int64_t* strides = extents + array.rank;
-  for (int i = 0; i < array.rank; ++i) {
-    extents[i] = array.extents[i];
-    strides[i] = array.strides[i] >> element.log_size;
-  }
-  impl::InitHeader(&tensor->header, kTVMFFITensor, &impl::FlatDeleter<&DestroyArrayTensor>);
   DLDataType dtype{element.code, static_cast<uint8_t>(8 << element.log_size), 1};
-  tensor->view = {array.data, {kDLCPU, 0}, array.rank, dtype, extents, strides, 0};
-  tensor->array = Py_NewRef(object);
-  *out = array.flags & kWritable ? &tensor->header : MarkReadOnly(&tensor->header);
+  *out = NewArrayTensor(
+      object, {array.data, {kDLCPU, 0}, array.rank, dtype, array.extents, array.strides, 0},
+      element.log_size);
+  if (*out != nullptr && !(array.flags & kWritable)) *out = MarkReadOnly(*out);
   return true;
+}
+
+TVMFFIObject* ImportTorch(PyObject* tensor, const DLPackExchangeAPI* table) {
+  DLTensor view;
+  if (table->dltensor_from_py_object_no_sync == nullptr) return ImportExchanged(tensor, table);
+  if (table->dltensor_from_py_object_no_sync(tensor, &view) != 0) return nullptr;
+  if (view.strides == nullptr) return ImportExchanged(tensor, table);
+  return NewArrayTensor(tensor, view, 0);
 }
 
 }  // namespace tvm::ffi::python
