@@ -1,11 +1,12 @@
 """On seeded random values, our hashes, verdicts, paths and texts are those of the peer."""
 
 import json
+import subprocess
 
 import pytest
 from structural import ir
 from structural.observe import report
-from support import process
+from support import native, process
 from support.external import ROOT, external
 
 from tvm_ffi import structural_equal
@@ -63,3 +64,11 @@ def test_it_reads_what_we_wrote(tmp_path):
     loaded = from_json_graph_str((tmp_path / "graph").read_text(encoding="utf-8"))
     assert to_json_graph_str(loaded) == to_json_graph_str(values)
     assert structural_equal(loaded[-3:], values[-3:])
+
+
+@pytest.mark.tooling
+def test_our_traversal_headers_work_on_its_runtime():
+    program = native.build(ROOT / "tests" / "cpp" / "test_traversal.cc", program=True)
+    runtime = native.package(peer=True) / "lib" / "libtvm_ffi.so"
+    done = subprocess.run([program], env={"LD_PRELOAD": str(runtime)}, capture_output=True)
+    assert done.returncode == 0, done.stdout + done.stderr
