@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from _thread import RLock
 from importlib import import_module
 
 from tvm_ffi import core
@@ -30,7 +29,7 @@ _HOMES = {
 # A class cannot take a member under these names without ceasing to work.
 _RESERVED = {"__dict__", "__class__", "__name__", "__qualname__", "__bases__", "__mro__"}
 
-_making_stand_in = RLock()
+_stand_ins: dict[int, type] = {}
 
 
 def bind(cls: type, type_index: int) -> None:
@@ -147,22 +146,36 @@ def _make_class(type_index: int) -> None:
         if record.key.startswith(start):
             import_module(home)
     parent = core._class_of(core.type_record(record.parent_key or "ffi.Object").index)
-    with _making_stand_in:
-        if core._bound_class(type_index) is not None:
-            return
-        module, _, name = record.key.rpartition(".")
-        doc = record.doc or f"Stands in for `{record.key}`, which no class has been bound to."
-        body = {"__module__": module, "__qualname__": name, "__doc__": doc, "__slots__": ()}
-        cls = _derive(name, parent if issubclass(parent, core.CObject) else Object, body)
-        attach_fields(cls, record)
-        attach_methods(cls, record)
-        attach_init(cls, record)
-        bind(cls, type_index)
+    if core._bound_class(type_index) is None:
+        # Of threads that race to make one, all bind the same.
+        cls = _stand_ins.setdefault(type_index, _stand_in(record, parent))
+        if core._bound_class(type_index) is None:
+            bind(cls, type_index)
 
 
-def _derive(name: str, parent: type, body: dict[str, Any]) -> type:
-    made: type = type(parent)(name, (parent,), body)
-    return made
+def _stand_in(record: core.TypeRecord, parent: type) -> type:
+    def reduce(self: Object) -> tuple[Any, ...]:
+        # Pickle cannot find this class by its name.
+        if type(self) is cls and self.__chandle__():
+            load = import_module("tvm_ffi.serialization").from_json_graph_str
+            return load, (self.__getstate__()["handle"],)
+        return base.__reduce__(self)
+
+    module, _, name = record.key.rpartition(".")
+    doc = record.doc or f"Stands in for `{record.key}`, which no class has been bound to."
+    body: dict[str, Any] = {
+        "__module__": module,
+        "__doc__": doc,
+        "__slots__": (),
+        "__reduce__": reduce,
+    }
+    base = parent if issubclass(parent, core.CObject) else Object
+    metaclass: Any = type(base)
+    cls: type = metaclass(name, (base,), body)
+    attach_fields(cls, record)
+    attach_methods(cls, record)
+    attach_init(cls, record)
+    return cls
 
 
 @in_core

@@ -8,7 +8,7 @@ from numbers import Integral, Real
 
 from tvm_ffi import core
 from tvm_ffi._device import device
-from tvm_ffi._dtype import DataTypeCode, dtype
+from tvm_ffi._dtype import COMPLEX, DataTypeCode, dtype
 from tvm_ffi._native import in_core
 from tvm_ffi._object import Bytes, ObjectConvertible, ObjectRValueRef, PyNativeObject, String
 from tvm_ffi._tensor import Shape
@@ -24,11 +24,10 @@ if TYPE_CHECKING:
     # convert instead; or an exchange table and whether it is torch's.
     _Route = str | Callable[[Any], object] | tuple[object, bool]
 
-_COMPLEX = 5
 _TORCH_DTYPES = {
-    "complex32": (_COMPLEX, 32, 1),
-    "complex64": (_COMPLEX, 64, 1),
-    "complex128": (_COMPLEX, 128, 1),
+    "complex32": (COMPLEX, 32, 1),
+    "complex64": (COMPLEX, 64, 1),
+    "complex128": (COMPLEX, 128, 1),
     "float4_e2m1fn_x2": (DataTypeCode.Float4E2M1FN, 4, 2),
 }
 

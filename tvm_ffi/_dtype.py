@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
+# The ABI has no name for this code, so such a dtype can be shown and passed but not parsed.
+COMPLEX = 5
+
+
 class DataTypeCode(IntEnum):
     """The type codes of DLPack."""
 
@@ -66,6 +70,8 @@ class _DataType:
         return hash((self.type_code, self.bits, self.lanes))
 
     def __str__(self: Any) -> str:
+        if self.type_code == COMPLEX and self.lanes == 1:
+            return f"complex{self.bits}"
         return core._dtype_name(self.type_code, self.bits, self.lanes & 0xFFFF)
 
     def __reduce__(self: Any) -> tuple[Any, ...]:

@@ -38,6 +38,12 @@ class _Function:
 
     __doc__: Any = _Doc()
 
+    def __copy__(self) -> Any:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Any:
+        return self
+
     @staticmethod
     def __from_extern_c__(c_symbol: int, *, keep_alive_object: object = None) -> core.Function:
         """Wrap the address of a packed C function. `keep_alive_object` may own its code."""

@@ -7,6 +7,7 @@ import sys
 from tvm_ffi import core
 from tvm_ffi._device import DLDeviceType as DLDeviceType
 from tvm_ffi._device import device as device
+from tvm_ffi._dtype import COMPLEX
 from tvm_ffi._native import extends, in_core
 from tvm_ffi._object import PyNativeObject
 from tvm_ffi.core import Device as Device
@@ -17,9 +18,16 @@ from tvm_ffi.registry import register_object
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import Any, SupportsIndex
+    from typing import Any, ClassVar, SupportsIndex
 
-    from typing_extensions import Self
+    from typing_extensions import Self, disjoint_base
+
+    from tvm_ffi._type_info import TypeInfo
+else:
+
+    def disjoint_base(cls: type) -> type:
+        return cls
+
 
 _DLPACK_VERSION = (1, 4)
 # How the array API standard spells the default stream.
@@ -31,8 +39,11 @@ _DEFAULT_STREAMS = {
 
 
 @register_object("ffi.Shape")
+@disjoint_base
 class Shape(tuple[int, ...], PyNativeObject):
     """The extents of a tensor: a tuple of ints that is passed as one compact object."""
+
+    __tvm_ffi_type_info__: ClassVar[TypeInfo]
 
     def __new__(cls, content: Iterable[SupportsIndex]) -> Self:
         extents = tuple(content)
@@ -46,6 +57,11 @@ class Shape(tuple[int, ...], PyNativeObject):
 
 @extends(Tensor)
 class _Tensor:
+    def __repr__(self: Any) -> str:
+        if self.__chandle__() and self.dtype.type_code == COMPLEX:
+            return f"{self.dtype}{list(self.shape)}@{self.device}"
+        return core.object_repr(self)
+
     def numel(self: Any) -> int:
         """The number of elements."""
         count = 1

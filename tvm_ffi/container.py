@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import abc
+from itertools import islice
 
 from tvm_ffi import core
 from tvm_ffi._native import ffi
@@ -22,6 +23,12 @@ MISSING = core.MISSING
 
 def _is_sequence(value: object) -> bool:
     return isinstance(value, abc.Sequence) and not isinstance(value, str | bytes | bytearray)
+
+
+def _matches(item: object, value: object) -> bool:
+    if isinstance(item, core.Function) and core.python_callable(item) is value is not None:
+        return True
+    return item is value or bool(item == value)
 
 
 class _Container(Object):
@@ -62,6 +69,18 @@ class _Sequence(_Container):
         if _is_sequence(value) or isinstance(value, abc.Mapping):
             return any(isinstance(item, _Container | tuple) and item == value for item in self)
         return self._has_key(value)
+
+    def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
+        """Return the position of the first item that equals `value`."""
+        first, last, _ = slice(start, stop).indices(len(self))
+        for at, item in enumerate(islice(self, first, last), first):
+            if _matches(item, value):
+                return at
+        raise ValueError(f"{value!r} is not in {type(self).__name__}")
+
+    def count(self, value: Any) -> int:
+        """Return the number of items that equal `value`."""
+        return sum(_matches(item, value) for item in self)
 
     def __add__(self, other: abc.Iterable[Any]) -> Self:
         return self._like([*self, *iter(other)])
@@ -131,7 +150,7 @@ class ValuesView(_View, abc.ValuesView):
         return self._mapping._iterate_values()
 
     def __contains__(self, value: object) -> bool:
-        return any(item is value or item == value for item in self)
+        return any(_matches(item, value) for item in self)
 
 
 class ItemsView(_View, abc.ItemsView):

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any, ClassVar
 
+    from typing_extensions import Self
+
 __all__ = ["Module", "ModulePropertyMask", "load_module", "system_lib"]
 
 
@@ -73,6 +75,14 @@ class Module(Object):
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return getattr(self, self.entry_name)(*args, **kwargs)
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        # Apache TVM teaches the runtime to store modules. Otherwise code is shared, as in Python.
+        storable = core.type_attr("ffi.Module", "__data_to_json__") is not None
+        return super().__copy__() if storable else self
 
     def implements_function(self, name: str, query_imports: bool = False) -> bool:
         """Whether `get_function` would find it."""

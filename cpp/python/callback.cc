@@ -94,7 +94,35 @@ int CallMlir(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* result
   return status;
 }
 
+const void* Identity(const TVMFFIAny& key) {
+  if (key.type_index == kTVMFFIOpaquePyObject)
+    return TVMFFIOpaqueObjectGetCellPtr(key.v_obj)->handle;
+  bool callback = key.type_index == kTVMFFIFunction && IsCallback(key.v_obj);
+  return callback ? HeldObject(key.v_obj) : key.v_ptr;
+}
+
+// With one argument it is the hash hook, and with two the equality hook.
+int KeyHook(void*, const TVMFFIAny* args, int32_t count, TVMFFIAny* result) {
+  if (count != 1 && count != 2) return impl::Raise("TypeError", "Expected one or two keys");
+  *result = count == 1 ? impl::PointerValue(kTVMFFIInt, Identity(args[0]))
+                       : impl::MakeValue(kTVMFFIBool, Identity(args[0]) == Identity(args[1]));
+  return 0;
+}
+
 }  // namespace
+
+bool InitHolders(PyObject*) {
+  void* function = nullptr;
+  if (!Succeeded(TVMFFIFunctionCreate(nullptr, KeyHook, nullptr, &function))) return false;
+  Owned hook;
+  hook.value = impl::ObjectValue(static_cast<TVMFFIObject*>(function));
+  for (int32_t type_index : {kTVMFFIFunction, kTVMFFIOpaquePyObject}) {
+    for (TVMFFIByteArray column : {impl::Span("__any_hash__"), impl::Span("__any_equal__")}) {
+      if (!Succeeded(TVMFFITypeRegisterAttr(type_index, &column, &hook.value))) return false;
+    }
+  }
+  return true;
+}
 
 TVMFFIObject* NewCallback(PyObject* callable, const DLPackExchangeAPI* exchange) {
   return NewHolder(kTVMFFIFunction, callable, CallPython, exchange);

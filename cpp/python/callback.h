@@ -20,6 +20,9 @@ void DropCallback(TVMFFIObject* owned);
 PyObject* HeldObject(const TVMFFIObject* object);
 bool IsCallback(const TVMFFIObject* function);
 
+// Each conversion makes a new holder, so this makes holders of one Python object equal as keys.
+bool InitHolders(PyObject* module);
+
 }  // namespace tvm::ffi::python
 
 #endif  // TVM_FFI_PYTHON_CALLBACK_H_

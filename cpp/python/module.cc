@@ -78,8 +78,8 @@ NB_MODULE(core, module) {
   nb::register_exception_translator(TranslateError);
   ShareRuntime();
   InitSharedState();
-  for (auto init : {InitWrappers, InitErrors, InitScalars, InitFunctions, InitFields, InitTensors,
-                    InitSequences, InitMappings}) {
+  for (auto init : {InitWrappers, InitErrors, InitScalars, InitFunctions, InitHolders, InitFields,
+                    InitTensors, InitSequences, InitMappings}) {
     Checked(init(module.ptr()));
   }
   BindClass(kTVMFFIError, error_type);
