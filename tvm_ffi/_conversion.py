@@ -55,7 +55,7 @@ class CAny:
 
 
 @in_core
-def _to_py_class_value(value: CAny, /) -> Any:
+def _to_py_class_value(value: CAny) -> Any:
     return value._cell[0]
 
 

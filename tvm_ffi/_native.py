@@ -28,10 +28,10 @@ def in_core(value: _Named) -> _Named:
     return value
 
 
-def extends(native: type) -> Callable[[type], None]:
+def extends(native: type) -> Callable[[type], type]:
     """Move the members of the decorated class to a native one, which then cannot change again."""
 
-    def decorate(members: type) -> None:
+    def decorate(members: type) -> type:
         for name, member in vars(members).items():
             if hasattr(member, "__get__") or isinstance(member, dict):
                 if name in ("__dict__", "__weakref__", "__annotations__"):
@@ -40,6 +40,7 @@ def extends(native: type) -> Callable[[type], None]:
                     member.__qualname__ = f"{native.__name__}.{name}"
                 setattr(native, name, member)
         core._seal(native)
+        return members
 
     return decorate
 
