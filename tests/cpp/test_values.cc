@@ -181,6 +181,12 @@ TEST(ErrorsKeepTheirPlace) {
   CHECK_THROWS(Function::FromTyped([] { throw 1; })(), "InternalError", "no std::exception");
 }
 
+TEST(AMessageThatCannotBeWrittenIsAnErrorToo) {
+  DLDataType nameless{kDLComplex, 64, 1};
+  CHECK_THROWS([&] { TVM_FFI_THROW(TypeError) << "got " << nameless; }(), "ValueError",
+               "type_code=5");
+}
+
 TEST(Tensors) {
   Tensor tensor = Tensor::FromNDAlloc(Heap{}, {2, 3}, {kDLFloat, 32, 1}, {kDLCPU, 0});
   Tensor column = tensor.as_strided({2}, {3}, 1);

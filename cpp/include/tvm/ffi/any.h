@@ -274,4 +274,10 @@ struct AnyUnsafe : ObjectUnsafe {
 }  // namespace detail
 }  // namespace tvm::ffi
 
+// Code within Apache TVM names these two without `ffi::`.
+namespace tvm {
+using ffi::Any;
+using ffi::AnyView;
+}  // namespace tvm
+
 #endif  // TVM_FFI_ANY_H_

@@ -25,25 +25,31 @@ struct SourcePlace {
   const char* function;
 };
 
-// Collects a message and throws it at the end of the statement.
-class Thrower {
+// The stream that collects the message of an error.
+class Message : public std::ostringstream {
  public:
-  TVM_FFI_OUTLINE Thrower(const char* kind, const TVMFFIByteArray* frames, bool log)
-      : kind_(kind), frames_(Join({View(*frames)})), log_(log) {}
+  TVM_FFI_OUTLINE Message(const char* kind, const TVMFFIByteArray* frames)
+      : kind_(kind), frames_(Join({View(*frames)})) {}
+  TVM_FFI_OUTLINE ~Message() {}
 
-  [[noreturn]] TVM_FFI_OUTLINE ~Thrower() noexcept(false) {
-    ObjectPtr<Object> error = NewError(kind_, message_.str(), frames_);
-    if (log_) std::fputs(Wrap<Error>(error).FullMessage().c_str(), stderr);
-    throw Wrap<Error>(std::move(error));
-  }
-
-  std::ostringstream& stream() { return message_; }
+  std::ostringstream& stream() { return *this; }
+  ObjectPtr<Object> error() const { return NewError(kind_, str(), frames_); }
 
  private:
   const char* kind_;
   std::string frames_;
-  bool log_;
-  std::ostringstream message_;
+};
+
+// `Thrower{} & stream << ...` throws once the message is complete. A destructor could not do that
+// safely: writing a piece of the message may throw too, and a second exception ends the process.
+struct Thrower {
+  [[noreturn]] TVM_FFI_OUTLINE void operator&(std::ostream& message) const {
+    ObjectPtr<Object> error = static_cast<Message&>(message).error();
+    if (log) std::fputs(Wrap<Error>(error).FullMessage().c_str(), stderr);
+    throw Wrap<Error>(std::move(error));
+  }
+
+  bool log;
 };
 
 // The operands of a failed comparison as text, or null. Writing it to a stream frees it.
@@ -85,8 +91,9 @@ TVM_FFI_COMPARISON_(NE, !=)
 template <typename Pointer>
 inline Pointer NotNull(Pointer&& pointer, const char* kind, const char* text, SourcePlace place) {
   if (pointer == nullptr) {
-    Thrower(kind, TVMFFIBacktrace(place.file, place.line, place.function, 0), false).stream()
-        << "Check not null: " << text << ' ';
+    Thrower{false} &
+        Message(kind, TVMFFIBacktrace(place.file, place.line, place.function, 0)).stream()
+            << "Check not null: " << text << ' ';
   }
   return std::forward<Pointer>(pointer);
 }
@@ -95,9 +102,10 @@ inline Pointer NotNull(Pointer&& pointer, const char* kind, const char* text, So
 
 #define TVM_FFI_IMPL_HERE (::tvm::ffi::impl::SourcePlace{__FILE__, __LINE__, TVM_FFI_FUNC_SIG})
 
-#define TVM_FFI_IMPL_THROW(kind, log)                                                            \
-  ::tvm::ffi::impl::Thrower(kind, TVMFFIBacktrace(__FILE__, __LINE__, TVM_FFI_FUNC_SIG, 0), log) \
-      .stream()
+#define TVM_FFI_IMPL_THROW(kind, log)                                                           \
+  ::tvm::ffi::impl::Thrower{log} &                                                              \
+      ::tvm::ffi::impl::Message(kind, TVMFFIBacktrace(__FILE__, __LINE__, TVM_FFI_FUNC_SIG, 0)) \
+          .stream()
 #define TVM_FFI_THROW(Kind) TVM_FFI_IMPL_THROW(#Kind, TVM_FFI_ALWAYS_LOG_BEFORE_THROW)
 // Also prints the error, for places where nobody may catch it.
 #define TVM_FFI_LOG_AND_THROW(Kind) TVM_FFI_IMPL_THROW(#Kind, true)

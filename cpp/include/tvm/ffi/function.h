@@ -8,7 +8,9 @@
 
 // Clients count on getting these from here.
 #include <functional>
+#include <iomanip>
 #include <memory>
+#include <unordered_map>
 #include <vector>
 
 namespace tvm::ffi {

@@ -210,6 +210,9 @@ class Tensor : public ObjectRef, public impl::TensorReader<Tensor> {
     return Made(&TVMFFITensorCreateUnsafeView, impl::Header(*this), &view);
   }
 
+ protected:
+  TensorObj* get_mutable() const { return static_cast<TensorObj*>(data_.get()); }
+
  private:
   template <typename Make, typename... Args>
   static Tensor Made(Make make, Args... args) {

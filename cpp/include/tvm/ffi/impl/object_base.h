@@ -72,21 +72,15 @@ inline bool IsInstance(int32_t index) {
 }
 
 TVM_FFI_OUTLINE int32_t RegisterType(const char* key, int32_t fixed_index, int32_t depth,
-                                     int32_t child_slots, bool may_overflow, int32_t parent) {
+                                     int32_t child_slots, bool may_overflow, int32_t (*parent)()) {
   TVMFFIByteArray span = Span(key);
-  return TVMFFITypeGetOrAllocIndex(&span, fixed_index, depth, child_slots, may_overflow, parent);
+  return TVMFFITypeGetOrAllocIndex(&span, fixed_index, depth, child_slots, may_overflow, parent());
 }
 
 // Local, so that classes of one name in two libraries do not share the remembered index.
-template <typename T, typename Parent>
-TVM_FFI_LOCAL inline int32_t IndexOf(int32_t fixed_index = -1) {
-  static_assert(!Parent::_type_final, "the parent type is final");
-  static_assert(!Parent::_type_s_eq_hash_subclass_kind_fixed ||
-                    T::_type_s_eq_hash_kind == Parent::_type_s_eq_hash_kind,
-                "the parent type fixes the structural kind of its subclasses");
-  static const int32_t index =
-      RegisterType(T::_type_key, fixed_index, T::_type_depth, T::_type_child_slots,
-                   T::_type_child_slots_can_overflow, Parent::_GetOrAllocRuntimeTypeIndex());
+template <typename Class, typename... Facts>
+TVM_FFI_LOCAL inline int32_t IndexOf(Facts... facts) {
+  static const int32_t index = RegisterType(facts...);
   return index;
 }
 
@@ -155,23 +149,34 @@ inline ptrdiff_t HeaderOffset() noexcept {
 }  // namespace impl
 }  // namespace tvm::ffi
 
+// The constants are read here, within the class, since they need not be public.
+#define TVM_FFI_IMPL_RETURN_INDEX(Class, Parent, fixed_index)                      \
+  static_assert(!Parent::_type_final, "the parent type is final");                 \
+  static_assert(!Parent::_type_s_eq_hash_subclass_kind_fixed ||                    \
+                    Class::_type_s_eq_hash_kind == Parent::_type_s_eq_hash_kind,   \
+                "the parent type fixes the structural kind of its subclasses");    \
+  return ::tvm::ffi::impl::IndexOf<Class>(                                         \
+      Class::_type_key, fixed_index, Class::_type_depth, Class::_type_child_slots, \
+      Class::_type_child_slots_can_overflow, &Parent::_GetOrAllocRuntimeTypeIndex)
+
 // For a class that sets `_type_index` itself.
-#define TVM_FFI_DECLARE_OBJECT_INFO_STATIC(key, Class, Parent)           \
-  static constexpr const char* _type_key = key;                          \
-  static constexpr int32_t _type_depth = Parent::_type_depth + 1;        \
-  static int32_t RuntimeTypeIndex() { return Class::_type_index; }       \
-  TVM_FFI_INLINE static int32_t _GetOrAllocRuntimeTypeIndex() {          \
-    return ::tvm::ffi::impl::IndexOf<Class, Parent>(Class::_type_index); \
+#define TVM_FFI_DECLARE_OBJECT_INFO_STATIC(key, Class, Parent)     \
+  static constexpr const char* _type_key = key;                    \
+  static constexpr int32_t _type_depth = Parent::_type_depth + 1;  \
+  static int32_t RuntimeTypeIndex() { return Class::_type_index; } \
+  TVM_FFI_INLINE static int32_t _GetOrAllocRuntimeTypeIndex() {    \
+    TVM_FFI_IMPL_RETURN_INDEX(Class, Parent, Class::_type_index);  \
   }
 
-#define TVM_FFI_IMPL_DYNAMIC_INDEX(depth, ...)                             \
-  static constexpr int32_t _type_depth = depth;                            \
-  TVM_FFI_INLINE static int32_t RuntimeTypeIndex() { return __VA_ARGS__; } \
+#define TVM_FFI_IMPL_DYNAMIC_INDEX(depth, ...)                      \
+  static constexpr int32_t _type_depth = depth;                     \
+  TVM_FFI_INLINE static int32_t RuntimeTypeIndex() { __VA_ARGS__; } \
   TVM_FFI_INLINE static int32_t _GetOrAllocRuntimeTypeIndex() { return RuntimeTypeIndex(); }
 
 // For a class that sets `_type_key` itself. The type is registered when its library is loaded.
-#define TVM_FFI_DECLARE_OBJECT_INFO_PREDEFINED_TYPE_KEY(Class, Parent)                            \
-  TVM_FFI_IMPL_DYNAMIC_INDEX(Parent::_type_depth + 1, ::tvm::ffi::impl::IndexOf<Class, Parent>()) \
+#define TVM_FFI_DECLARE_OBJECT_INFO_PREDEFINED_TYPE_KEY(Class, Parent)     \
+  TVM_FFI_IMPL_DYNAMIC_INDEX(Parent::_type_depth + 1,                      \
+                             TVM_FFI_IMPL_RETURN_INDEX(Class, Parent, -1)) \
   [[maybe_unused]] static inline int32_t _type_index = RuntimeTypeIndex()
 
 #define TVM_FFI_DECLARE_OBJECT_INFO(key, Class, Parent) \
@@ -186,12 +191,12 @@ inline ptrdiff_t HeaderOffset() noexcept {
 // For a class that mirrors a type which someone else registers.
 #define TVM_FFI_DECLARE_OBJECT_INFO_LOOKUP(key, depth) \
   static constexpr const char* _type_key = key;        \
-  TVM_FFI_IMPL_DYNAMIC_INDEX(depth, ::tvm::ffi::impl::LookUpIndex([] { return _type_key; }))
+  TVM_FFI_IMPL_DYNAMIC_INDEX(depth, return ::tvm::ffi::impl::LookUpIndex([] { return _type_key; }))
 
 // Like TVM_FFI_DECLARE_OBJECT_INFO, but registered at first use: a library that includes the header
 // of a built-in type and never touches it then carries no code for it.
 #define TVM_FFI_IMPL_DECLARE_BUILTIN(key, Class, Parent) \
   static constexpr const char* _type_key = key;          \
-  TVM_FFI_IMPL_DYNAMIC_INDEX(Parent::_type_depth + 1, ::tvm::ffi::impl::IndexOf<Class, Parent>())
+  TVM_FFI_IMPL_DYNAMIC_INDEX(Parent::_type_depth + 1, TVM_FFI_IMPL_RETURN_INDEX(Class, Parent, -1))
 
 #endif  // TVM_FFI_IMPL_OBJECT_BASE_H_

@@ -36,7 +36,9 @@ class TVM_FFI_LOCAL GlobalDef {
   // A member function, which takes its object as the first argument.
   template <typename F, typename... Extras>
   GlobalDef& def_method(const char* name, F method, const Extras&... extras) {
-    return def(name, std::move(method), extras...);
+    impl::Define(impl::kNoOwner, name, std::is_member_function_pointer_v<F>, std::move(method),
+                 {extras...});
+    return *this;
   }
 
   // A callable of (PackedArgs, Any* result).
