@@ -169,7 +169,7 @@ inline ptrdiff_t HeaderOffset() noexcept {
   }
 
 #define TVM_FFI_IMPL_DYNAMIC_INDEX(depth, ...)                      \
-  static constexpr int32_t _type_depth = depth;                     \
+  [[maybe_unused]] static constexpr int32_t _type_depth = depth;    \
   TVM_FFI_INLINE static int32_t RuntimeTypeIndex() { __VA_ARGS__; } \
   TVM_FFI_INLINE static int32_t _GetOrAllocRuntimeTypeIndex() { return RuntimeTypeIndex(); }
 

@@ -125,9 +125,12 @@ TVM_FFI_EXTEND_(MapItemMissing, Any)
 
 inline Array<AccessStep> AccessPathObj::ToSteps() const {
   Array<AccessStep> steps;
+  const AccessPathObj* mark = nullptr;  // moved at each power of two, so a cycle comes back to it
   for (const AccessPathObj* path = this; path && path->step;
        path = path->parent.as<AccessPathObj>()) {
+    if (path == mark) impl::Throw("ValueError", {"An access path is its own ancestor"});
     steps.push_back(*path->step);
+    if ((steps.size() & (steps.size() - 1)) == 0) mark = path;
   }
   steps.CopyOnWrite()->Reverse();
   return steps;

@@ -31,11 +31,9 @@ struct CudaCallSite {
 
 [[noreturn, gnu::cold]] inline void ThrowCudaError(CudaCallSite site, const char* api, int code,
                                                    const char* name, const char* text) {
-  Thrower("RuntimeError", TVMFFIBacktrace(site.file, site.line, site.function, 0),
-          TVM_FFI_ALWAYS_LOG_BEFORE_THROW)
-          .stream()
-      << "CUDA " << api << " Error: " << name << " (" << code << "): " << text;
-  __builtin_unreachable();
+  Thrower{TVM_FFI_ALWAYS_LOG_BEFORE_THROW} &
+      Message("RuntimeError", TVMFFIBacktrace(site.file, site.line, site.function, 0)).stream()
+          << "CUDA " << api << " Error: " << name << " (" << code << "): " << text;
 }
 
 inline void CheckCuda(CudaCallSite site, cudaError_t status) {
