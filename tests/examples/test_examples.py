@@ -59,7 +59,7 @@ def test_add_one_refuses_what_it_cannot_handle(add_one):
 
 
 def test_add_one_stubs_agree_with_the_library(add_one):
-    process.python("-m", "mypy.stubtest", "add_one", path=[add_one / "build"])
+    process.python("-m", "mypy.stubtest", "add_one", cwd=add_one / "build")
 
 
 @pytest.mark.client

@@ -123,6 +123,18 @@ def test_a_long_build_shows_progress_on_a_terminal_only(source, tmp_path, wrap_c
     assert capfd.readouterr() == ("", "")
 
 
+def test_a_ninja_file_of_ones_own(tmp_path):
+    if not shutil.which("ninja"):
+        missing("ninja is not installed")
+    rules = "rule copy\n  command = cp $in $out\nbuild output: copy input\n"
+    (tmp_path / "build.ninja").write_text(rules)
+    with pytest.raises(RuntimeError, match=r"(?s)ninja exited with status 1.*'input'"):
+        cpp.extension.build_ninja(tmp_path)
+    (tmp_path / "input").write_text("text")
+    cpp.extension.build_ninja(tmp_path)
+    assert (tmp_path / "output").read_text() == "text"
+
+
 def test_dtype_names(monkeypatch):
     numpy = pytest.importorskip("numpy")
     assert cpp.to_cpp_dtype("torch.float64") == "double"

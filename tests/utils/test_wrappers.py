@@ -5,7 +5,11 @@ from typing import Any, ClassVar, NamedTuple
 import pytest
 
 import tvm_ffi
-from tvm_ffi.utils.kwargs_wrapper import make_kwargs_wrapper, make_kwargs_wrapper_from_signature
+from tvm_ffi.utils.kwargs_wrapper import (
+    MISSING,
+    make_kwargs_wrapper,
+    make_kwargs_wrapper_from_signature,
+)
 from tvm_ffi.utils.unpack_dataclass import unpack_dataclass_to_tuple
 
 
@@ -29,6 +33,7 @@ def test_keywords_and_defaults_reach_a_foreign_function_by_position():
     assert str(inspect.signature(wrapper)) == "(a, b=2, *, c, d=4)"
     assert list(wrapper(1, c=3)) == [1, 2, 3, 4]
     assert list(wrapper(d=8, c=7, b=6, a=5)) == [5, 6, 7, 8]
+    assert list(wrapper(1, MISSING, c=3, d=MISSING)) == [1, 2, 3, 4]
     with pytest.raises(TypeError, match="'c'"):
         wrapper(1)
 

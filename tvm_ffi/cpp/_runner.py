@@ -48,7 +48,7 @@ def update(name: str, folder: Path, compiles: Sequence[Step], link: Step) -> Non
         return
     remove_leftovers(folder)
     progress = _Progress(name, len(stale) + 1)
-    pool = ThreadPoolExecutor(_jobs())
+    pool = ThreadPoolExecutor(jobs())
     try:
         _finish({pool.submit(step.run, folder): step for step in stale}, 0, progress)
         if not link.is_current(folder):
@@ -76,7 +76,8 @@ def _finish(running: dict[Future[str], Step], done_before: int, progress: _Progr
         raise RuntimeError("\n\n".join(dict.fromkeys(failures)))
 
 
-def _jobs() -> int:
+def jobs() -> int:
+    """Return how many compilers may run at once."""
     setting = os.environ.get("MAX_JOBS", "").strip() or "0"
     if not setting.isdecimal():
         raise ValueError(f"MAX_JOBS must be a number of jobs, not {setting!r}")

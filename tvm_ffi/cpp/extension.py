@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
+import shutil
+import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..utils._cubin_image import definition_source
-from . import _gpu, _inline, _plan
+from . import _gpu, _inline, _plan, _runner
 from ._toolchain import Toolchain, split_flags
 
 if TYPE_CHECKING:
@@ -136,6 +138,18 @@ def load_inline(
     flags = _Flags(extra_cflags, extra_cuda_cflags, extra_ldflags, extra_include_paths, backend)
     text = _Text(cpp_sources, cuda_sources, functions, embed_cubin)
     return _load(_plan_text(name, text, flags, build_directory, None), keep_module_alive)
+
+
+def build_ninja(build_dir: _Path) -> None:
+    """Run ninja on a `build.ninja` of your own, and raise RuntimeError if it fails."""
+    if not shutil.which("ninja"):
+        raise RuntimeError("Cannot find ninja: run `pip install ninja`")
+    command = ["ninja", "-v", f"-j{_runner.jobs()}"]
+    done = subprocess.run(command, cwd=build_dir, capture_output=True, errors="replace")
+    if done.returncode != 0:
+        raise RuntimeError(
+            f"ninja exited with status {done.returncode}\n{done.stdout}{done.stderr}"
+        )
 
 
 @dataclass(frozen=True)

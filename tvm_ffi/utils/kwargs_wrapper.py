@@ -9,10 +9,13 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
+from ..core import MISSING
 from .unpack_dataclass import unpack_dataclass_to_tuple
 
 _Result = TypeVar("_Result")
-_TARGET, _UNPACK = "__i_target_func", "__i_unpack"
+__all__ = ["MISSING", "make_kwargs_wrapper", "make_kwargs_wrapper_from_signature"]
+
+_RESERVED = ("__i_target_func", "__i_unpack", "__i_MISSING", "__i_arg_defaults")
 
 
 def make_kwargs_wrapper(
@@ -28,7 +31,8 @@ def make_kwargs_wrapper(
 
     `arg_defaults` belong to the last of `arg_names`, and the keyword-only parameters are passed
     after those. `prototype` lends its name and docstring. The parameters named in
-    `map_dataclass_to_tuple` go through `unpack_dataclass_to_tuple`.
+    `map_dataclass_to_tuple` go through `unpack_dataclass_to_tuple`. Passing `MISSING` for a
+    parameter that has a default selects the default.
     """
     positional, keyword_only = list(arg_names), list(kwonly_names or ())
     keyword_defaults = dict(kwonly_defaults or {})
@@ -39,9 +43,12 @@ def make_kwargs_wrapper(
     # enter its source; the defaults are attached as objects.
     unpacked = set(map_dataclass_to_tuple or ())
     parameters = [*positional, "*", *keyword_only] if keyword_only else positional
-    arguments = [f"{_UNPACK}({n})" if n in unpacked else n for n in positional + keyword_only]
-    scope: dict[str, Any] = {_TARGET: target_func, _UNPACK: unpack_dataclass_to_tuple}
-    exec(f"def wrapper({', '.join(parameters)}): return {_TARGET}({', '.join(arguments)})", scope)
+    defaults = dict(zip(positional[::-1], arg_defaults[::-1], strict=False)) | keyword_defaults
+    arguments = [_argument(n, n in defaults, n in unpacked) for n in positional + keyword_only]
+    helpers = (target_func, unpack_dataclass_to_tuple, MISSING, defaults)
+    scope: dict[str, Any] = dict(zip(_RESERVED, helpers, strict=True))
+    call = f"__i_target_func({', '.join(arguments)})"
+    exec(f"def wrapper({', '.join(parameters)}): return {call}", scope)
     wrapper: Callable[..., _Result] = scope["wrapper"]
     wrapper.__defaults__ = arg_defaults or None
     wrapper.__kwdefaults__ = keyword_defaults or None
@@ -75,6 +82,12 @@ def make_kwargs_wrapper_from_signature(
     )
 
 
+def _argument(name: str, has_default: bool, unpacked: bool) -> str:
+    value = f"__i_arg_defaults[{name!r}] if {name} is __i_MISSING else {name}"
+    value = value if has_default else name
+    return f"__i_unpack({value})" if unpacked else value
+
+
 def _check_names(positional: list[str], keyword_only: list[str]) -> None:
     for name in positional + keyword_only:
         if not isinstance(name, str):
@@ -84,7 +97,7 @@ def _check_names(positional: list[str], keyword_only: list[str]) -> None:
             raise ValueError(f"Invalid argument name: {name!r} is not a valid Python identifier")
         if keyword.iskeyword(name) or name == "__debug__":
             raise ValueError(f"Invalid argument name: {name!r} is a Python keyword")
-        if name in (_TARGET, _UNPACK):
+        if name in _RESERVED:
             raise ValueError(f"Argument names conflict with internal names: {name!r}")
     for names in (positional, keyword_only):
         if len(set(names)) != len(names):
