@@ -72,7 +72,8 @@ def differences(plan: Plan) -> list[Difference]:
             old = path.read_bytes() if path in owned else None
             found.append(Difference(path, old, bare, ""))
     owned -= set(plan.placeholders)
-    owned |= _emptied(stored, owned, {*planned, *plan.placeholders})
+    if owned:
+        owned |= _emptied(stored, owned, {*planned, *plan.placeholders})
     for path in owned:
         header = stored[path] or _header.Header()
         found.append(Difference(path, _normalised(path.read_bytes()), None, header.prefix))

@@ -1,6 +1,5 @@
 """The settings of a run, from `[tool.tvm-ffi.stubgen]` and the command line."""
 
-import difflib
 import os
 import sys
 from collections.abc import Collection, Mapping
@@ -137,5 +136,7 @@ def table_problems(table: object, kinds: Mapping[str, tuple[type, ...]], where: 
 
 
 def suggestion(word: str, choices: Collection[str]) -> str:
+    import difflib
+
     close = difflib.get_close_matches(word, choices, 1)
     return f" (did you mean {close[0]!r}?)" if close else ""

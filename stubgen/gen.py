@@ -5,6 +5,7 @@ The exit status is 0 for success, 1 if --check finds drift, and 2 for any failur
 """
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -60,6 +61,9 @@ def _run(arguments: argparse.Namespace) -> int:
     planned = plan(registry, settings, summary)
     found = _files.differences(planned)
     if arguments.check:
+        # With no stored API nothing could break, and a misspelt --out would pass for ever.
+        if not any(output.path.exists() for output in planned.outputs):
+            arguments.fail_on = "any"
         return _check.check(found, planned.bases, arguments, summary)
     _files.write(found)
     written = sum(difference.new is not None for difference in found)
@@ -78,4 +82,5 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
+    gc.disable()  # The model is large and lives until the end.
     sys.exit(main())

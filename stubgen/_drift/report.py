@@ -33,6 +33,8 @@ def _changes(difference: Difference, comparison: Comparison, modules: set[str]) 
     if remark:
         yield Change(prefix, remark, False)
         return
+    if old is None and path.suffix == ".py" and path.with_suffix(".pyi").exists():
+        yield Change(path.name, "is missing, so its stub's names cannot be imported", True)
     module = _module_name(path, modules)
     try:
         before = surface(old or b"", prefix, module)

@@ -5,6 +5,8 @@ import re
 
 from .._model import Schema
 
+_DIRECTIVE = re.compile(r"#(?=\s*(tvm-ffi-stubgen|mypy:|pyright:|type:))")
+
 
 def printable(text: str) -> str:
     """Escape line ends and whatever else could end a comment or hide from a reader."""
@@ -16,7 +18,7 @@ def printable(text: str) -> str:
 def _escaped(text: str) -> str:
     text = printable(text.replace("\\", "\\\\"))
     # Neither may a string look like a directive to a tool that reads lines.
-    return re.sub(r"#(?=\s*(tvm-ffi-stubgen|mypy:|pyright:|type:))", r"\\x23", text)
+    return _DIRECTIVE.sub(r"\\x23", text) if "#" in text else text
 
 
 def string(text: str) -> str:

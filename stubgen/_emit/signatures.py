@@ -1,10 +1,11 @@
 """Writes `def` statements."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .. import _names
-from .._model import Default, Function, Parameter, Passing, Signature
+from .._model import Default, Function, Passing, Signature
 from . import literals
 from .annotations import Annotator, holds_tensor
 from .classes import ANY
@@ -79,7 +80,7 @@ class SignatureWriter:
     def _parameters(self, signature: Signature, receiver: list[str], torch: int) -> list[str]:
         """Spell the parameters; the one at index `torch` must be given, as a torch tensor."""
         parameters = signature.parameters
-        names = _parameter_names(parameters, receiver)
+        names = _parameter_names(tuple(item.name for item in parameters), bool(receiver))
         positional = [i for i, item in enumerate(parameters) if item.passing is not Passing.KEYWORD]
         keyword = range(len(positional), len(parameters))
         keywords_work = signature.from_fields or not self.portable
@@ -115,14 +116,15 @@ class SignatureWriter:
         return [*receiver, *texts, *keywords]
 
 
-def _parameter_names(parameters: tuple[Parameter, ...], receiver: list[str]) -> list[str]:
+@functools.cache
+def _parameter_names(declared: tuple[str, ...], has_self: bool) -> tuple[str, ...]:
     def fits(name: str) -> bool:
-        return _names.fits_class(name) and name not in receiver
+        return _names.fits_class(name) and not (has_self and name == "self")
 
-    assigned = _names.assign((parameter.name for parameter in parameters), fits)
+    assigned = _names.assign(declared, fits)
     taken, names = set(assigned.values()), []
-    for parameter in parameters:
+    for name in declared:
         # A subclass may repeat the name of an ancestor's field.
-        names.append(assigned.pop(parameter.name, "") or _names.unused("repeated", taken))
+        names.append(assigned.pop(name, "") or _names.unused("repeated", taken))
         taken.add(names[-1])
-    return names
+    return tuple(names)

@@ -1,6 +1,5 @@
 """The generator on XGrammar and Apache TVM."""
 
-import json
 import shutil
 
 import pytest
@@ -121,6 +120,8 @@ def test_tvms_package(tmp_path):
         "_ffi_api.SourceName(1)",
     ]
     (tmp_path / "uses.py").write_text("\n".join(uses))
-    # Unlike mypy, pyright reads only as much of TVM's own code as the stubs refer to.
-    errors = stubs.pyright(tmp_path, "uses.py", *new)
-    assert [error[:2] for error in errors] == [("uses.py", 4)], json.dumps(errors, indent=1)
+    for errors in (
+        stubs.mypy(tmp_path, "uses.py", *new, alone=True),
+        stubs.pyright(tmp_path, "uses.py", *new),
+    ):
+        assert [error[:2] for error in errors] == [("uses.py", 4)], errors

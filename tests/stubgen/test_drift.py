@@ -161,7 +161,7 @@ def test_compatible_changes_may_pass_as_warnings(project):
 @pytest.mark.parametrize(
     ("name", "change", "words"),
     [
-        ("geometry/_ffi_api.py", None, "missing: my src/geometry/_ffi_api.py\n"),
+        ("geometry/_ffi_api.py", None, "breaking: _ffi_api.py: is missing"),
         ("geometry/_ffi_api.pyi", lambda text: text + "def (\n", "is not valid Python"),
         ("geometry/_ffi_api.pyi", lambda text: text + "# note\n", "stale: my src/geometry/_ffi"),
         ("geometry/_ffi_api.pyi", lambda text: "", "stale: my src/geometry/_ffi"),
@@ -174,7 +174,12 @@ def test_damaged_files(project, name, change, words):
 
 
 def test_a_missing_folder_fails(project):
-    assert "missing: " in stubs.gen(*ARGS, "--out", "none", "--check", cwd=project, status=1).stdout
+    assert (
+        "missing: "
+        in stubs.gen(
+            *ARGS, "--out", "none", "--check", "--fail-on=breaking", cwd=project, status=1
+        ).stdout
+    )
 
 
 def test_a_windows_checkout_is_up_to_date(project):

@@ -34,7 +34,9 @@ def geometry(tmp_path):
 def test_stubs_match_the_stored_ones(shapes):
     """These three may be refreshed; the stored `.py` files stay as an earlier release wrote them."""
     for name in ("shapes/_ffi_api.pyi", "shapes/_ffi_types.pyi", "shapes/_ffi_module.pyi"):
-        fresh, stored = ((root / name).read_text().partition("\n\n")[2] for root in (shapes, STORED))
+        fresh, stored = (
+            (root / name).read_text().partition("\n\n")[2] for root in (shapes, STORED)
+        )
         assert fresh == stored
 
 

@@ -47,17 +47,22 @@ def _import_path(peer):
     return [external("peer") if peer else Path(tvm_ffi.__file__).parents[1]]
 
 
-def mypy(folder, *targets, peer=False):
-    """Return the errors of `mypy --strict`, run in the folder, as `(file, line, message)`."""
-    # The peer's annotations import torch, which would take most of the time.
-    config = MYPY_CACHE / f"{peer}.ini"
-    config.parent.mkdir(parents=True, exist_ok=True)
-    skipping = "[mypy-torch.*]\nfollow_imports = skip\nfollow_imports_for_stubs = True\n"
-    config.write_text("[mypy]\n" + skipping * peer)
-    options = [f"--config-file={config}", "--strict", f"--cache-dir={MYPY_CACHE / str(peer)}", "--no-error-summary"]
-    done = python(
-        "-m", "mypy", *options, *targets, cwd=folder, path=_import_path(peer), check=False
+def mypy(folder, *targets, peer=False, alone=False):
+    """Return the errors of `mypy --strict`, run in the folder, as `(file, line, message)`.
+
+    With `alone`, errors in what the targets import do not count.
+    """
+    # The peer's and TVM's annotations import torch, which would take most of the time.
+    skipped = "torch.*,numpy.*,scipy.*,pytest.*" if peer or alone else "nothing"
+    config = Path(folder) / "mypy.ini"
+    config.write_text(
+        f"[mypy]\nstrict = True\ncache_dir = {MYPY_CACHE / f'{peer}-{alone}'}\n"
+        f"follow_imports = {'silent' if alone else 'normal'}\n"
+        f"[mypy-{skipped}]\nfollow_imports = skip\nfollow_imports_for_stubs = True\n"
     )
+    options = ["--no-error-summary", "--no-warn-unused-configs"]
+    path = _import_path(peer)
+    done = python("-m", "mypy", *options, *targets, cwd=folder, path=path, check=False)
     assert done.returncode in (0, 1) and not done.stderr, done.stdout + done.stderr
     errors = re.findall(r"^(.+?):(\d+): error: (.*)", done.stdout, re.MULTILINE)
     assert bool(errors) == bool(done.returncode), done.stdout
@@ -86,7 +91,11 @@ def stubtest(folder, *modules, path=(), allowlist=None):
     """Require the modules' stubs to agree with what importing them gives."""
     config = Path(folder) / "stubtest.ini"
     config.write_text(f"[mypy]\ncache_dir = {MYPY_CACHE / 'stubtest'}\n")
-    options = ["--mypy-config-file", config, *(["--allowlist", allowlist] if allowlist else [])]
+    options = [
+        "--mypy-config-file",
+        config,
+        *(["--ignore-unused-allowlist", "--allowlist", allowlist] if allowlist else []),
+    ]
     python(
         "-m", "mypy.stubtest", *options, *modules, cwd=folder, path=[*path, *_import_path(False)]
     )
