@@ -1,5 +1,6 @@
 """The first lines of a generated file, by which later runs know it from a user's."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,9 @@ class Header(NamedTuple):
     def text(self) -> str:
         facts = ((_SOURCE, self.source), (_PREFIX, self.prefix))
         lines = [_MARK, *(label + printable(value) for label, value in facts if value)]
-        return "\n".join([*lines, "# ruff: noqa", "# fmt: off", ""])
+        # On the second line, Python would take `coding:` in a name for the file's encoding.
+        text = "\n".join([*lines, "# ruff: noqa", "# fmt: off", ""])
+        return re.sub("coding(?=[:=])", "coding ", text)
 
 
 def parse(content: bytes) -> Header | None:

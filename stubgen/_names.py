@@ -1,5 +1,6 @@
 """Registry names, and the Python names that they get."""
 
+import itertools
 import keyword
 import os
 import re
@@ -72,9 +73,9 @@ def assign(names: Iterable[str], fits: Callable[[str], bool]) -> dict[str, str]:
     for name in sorted(set(names) - taken):
         plain = re.sub(r"\W", "_", name, flags=re.ASCII).strip("_") or "unnamed"
         plain = f"_{plain}" if plain[0].isdigit() else plain
-        assigned[name] = unused(
-            plain if fits(plain) and not is_dunder(name) else plain + "_", taken
-        )
+        numbered = (f"{plain}_{number}" for number in itertools.count(2))
+        choices = itertools.chain([] if is_dunder(name) else [plain], [plain + "_"], numbered)
+        assigned[name] = next(choice for choice in choices if fits(choice) and choice not in taken)
         taken.add(assigned[name])
     return {name: assigned[name] for name in names}
 

@@ -70,7 +70,7 @@ def members_of(registry: Registry, type_: ObjectType, summary: Summary) -> Membe
     return Members(
         {names[name]: field for name, field in fields.items()},
         {names[name]: method for name, method in methods.items()},
-        {new: old for old, new in constants.items() if new not in taken},
+        {new: old for old, new in constants.items()},
         inherited,
     )
 

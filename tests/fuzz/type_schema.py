@@ -11,8 +11,11 @@ with atheris.instrument_imports(include=["tvm_ffi.stub"]):
     from support.stub_parsers import check_metadata
 
 KEYS = ["type", "args", "named_args", "return", "params", "fallback"]
-ORIGINS = """Any None int float ffi.String DataType void* ffi.Tensor ffi.Shape Optional Variant Tuple
-tuple ffi.Array std::array ffi.Map ffi.Function Expected UnchangedOr ObjectRValueRef p.T""".split()  # noqa: SIM905
+ORIGINS = [
+    *("Any", "None", "int", "float", "ffi.String", "DataType", "void*", "ffi.Tensor", "ffi.Shape"),
+    *("Optional", "Variant", "Tuple", "tuple", "ffi.Array", "std::array", "ffi.Map", "p.T"),
+    *("ffi.Function", "Expected", "UnchangedOr", "ObjectRValueRef"),
+]
 
 
 def value(data, depth=0):

@@ -38,7 +38,7 @@ RECORDS = [
     function("odd.unknown", signature("NestedMsg", schema("ffi.Array", EVIL))),
     function("odd.garbled", "{"),
     function("odd.deep", signature(DEEP)),
-    function("odd.sub"),
+    function("odd.sub", doc="Not UTF-8: caf\udce9"),
     function(
         "odd.named",
         signature(
@@ -69,6 +69,8 @@ RECORDS = [
     method("make", signature("int", "even.Tensor", "int")),
     object_type("even.None"),
     object_type("even.Object"),
+    object_type("even.Tensor_"),
+    function("even.Tensor.make"),
     object_type("Dotless"),
 ]
 
@@ -76,7 +78,7 @@ RECORDS = [
 @pytest.fixture(scope="module")
 def generated(tmp_path_factory):
     folder = tmp_path_factory.mktemp("awkward")
-    library = stubs.library(folder / "libodd.so", RECORDS)
+    library = stubs.library(folder / "coding=odd.so", RECORDS)
     return folder / "out", stubs.gen("--lib", library, "--out", folder / "out", "--verbose").stdout
 
 
@@ -101,8 +103,8 @@ def test_every_name_can_be_reached(generated):
         path=[out],
     )
     assert sorted(path.name for path in out.parent.iterdir()) == [
-        "libodd.so",
-        "libodd.so.spec",
+        "coding=odd.so",
+        "coding=odd.so.spec",
         "out",
     ]
 
@@ -119,12 +121,13 @@ def test_docs_and_defaults_stay_text(generated):
 @pytest.mark.parametrize(
     "line",
     [
-        "Stubs for 27 functions, 5 classes",
+        "Stubs for 28 functions, 6 classes",
         "1 untyped: packed, so any arguments pass: odd.packed",
         "2 untyped: the schema is unreadable: odd.deep, odd.garbled",
         "untyped: no schema was recorded: ../../escape.f, bare,",
         "2 typed as Any, being no known type: NestedMsg, x",
         "odd.x86-64 as x86_64",
+        "even.Tensor as Tensor_2",
         "odd.Tensor.__dict__ as dict_",
         "1 left out, as the class uses the name: odd.Tensor.min",
     ],

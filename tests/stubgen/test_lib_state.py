@@ -1,7 +1,8 @@
 import pytest
-import tvm_ffi
 from support import stubs
 from support.synthetic import STATIC, WRITABLE, field, function, method, object_type, signature
+
+import tvm_ffi
 from tvm_ffi.stub import lib_state
 
 

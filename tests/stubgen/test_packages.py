@@ -32,7 +32,7 @@ def geometry(tmp_path):
 
 
 def test_stubs_match_the_stored_ones(shapes):
-    """These three may be refreshed; the stored `.py` files stay as an earlier release wrote them."""
+    """These three may be refreshed. The stored `.py` files must stay as they were written."""
     for name in ("shapes/_ffi_api.pyi", "shapes/_ffi_types.pyi", "shapes/_ffi_module.pyi"):
         fresh, stored = (
             (root / name).read_text().partition("\n\n")[2] for root in (shapes, STORED)

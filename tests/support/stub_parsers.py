@@ -4,6 +4,7 @@ import ast
 import warnings
 from pathlib import Path
 
+from support import synthetic
 from tvm_ffi.stub._blocks.bodies import Style
 from tvm_ffi.stub._blocks.scaffold import Scaffold
 from tvm_ffi.stub._blocks.source import Source
@@ -17,8 +18,6 @@ from tvm_ffi.stub._errors import StubError
 from tvm_ffi.stub._model import Field, Function, ObjectType, Registry
 from tvm_ffi.stub._registry import schema
 from tvm_ffi.stub._summary import Summary
-
-from support import synthetic
 
 REGISTRY = Registry(
     {"p.f": Function("p.f", (schema.signature(synthetic.signature("p.T", "int")),), "Doc.")},

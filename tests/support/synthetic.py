@@ -56,5 +56,5 @@ def library(built, path, records):
     path.parent.mkdir(parents=True, exist_ok=True)
     shutil.copy(built, path)
     text = "".join(f"{value}\0" for record in records for value in record)
-    Path(f"{path}.spec").write_bytes(text.encode())
+    Path(f"{path}.spec").write_bytes(text.encode("utf-8", "surrogateescape"))
     return path
