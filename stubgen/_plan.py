@@ -174,8 +174,6 @@ class _Planner:
         self.plan.folders.append(top)
         if source.suffix != ".py" or _is_users(path):
             self._summary.note("not written, as the module has a stub of its own", module)
-        elif b"tvm-ffi-stubgen(begin)" in source.read_bytes():
-            self._summary.note("not written, as tvm-ffi-stubgen fills the module's blocks", module)
         else:
             writer = self._writer(top, f"{parts[0]}.{ALIASES}" if depth > 1 else ALIASES)
             self._add(path, prefix, _beside(writer, module, source, self._bound(module_bindings)))

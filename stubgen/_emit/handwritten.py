@@ -24,13 +24,24 @@ def carry(file: Path, replaced: Collection[str]) -> Carried:
         module = ast.parse(file.read_bytes(), str(file))
     except (SyntaxError, ValueError) as error:
         raise StubError(f"cannot read the definitions in {file}: {error}") from None
-    statements = _Body(set(replaced), in_class=False).restate(module.body)
+    statements = _Body({*replaced, "__all__"}, in_class=False).restate(module.body)
     statements = [node for node in statements if not _is_plumbing(node, statements)]
+    statements += _fixed_all(module)
     names = {name for statement in statements for name in bound_names(statement)}
     lines = [line for statement in statements for line in _unparse(statement)]
     if any(_ANY in line for line in lines):
         lines.insert(0, f"from typing import Any as {_ANY}")
     return Carried(lines, names | {_ANY})
+
+
+def _fixed_all(module: ast.Module) -> list[ast.stmt]:
+    """Keep `__all__` only if one display gives all of it. Without it, a stub exports more."""
+    uses = sum(isinstance(node, ast.Name) and node.id == "__all__" for node in ast.walk(module))
+    for statement in module.body if uses == 1 else []:
+        match statement:
+            case ast.Assign([ast.Name("__all__")], ast.List(items) | ast.Tuple(items)):
+                return [statement] if all(isinstance(n, ast.Constant) for n in items) else []
+    return []
 
 
 def _unparse(statement: ast.stmt) -> list[str]:
@@ -116,8 +127,14 @@ class _Body:
             names = [ast.alias(alias.name, alias.asname or (alias.name if is_plain else None))]
             if isinstance(node, ast.Import):
                 yield ast.Import(names)
-            else:
+            elif not alias.asname or alias.asname == alias.name or alias.asname.startswith("_"):
                 yield ast.ImportFrom(node.module, names, node.level)
+            else:
+                hidden = f"_ffi_imported_{alias.asname}"
+                yield ast.ImportFrom(node.module, [ast.alias(alias.name, hidden)], node.level)
+                yield ast.Assign(
+                    [ast.Name(alias.asname, ast.Store())], ast.Name(hidden, ast.Load())
+                )
 
     def _function(self, node: Definition) -> Iterator[ast.stmt]:
         decorators = [ast.unparse(item).rpartition(".")[2] for item in node.decorator_list]
@@ -140,7 +157,7 @@ class _Body:
         yield node
 
     def _variables(self, node: ast.Assign | ast.AnnAssign) -> Iterator[ast.stmt]:
-        names = [name for name in bound_names(node) if name != "__all__" and self._claim(name)]
+        names = [name for name in bound_names(node) if self._claim(name)]
         targets = node.targets if isinstance(node, ast.Assign) else [node.target]
         if not (names and len(targets) == 1 and isinstance(targets[0], ast.Name)):
             yield from (_declare(name, _any()) for name in names)

@@ -65,10 +65,11 @@ SOURCES = {
     """,
     "transform.py": """
         import os.path
-        from collections import OrderedDict
+        from collections import OrderedDict, deque as Queue
         from typing import TypeVar
         from tvm_ffi import init_ffi_api
 
+        __all__ = ["Pass", "run"]
         T = TypeVar("T")
         LEVEL = 2
         CACHE = {}
@@ -151,7 +152,7 @@ def test_each_binding_module_gets_a_stub(root):
 def test_hand_written_definitions_stay_visible(root):
     stubs.gen("--import", "pkg", "--out", root)
     good = "t.run('a') + t.fallback(1) + t.LEVEL + t.first([1]) + t.Pass(1).level, t.CACHE"
-    good += ", t.wrapped('a', twice=1) + t.Pass(1).name, t.OrderedDict"
+    good += ", t.wrapped('a', twice=1) + t.Pass(1).name, t.OrderedDict, t.Queue[int](), t.__all__"
     bad = ["t.run(1)", "t.wrapped(1)", "t.Pass('a').name + 1", "t.missing"]
     (root / "uses.py").write_text("\n".join(["import pkg.transform as t", good, *bad]))
     errors = [

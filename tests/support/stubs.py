@@ -1,6 +1,7 @@
 """Runs the stub generator, and the type checkers on what it wrote."""
 
 import json
+import os
 import re
 import sys
 from pathlib import Path
@@ -9,7 +10,8 @@ from support import native, synthetic
 from support.external import ROOT, external
 from support.process import python
 
-MYPY_CACHE = ROOT / "build" / "mypy-stubs"
+# Two checkers at once must not share a cache.
+MYPY_CACHE = ROOT / "build" / "mypy-stubs" / os.environ.get("PYTEST_XDIST_WORKER", "")
 
 
 def library(path, records):
