@@ -75,6 +75,18 @@ def test_bad_input_is_named(arguments, kind, message):
         cpp.build_inline("bad", **{"cpp_sources": "int f();", **arguments})
 
 
+def test_text_beyond_ascii_reaches_the_compiler_in_an_ascii_locale():
+    done = process.script(
+        """
+        import tvm_ffi.cpp
+        tvm_ffi.cpp.build_inline("x", cpp_sources="// \\u65e5\\n#include <absent.h>")
+        """,
+        env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"},
+        check=False,
+    )
+    assert "x.cpp_sources:2:10: fatal error: absent.h" in done.stderr
+
+
 @pytest.mark.client
 def test_what_we_build_runs_on_the_peer():
     path = cpp.build_inline(

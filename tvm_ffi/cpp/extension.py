@@ -211,7 +211,8 @@ def _plan_text(
     functions = text.functions
     if not isinstance(functions, Mapping):
         functions = dict.fromkeys(_texts("functions", functions), "")
-    launches = bool(text.cubins) or _gpu.uses_cuda_runtime(map(os.fsencode, cpp))
+    host_code = (source.encode(errors="surrogateescape") for source in cpp)
+    launches = bool(text.cubins) or _gpu.uses_cuda_runtime(host_code)
     toolchain = flags.toolchain(launches or any(source.strip() for source in gpu))
     gpu_suffix = ".cc" if toolchain.backend == "sycl" else ".cu"
     generated = _inline.generate(name, cpp, gpu, gpu_suffix, functions)

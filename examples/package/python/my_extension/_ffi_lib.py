@@ -31,12 +31,16 @@ def _load(path: str, folders: list[str]) -> tvm_ffi.Module:
     )
 
 
-def _bind(key: str, parent: str, module: str, name: str, /, **renamed: str) -> None:
+def _bind(
+    key: str, parent: str, module: str, name: str, init: bool = True, /, **renamed: str
+) -> None:
     members: dict[str, Any] = {"__module__": module, "__slots__": ()}
     if "__dict__" in renamed.values():
         members["__dict__"] = property(lambda self: {})
     cls: Any = types.new_class(name, (CLASSES[parent],), {}, lambda body: body.update(members))
-    CLASSES[key] = tvm_ffi.register_object(key)(cls)
+    CLASSES[key] = tvm_ffi.register_object(key, init=init)(cls)
+    if not init:
+        cls.__init__ = cls.__ffi_init__
     fields = {field.name: field for field in cls.__tvm_ffi_type_info__.fields} if renamed else {}
     for new, old in renamed.items():
         if field := fields.get(old):
