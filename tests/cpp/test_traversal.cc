@@ -1,4 +1,5 @@
 #include <tvm/ffi/container/dict.h>
+#include <tvm/ffi/dtype.h>
 #include <tvm/ffi/extra/structural_equal.h>
 #include <tvm/ffi/extra/structural_mutate.h>
 #include <tvm/ffi/reflection/registry.h>
@@ -235,4 +236,9 @@ TEST(TheMacrosRecordAHandWrittenVisit) {
   auto paths = VisitErrorContext::FindAccessPaths(root, context);
   CHECK(paths.size() == 1);
   CHECK(paths[0]->PathEqual(reflection::AccessPath::Root()->ArrayItem(1)->ArrayItem(0)));
+}
+
+TEST(APieceOfAMessageMayItselfThrow) {
+  auto fail = [] { TVM_FFI_VISIT_THROW(KeyError, NewVar()) << DLDataType{kDLComplex, 64, 1}; };
+  CHECK_THROWS(fail(), "ValueError", "");
 }

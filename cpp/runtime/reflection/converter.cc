@@ -14,7 +14,7 @@
 #include <algorithm>
 
 #include "children.h"
-#include "structural/keep_gil.h"
+#include "core/keep_gil.h"
 #include "type_lookup.h"
 
 namespace tvm::ffi::dataclass {

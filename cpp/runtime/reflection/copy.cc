@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "children.h"
-#include "structural/keep_gil.h"
+#include "core/keep_gil.h"
 
 namespace tvm::ffi::dataclass {
 namespace {

@@ -9,7 +9,7 @@
 #include <optional>
 #include <thread>
 
-#include "structural/keep_gil.h"
+#include "core/keep_gil.h"
 
 namespace tvm::ffi::dataclass {
 

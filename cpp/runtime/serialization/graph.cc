@@ -2,8 +2,8 @@
 #include <tvm/ffi/extra/serialization.h>
 #include <tvm/ffi/reflection/registry.h>
 
-#include "../structural/contents.h"
 #include "graph_format.h"
+#include "structural/contents.h"
 
 namespace tvm::ffi {
 

@@ -9,9 +9,9 @@
 #include <array>
 #include <unordered_map>
 
-#include "../structural/contents.h"
 #include "graph_format.h"
 #include "json_document.h"
+#include "structural/contents.h"
 
 namespace tvm::ffi::impl {
 namespace {

@@ -6,10 +6,10 @@
 #include <tvm/ffi/extra/serialization.h>
 #include <tvm/ffi/reflection/creator.h>
 
-#include "../structural/contents.h"
-#include "../structural/field_reader.h"
 #include "graph_format.h"
 #include "json_writer.h"
+#include "structural/contents.h"
+#include "structural/field_reader.h"
 
 namespace tvm::ffi::impl {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <charconv>
 
-#include "../structural/trail.h"
+#include "structural/trail.h"
 
 namespace tvm::ffi::impl {
 

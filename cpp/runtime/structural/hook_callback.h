@@ -7,7 +7,7 @@
 #include <memory>
 #include <thread>
 
-#include "keep_gil.h"
+#include "core/keep_gil.h"
 
 namespace tvm::ffi::impl {
 

@@ -88,26 +88,15 @@ TVM_FFI_OUTLINE void RecordVisited(TVMFFIObject* error, AnyView node) noexcept t
   // Out of memory: the error matters more than its place.
 }
 
-// Collects a message and throws it, with a node as its place, at the end of the statement.
-class VisitThrower {
- public:
-  TVM_FFI_OUTLINE VisitThrower(const char* kind, SourcePlace place, const ObjectRef& node)
-      : kind_(kind), place_(place), node_(node) {}
-
-  [[noreturn]] TVM_FFI_OUTLINE ~VisitThrower() noexcept(false) {
-    Error error(kind_, message_.str(),
-                TVMFFIBacktrace(place_.file, place_.line, place_.function, 0));
-    RecordVisited(Header(error), node_);
+// Like Thrower, with a node as the error's place.
+struct VisitThrower {
+  [[noreturn]] TVM_FFI_OUTLINE void operator&(std::ostream& message) const {
+    Error error = Wrap<Error>(static_cast<Message&>(message).error());
+    RecordVisited(Header(error), node);
     throw error;
   }
 
-  std::ostringstream& stream() { return message_; }
-
- private:
-  const char* kind_;
-  SourcePlace place_;
-  ObjectRef node_;
-  std::ostringstream message_;
+  ObjectRef node;
 };
 
 }  // namespace impl
@@ -152,7 +141,9 @@ TVM_FFI_OUTLINE Error VisitErrorContext::EnrichVisitError(Error error,
   }
 
 // Like TVM_FFI_THROW, with `node` as the innermost object of the context.
-#define TVM_FFI_VISIT_THROW(Kind, node) \
-  ::tvm::ffi::impl::VisitThrower(#Kind, TVM_FFI_IMPL_HERE, (node)).stream()
+#define TVM_FFI_VISIT_THROW(Kind, node)                                                          \
+  ::tvm::ffi::impl::VisitThrower{(node)} &                                                       \
+      ::tvm::ffi::impl::Message(#Kind, TVMFFIBacktrace(__FILE__, __LINE__, TVM_FFI_FUNC_SIG, 0)) \
+          .stream()
 
 #endif  // TVM_FFI_EXTRA_VISIT_ERROR_CONTEXT_H_

@@ -1,4 +1,4 @@
-#include "keep_gil.h"
+#include "core/keep_gil.h"
 
 #include "core/builtins.h"
 

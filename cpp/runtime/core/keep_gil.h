@@ -1,6 +1,6 @@
 // Marks a function that has no name, and so no metadata, as one that keeps the GIL.
-#ifndef TVM_FFI_RUNTIME_STRUCTURAL_KEEP_GIL_H_
-#define TVM_FFI_RUNTIME_STRUCTURAL_KEEP_GIL_H_
+#ifndef TVM_FFI_RUNTIME_CORE_KEEP_GIL_H_
+#define TVM_FFI_RUNTIME_CORE_KEEP_GIL_H_
 
 #include <tvm/ffi/function.h>
 
@@ -12,4 +12,4 @@ Function KeepingGil(Function function);
 
 }  // namespace tvm::ffi::runtime
 
-#endif  // TVM_FFI_RUNTIME_STRUCTURAL_KEEP_GIL_H_
+#endif  // TVM_FFI_RUNTIME_CORE_KEEP_GIL_H_
