@@ -13,12 +13,8 @@ pytestmark = pytest.mark.client
 
 # Each entry covers the names that begin with it, and is explained in docs/switching.md.
 LACKING = {
-    "tvm_ffi:Shape.__from_tvm_ffi_object__",
-    "tvm_ffi.core:Bytes.__from_tvm_ffi_object__",
-    "tvm_ffi.core:String.__from_tvm_ffi_object__",
     "tvm_ffi.dataclasses.py_class:MISSING",
     "tvm_ffi.dataclasses.py_class:on_fields_resolved",
-    "tvm_ffi.error:TracebackManager",
 }
 
 COLUMNS = """
