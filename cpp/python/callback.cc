@@ -71,6 +71,8 @@ bool RunCallback(const Holder* callback, const TVMFFIAny* args, int32_t count, T
   return answer != nullptr && Converter().Convert(Ref(answer).get(), result);
 }
 
+thread_local bool finalised_here = false;
+
 int CallPython(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* result) {
   int status = 0;
   bool ran = WithGil([&] {
@@ -78,7 +80,10 @@ int CallPython(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* resu
       status = PassExceptionOn();
     }
   });
-  return ran ? status : impl::Raise("RuntimeError", "The Python interpreter has shut down");
+  if (LIKELY(ran)) return status;
+  // Few threads expect an error here, and an uncaught one would abort the exit. See ParkIfEnded.
+  while (!finalised_here) pause();
+  return impl::Raise("RuntimeError", "The Python interpreter has shut down");
 }
 
 int CallExternC(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* result) {
@@ -112,6 +117,7 @@ int KeyHook(void*, const TVMFFIAny* args, int32_t count, TVMFFIAny* result) {
 }  // namespace
 
 bool InitHolders(PyObject*) {
+  Py_AtExit([] { finalised_here = true; });
   void* function = nullptr;
   if (!Succeeded(TVMFFIFunctionCreate(nullptr, KeyHook, nullptr, &function))) return false;
   Owned hook;

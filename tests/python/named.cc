@@ -7,6 +7,7 @@
 #include <tvm/ffi/reflection/registry.h>
 
 #include <csignal>
+#include <thread>
 
 namespace named {
 
@@ -60,6 +61,20 @@ void FailBecause(Function cause) {
   }
 }
 
+// Calls the function once the interpreter is gone, from a new thread and then from the exiting one.
+void CallAtExit(Function function) {
+  static Function kept = function;
+  std::atexit([] {
+    std::thread([] { kept(); }).detach();
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    try {
+      kept();
+    } catch (const Error& error) {
+      std::puts(error.what());
+    }
+  });
+}
+
 TVM_FFI_STATIC_INIT_BLOCK() {
   refl::ObjectDef<RangeObj>()
       .def(refl::init<int64_t, int64_t>(), refl::arg("start"), refl::arg("stop") = 10)
@@ -90,6 +105,7 @@ TVM_FFI_STATIC_INIT_BLOCK() {
       .def("named.chore", [] { return ObjectRef(make_object<ChoreObj>()); })
       .def("named.holds_gil", HoldsGil)
       .def("named.keeps_gil", HoldsGil, refl::keep_gil())
+      .def("named.call_at_exit", CallAtExit)
       .def("named.interrupt", Interrupt)
       .def("named.fail_because", FailBecause);
 }

@@ -109,6 +109,16 @@ def test_cycle_through_a_field_is_collected(named):
     assert alive() is None
 
 
+def test_callbacks_after_the_interpreter_is_gone(named_path):
+    source = """
+        import sys, tvm_ffi
+        tvm_ffi.load_module(sys.argv[1])
+        tvm_ffi.get_global_func("named.call_at_exit")(print)
+    """
+    done = process.script(source, named_path)
+    assert (done.stdout, done.stderr) == ("The Python interpreter has shut down\n", "")
+
+
 def test_import_loads_nothing_heavy():
     source = """
         import sys
