@@ -90,6 +90,7 @@ struct Walk {
   bool skip_first;  // the caller described its own frame
   bool cross_boundary;
   long remaining;
+  bool left_binding = false;  // a walk from a callback starts inside the binding
 };
 
 _Unwind_Reason_Code AddFrame(_Unwind_Context* context, void* data) {
@@ -100,7 +101,9 @@ _Unwind_Reason_Code AddFrame(_Unwind_Context* context, void* data) {
   if (address == 0) return _URC_END_OF_STACK;
 
   auto [frame, is_boundary] = FindFrame(address - 1);  // within the call, not after it
-  if (frame->in_interpreter || (is_boundary && !walk.cross_boundary)) return _URC_END_OF_STACK;
+  if (frame->in_interpreter || (is_boundary && walk.left_binding && !walk.cross_boundary))
+    return _URC_END_OF_STACK;
+  walk.left_binding |= !is_boundary;
   for (size_t i = std::exchange(walk.skip_first, false); !is_boundary && i < frame->lines.size();
        ++i) {
     if (frame->lines[i].empty()) continue;
