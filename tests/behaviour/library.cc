@@ -262,7 +262,8 @@ TVM_FFI_STATIC_INIT_BLOCK() {
            })
       .def(PREFIX ".context_symbols", [] {
         Map<String, Any> symbols;
-        Module::VisitContextSymbols([&](String name, void* address) { symbols.Set(name, address); });
+        Module::VisitContextSymbols(
+            [&](String name, void* address) { symbols.Set(name, address); });
         return symbols;
       });
 }

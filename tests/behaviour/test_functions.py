@@ -45,6 +45,24 @@ def test_release_gil_and_attributes_can_be_assigned(lib):
     assert (function(1), function.release_gil, function.note) == (2, False, "mine")
 
 
+def test_function_subclass_as_cute_dsl_writes_it(lib):
+    class Compiled:
+        def __init__(self, name):
+            self.name = name
+
+    class Kernel(tvm_ffi.Function, Compiled):
+        def __init__(self, name):
+            Compiled.__init__(self, name)
+            assert self.__chandle__() == 0
+            self.__move_handle_from__(lib.adder(1))
+
+        def __call__(self, *args):
+            return self.name, tvm_ffi.Function.__call__(self, *args)
+
+    assert Kernel("kernel")(2) == ("kernel", 3)
+    assert lib.apply(Kernel("kernel"), 2) == 3
+
+
 def test_wrong_number_of_arguments(lib):
     with pytest.raises(TypeError, match=r"^Mismatched number of arguments"):
         lib.as_int(1, 2)

@@ -9,7 +9,7 @@ import threading
 
 import pytest
 from support.behaviour import library
-from support.isolation import isolated
+from support.isolation import assert_survives, isolated
 
 import tvm_ffi
 from tvm_ffi import Array, Dict, List, Map
@@ -85,6 +85,16 @@ def test_depth_that_compilers_build_is_answered(kind):
     assert all(check() for check in checks(a, b))
 
 
+@pytest.mark.parametrize("kind", WRAPPERS)
+@isolated
+def test_shared_parts_are_visited_once(kind):
+    # Unfolded, these would have 2**80 leaves.
+    a, b = (nest(lambda inner: WRAPPERS[kind]([inner, inner]), 80, 1) for _ in range(2))
+    assert tvm_ffi.structural_equal(a, b) and Array([a]) == [b]
+    assert tvm_ffi.structural_hash(a) == tvm_ffi.structural_hash(copy.deepcopy(b))
+    assert hash(Array([a])) == hash(pickle.loads(pickle.dumps(Array([b]))))
+
+
 @isolated
 def test_deep_python_value():
     class Standing:
@@ -156,6 +166,14 @@ def test_endless_recursion_through_native_code():
     on_a_small_stack(run)
     sys.setrecursionlimit(10**8)
     run()
+
+
+@isolated
+def test_cyclic_access_path():
+    path = tvm_ffi.access_path.AccessPath.root().attr("a")
+    type(path).parent.set(path, path)
+    uses = [repr, hash, type(path).to_steps, path.is_prefix_of, path.attr("b").is_prefix_of]
+    assert_survives((use, functools.partial(use, path)) for use in uses)
 
 
 @isolated
