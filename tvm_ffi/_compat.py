@@ -10,9 +10,8 @@ Those that are our own internals too live where they are used:
 
 from __future__ import annotations
 
-from tvm_ffi._dtype import dtype
-
 from tvm_ffi import core
+from tvm_ffi._dtype import dtype
 
 
 class _NumpyDtypeNames:
