@@ -13,7 +13,6 @@ pytestmark = pytest.mark.client
 
 # Each entry covers the names that begin with it, and is explained in docs/switching.md.
 LACKING = {
-    "tvm_ffi.dataclasses.py_class:MISSING",
     "tvm_ffi.dataclasses.py_class:on_fields_resolved",
 }
 

@@ -12,6 +12,8 @@ from support.external import ROOT, external
 from tvm_ffi import structural_equal
 from tvm_ffi.serialization import from_json_graph_str, to_json_graph_str
 
+pytestmark = pytest.mark.client
+
 SEEDS = 150
 
 

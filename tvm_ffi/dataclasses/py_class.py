@@ -7,6 +7,7 @@ from typing import Any, TypeVar, overload
 
 from typing_extensions import dataclass_transform
 
+from ..core import MISSING as MISSING
 from ._definition import STRUCTURAL_KINDS, define
 from ._dunders import Options
 from .field import Field, field
