@@ -45,7 +45,7 @@ class CounterObj : public Object {
  public:
   explicit CounterObj(int64_t start) : count(start) {}
   int64_t count;
-  int64_t Advance(int64_t step) { return count += step; }
+  int64_t Advance(int64_t step) { return count = static_cast<uint64_t>(count) + step; }
   static constexpr bool _type_mutable = true;
   TVM_FFI_DECLARE_OBJECT_INFO_FINAL(PREFIX ".Counter", CounterObj, Object);
 };

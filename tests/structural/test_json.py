@@ -3,6 +3,8 @@ import math
 import random
 import re
 import struct
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -109,11 +111,20 @@ def test_writing():
         stringify([1], 2**30)
 
 
-def test_what_could_not_be_read_is_not_written():
+@pytest.fixture
+def roomy_thread():
+    """A sanitizer makes frames larger, so that the usual stack would end before the limit does."""
+    usual = threading.stack_size(64 << 20)
+    with ThreadPoolExecutor(1) as pool:
+        yield lambda function, *args: pool.submit(function, *args).result()
+    threading.stack_size(usual)
+
+
+def test_what_could_not_be_read_is_not_written(roomy_thread):
     deepest = "[" * 10_000 + "]" * 10_000
-    assert stringify(parse(deepest)) == deepest
+    assert roomy_thread(stringify, parse(deepest)) == deepest
     with pytest.raises(RecursionError, match="10000 levels"):
-        stringify([parse(deepest)])
+        roomy_thread(stringify, [parse(deepest)])
     ring = List([])
     ring.append(ring)
     with pytest.raises(RecursionError, match="contains itself"):
