@@ -51,6 +51,10 @@ class Shape(tuple[int, ...], PyNativeObject):
             raise ValueError("Shape must be a tuple of integers")
         return super().__new__(cls, [extent.__index__() for extent in extents])
 
+    def __getstate__(self) -> dict[str, Any] | None:
+        # The native object is made again at first use.
+        return {k: v for k, v in vars(self).items() if k != "_tvm_ffi_cached_object"} or None
+
     def __from_tvm_ffi_object__(cls: Any, obj: core.CObject) -> Any:
         return cls(core._round_trip(obj))
 

@@ -23,7 +23,8 @@ inline Hooks hooks;
 
 // Interned attribute names.
 struct Names {
-  PyObject *init, *init_base, *parameters, *origin, *dtype, *obj, *value, *error, *from_object;
+  PyObject *init, *init_base, *parameters, *origin, *dtype, *obj, *value, *error, *from_object,
+      *cached;
 };
 inline Names names;
 

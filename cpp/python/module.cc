@@ -55,6 +55,7 @@ void InitSharedState() {
   names.value = intern("value");
   names.error = intern("__tvm_ffi_error__");
   names.from_object = intern("__from_tvm_ffi_object__");
+  names.cached = intern("_tvm_ffi_cached_object");
   std::fill_n(reinterpret_cast<PyObject**>(&hooks), sizeof hooks / sizeof(PyObject*), Py_None);
 #ifdef Py_GIL_DISABLED
   Lock::sentinel = Checked(PyList_New(0));

@@ -11,6 +11,7 @@
 #include "globals.h"
 #include "hooks.h"
 #include "scalars.h"
+#include "shape.h"
 #include "tensor.h"
 
 namespace tvm::ffi::python {
@@ -69,21 +70,6 @@ bool ConvertDataType(PyObject* value, TVMFFIAny* out) {
   *out = impl::MakeValue(kTVMFFIDataType);
   out->v_dtype = reinterpret_cast<DataTypeObject*>(value)->dtype;
   return true;
-}
-
-bool ConvertShape(PyObject* extents, TVMFFIAny* out) {
-  size_t size = PyTuple_GET_SIZE(extents);
-  constexpr size_t kFixed = sizeof(TVMFFIObject) + sizeof(TVMFFIShapeCell);
-  auto* shape = static_cast<TVMFFIObject*>(std::malloc(kFixed + size * sizeof(int64_t)));
-  if (shape == nullptr) return PyErr_NoMemory();
-  impl::InitHeader(shape, kTVMFFIShape, &impl::FreeObject);
-  auto* data = reinterpret_cast<int64_t*>(TVMFFIShapeGetCellPtr(shape) + 1);
-  *TVMFFIShapeGetCellPtr(shape) = {data, size};
-  for (size_t i = 0; i < size; ++i) {
-    data[i] = PyLong_AsLongLong(PyTuple_GET_ITEM(extents, i));
-    if (data[i] == -1 && PyErr_Occurred()) return std::free(shape), false;
-  }
-  return Hold(shape, out);
 }
 
 bool ConvertPointer(PyObject* pointer, TVMFFIAny* out) {
@@ -159,7 +145,7 @@ bool Converter::Convert(PyObject* value, Conversion how, TVMFFIAny* out) {
     case Kind::kDict:
       return ConvertNested(value, how.kind == Kind::kDict, out);
     case Kind::kShape:
-      return ConvertShape(value, out);
+      return Hold(NativeShape(value), out);
     case Kind::kPointer:
       return ConvertPointer(value, out);
     case Kind::kException:

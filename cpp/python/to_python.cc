@@ -5,6 +5,7 @@
 #include "call.h"
 #include "hooks.h"
 #include "scalars.h"
+#include "shape.h"
 #include "tensor.h"
 #include "to_native.h"
 
@@ -44,8 +45,9 @@ PyObject* CopyOut(const TVMFFIAny& value) {
     case kTVMFFIBytes:
       return AsSubclass(hooks.bytes_class, BytesOf(impl::Content(value)));
     case kTVMFFIShape: {
-      const TVMFFIShapeCell* shape = TVMFFIShapeGetCellPtr(value.v_obj);
-      return AsSubclass(hooks.shape_class, TupleOfInts(shape->data, shape->size));
+      const TVMFFIShapeCell* cell = TVMFFIShapeGetCellPtr(value.v_obj);
+      Ref shape(AsSubclass(hooks.shape_class, TupleOfInts(cell->data, cell->size)));
+      return shape && RememberNative(shape.get(), value.v_obj) ? shape.release() : nullptr;
     }
     case kTVMFFIBigInt: {
       Ref words(BytesOf(impl::View(TVMFFIBigIntGetContentByteArray(&value))));

@@ -160,6 +160,14 @@ def test_device():
         device("cuda:x")
 
 
+def test_a_shape_stays_one_native_object(lib):
+    shape = Shape([2, 3])
+    mapping = Map({shape: "first", Shape([4]): "second"})
+    assert mapping[shape] == mapping[lib.echo(shape)] == "first"
+    assert [mapping[key] for key in mapping] == ["first", "second"]
+    assert pickle.loads(pickle.dumps(shape)) == (2, 3)
+
+
 def test_shape():
     assert isinstance(Shape([2, 3]), tuple)
     with pytest.raises(ValueError, match=r"^Shape must be a tuple of integers"):
