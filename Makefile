@@ -2,12 +2,13 @@
 #
 #   make demo          build, then compile an extension, generate its stubs, call it and check it
 #   make test          the tests; those that need `make external` are skipped without it
+#   make test-runtime  those that need no type checker and build no project
 #   make external      the peer, the real clients and what they need (several GB, with torch)
 #   make test-clients  XGrammar, Apache TVM and FlashInfer's sources on this runtime
 #   make lint          formatting, types and stub drift
 #   make asan, tsan    the tests under sanitizers
 #
-# For another interpreter: make test PYTHON=python3.13 VENV=build/venv-3.13
+# For another interpreter: make test-runtime PYTHON=python3.13 VENV=build/venv-3.13
 
 PYTHON ?= python3
 VENV ?= .venv
@@ -16,16 +17,20 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 BUILD := build/$(notdir $(VENV))-native
 PIP := $(VENV)/bin/python -m pip --disable-pip-version-check --quiet
 PYTEST := $(VENV)/bin/pytest --numprocesses $(JOBS) --dist loadfile --timeout 900 $(PYTEST_ARGS)
+RUNTIME_TESTS := not tooling and not client and not install and not gpu
 SOURCES := CMakeLists.txt $(shell find cpp stubgen tvm_ffi -type f -not -name '*.pyc')
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: demo test test-clients external lint asan tsan
+.PHONY: demo test test-runtime test-clients external lint asan tsan
 
-demo: $(VENV)/.installed
+demo: $(VENV)/.installed $(VENV)/.group-demo
 	$(VENV)/bin/python examples/quickstart/run.py
 
 test: $(VENV)/.installed $(VENV)/.group-test
 	TVM_FFI_TEST_WHEEL="$$(realpath $(BUILD)/wheel/*.whl)" $(PYTEST) -m "not client"
+
+test-runtime: $(VENV)/.installed $(VENV)/.group-runtime
+	$(PYTEST) -m "$(RUNTIME_TESTS)"
 
 test-clients: $(VENV)/.installed external
 	$(PYTEST) -m client
@@ -48,7 +53,7 @@ $(VENV)/.group-%: pyproject.toml $(VENV)/.created
 	$(PIP) install --group $*
 	touch $@
 
-$(VENV)/.installed: $(VENV)/.group-demo $(SOURCES)
+$(VENV)/.installed: $(VENV)/.group-build $(SOURCES)
 	@echo "Building the runtime. The first time takes a few minutes."
 	rm -rf $(BUILD)/wheel
 	$(PIP) wheel . --no-deps --no-build-isolation -Cbuild-dir=$(BUILD) --wheel-dir $(BUILD)/wheel
@@ -73,10 +78,10 @@ external: $(EXTERNAL) $(VENV)/.group-test $(VENV)/.group-external
 # Python itself is not instrumented, so the sanitizer's runtime is preloaded. It must come with the
 # C++ library, or it cannot follow exceptions.
 asan: SANITIZE := address,undefined
-asan: SELECTED := not tooling and not client and not install and not gpu
+asan: SELECTED := $(RUNTIME_TESTS)
 tsan: SANITIZE := thread
-tsan: SELECTED := threads and not tooling and not client
-asan tsan: $(VENV)/.installed $(VENV)/.group-test
+tsan: SELECTED := threads and $(RUNTIME_TESTS)
+asan tsan: $(VENV)/.installed $(VENV)/.group-runtime
 	$(PIP) install . --no-deps --no-build-isolation --upgrade --target $(BUILD)-$@/site \
 	  -Cbuild-dir=$(BUILD)-$@ -Ccmake.define.TVM_FFI_SANITIZE=$(SANITIZE) \
 	  -Ccmake.define.CMAKE_CXX_FLAGS_RELEASE=-Og

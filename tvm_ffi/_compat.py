@@ -23,7 +23,7 @@ class _NumpyDtypeNames:
         codes = "? i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8"
         kinds = [numpy.dtype(code) for code in codes.split()]
         try:
-            import ml_dtypes
+            import ml_dtypes  # type: ignore[import-not-found, unused-ignore]
         except ImportError:
             pass
         else:
