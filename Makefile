@@ -50,7 +50,7 @@ $(VENV)/.created:
 
 .PRECIOUS: $(VENV)/.group-%
 $(VENV)/.group-%: pyproject.toml $(VENV)/.created
-	$(PIP) install --group $*
+	$(PIP) install --prefer-binary --group $*
 	touch $@
 
 $(VENV)/.installed: $(VENV)/.group-build $(SOURCES)
