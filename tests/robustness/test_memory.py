@@ -64,6 +64,8 @@ def test_exception_from_a_callback_is_released():
     assert alive() is None
 
 
+# Free-threaded CPython 3.13 frees no class once a second thread has run.
+@isolated
 def test_classes_of_arguments_are_not_kept_alive():
     alive = []
     for number in range(3000):
