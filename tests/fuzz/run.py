@@ -37,6 +37,7 @@ SEEDS = {
         graph(NONE, ("ffi.IntEnum", 1), ("ffi.VisitInterrupt", {"value": 0})),
     ],
     "dtype": b"float32x4 bfloat16xvscalex2 float4_e2m1fn_x2 fp8_e4m3 custom[a]8 bool".split(),
+    "device": b"cpu cuda:1 rocm_host:2147483647".split(),
     "blob": [blob([0, 2, 3, 3], [1, 2, 2], b"_lib", b"empty", b"data", b"empty", b"")],
 }
 
