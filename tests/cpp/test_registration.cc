@@ -1,5 +1,5 @@
 // Functions and classes, their parameter names and defaults.
-#include <tvm/ffi/container/array.h>
+#include <tvm/ffi/container/tensor.h>
 #include <tvm/ffi/extra/json.h>
 #include <tvm/ffi/reflection/registry.h>
 
@@ -88,6 +88,28 @@ TEST(BadNamesAreRefused) {
   CHECK_THROWS(define(refl::arg("x") = 1, y), "ValueError", "needs a default");
   CHECK_THROWS(define(x, refl::arg("y") = Bytes()), "TypeError", "cannot be a default");
   CHECK(!Function::GetGlobal("registration.bad"));
+}
+
+TEST(NamesAreNeverFormats) {
+  refl::GlobalDef().def("registration.%s%n", Scale, refl::arg("%d"), refl::arg("%s") = 1,
+                        refl::Metadata({{"%s", "%n"}}));
+  CHECK_THROWS(Function::GetGlobalRequired("registration.%s%n")(), "TypeError",
+               "`registration.%s%n(%d: float, %s: float) -> float`");
+  JsonObject metadata = MetadataOf("registration.%s%n");
+  CHECK(metadata["arg_names"].cast<String>() == R"(["%d","%s"])" &&
+        metadata["%s"].cast<String>() == "%n");
+}
+
+TEST(InheritedMembersCanBeRegistered) {
+  refl::GlobalDef()
+      .def_method("registration.product", &Shape::Product)
+      .def_method("registration.rank", &Tensor::ndim)
+      .def_method("registration.view_rank", &TensorView::ndim);
+  CHECK(Function::GetGlobalRequired("registration.product")(Shape{2, 3}).cast<int>() == 6);
+  DLTensor matrix{};
+  matrix.ndim = 2;
+  CHECK(Function::GetGlobalRequired("registration.view_rank")(&matrix).cast<int>() == 2);
+  CHECK_THROWS(Function::GetGlobalRequired("registration.rank")(nullptr), "TypeError", "None");
 }
 
 TEST(AClassIsReflected) {

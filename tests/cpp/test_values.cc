@@ -94,13 +94,19 @@ TEST(Strings) {
   CHECK(Any(Bytes("ab", 2)).cast<std::string>() == "ab");
   CHECK(EscapeStringJSON("\"/\x01é") == R"("\"\/\u0001é")" &&
         EscapedStringPy("é\n\xff") == R"("\u00e9\n\xff")");
+  String zero("\0\x7f%", 3);
+  CHECK(EscapeStringJSON(zero) == R"("\u0000\u007f%")" &&
+        EscapedStringPy(zero) == R"("\x00\x7f%")");
 }
 
 TEST(NamesConvertToDtypesAndDevices) {
   CHECK(Any("bf16x2").cast<DLDataType>() == DLDataType{kDLBfloat, 16, 2});
   CHECK(DTypeAbbrev(StringToDLDataType("float8_e4m3fn")) == "f8_e4m3fn");
   CHECK(Any("cuda:12").cast<DLDevice>().device_id == 12);
-  for (const char* bad : {"cuda:", "cuda:1 junk", "cuda:-1", "cuda:4294967297", "gpu"}) {
+  CHECK(DTypeAbbrev({kDLBfloat, 16, 1}) == "bf16" && DTypeAbbrev({kDLUInt, 8, 4}) == "u8x4");
+  CHECK(!Any(1).try_cast<DLDevice>() && !Any(1).try_cast<DLDataType>());
+  for (const char* bad :
+       {"", ":", ":0", "cud", "cuda:", "cuda:1 junk", "cuda:-1", "cuda:4294967297", "gpu"}) {
     CHECK(!Any(bad).try_cast<DLDevice>());
   }
 }
@@ -179,6 +185,30 @@ TEST(ErrorsKeepTheirPlace) {
   CHECK_THROWS(Function::FromTyped([] { throw std::logic_error("plain"); })(), "InternalError",
                "plain");
   CHECK_THROWS(Function::FromTyped([] { throw 1; })(), "InternalError", "no std::exception");
+}
+
+TEST(AMessageArrivesAsItWasWritten) {
+  auto thrown = [](auto write) -> std::string {
+    try {
+      TVM_FFI_THROW(ValueError) << +write;
+    } catch (const Error& error) {
+      return error.message();
+    }
+  };
+  CHECK(thrown([](std::ostream& out) -> auto& { return out; }).empty());
+  CHECK(thrown([](std::ostream& out) -> auto& { return out.write("a\0%s", 4); }) ==
+        std::string("a\0%s", 4));
+  CHECK(thrown([](std::ostream& out) -> auto& { return (out << "long").seekp(0) << "s"; }) ==
+        "song");
+  CHECK(thrown([](std::ostream& out) -> auto& { return out << std::string(100000, 'x'); }).size() ==
+        100000);
+}
+
+TEST(AnErrorKeepsItsLinks) {
+  Error cause("K", "cause", ""), outer("K", "outer", "a\n\nb", cause, Array<int>{1});
+  CHECK(outer.cause_chain()->same_as(cause) && outer.extra_context()->as<Array<int>>());
+  CHECK(!cause.cause_chain() && !cause.extra_context());
+  CHECK(outer.FullMessage() == "Traceback (most recent call last):\nb\n\na\nK: outer\n");
 }
 
 TEST(AMessageThatCannotBeWrittenIsAnErrorToo) {

@@ -40,6 +40,17 @@ def test_pieces_are_joined_and_functions_exported_with_their_docs():
     assert module.get_function_doc("twice") == DOC
 
 
+def test_a_snippet_gets_whole_standard_headers():
+    source = """std::string padded(int64_t x) {
+      std::vector<int64_t> both = {x, 7};
+      std::ostringstream text;
+      text << std::setw(3) << std::ranges::max(both);
+      return text.str();
+    }"""
+    module = cpp.load_inline("padded", cpp_sources=source, functions="padded", extra_cflags=QUICK)
+    assert module.padded(42) == " 42"
+
+
 def test_edited_text_takes_effect_in_a_fixed_directory(tmp_path):
     (tmp_path / "main.cpp").write_text("the user's own file")
     options = {"functions": "value", "build_directory": tmp_path, "extra_cflags": QUICK}

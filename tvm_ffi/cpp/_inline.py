@@ -6,6 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 _HEADERS = ("container/tensor.h", "dtype.h", "error.h", "extra/c_env_api.h", "function.h")
+# A snippet often has no includes of its own, so it gets the standard headers whole.
+_PREAMBLE = "#undef TVM_FFI_WHOLE_STD_HEADERS\n#define TVM_FFI_WHOLE_STD_HEADERS\n" + "".join(
+    f"#include <tvm/ffi/{header}>\n" for header in _HEADERS
+)
 _ESCAPES = {code: f"\\{code:03o}" for code in (*range(32), *b'"\\?', 127)}
 
 
@@ -40,7 +44,7 @@ def generate(
             pieces[f"{name}.functions"], exports = exports, ""
         # Each piece is also a file of its own, from which the compiler quotes the faulty line.
         generated.files.update(pieces)
-        text = "".join(f"#include <tvm/ffi/{header}>\n" for header in _HEADERS)
+        text = _PREAMBLE
         text += "".join(f"#line 1 {_literal(file)}\n{piece}\n\n" for file, piece in pieces.items())
         generated.add_unit(f"{name}.{kind}_inline{suffix}", text)
     return generated

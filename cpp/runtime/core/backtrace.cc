@@ -30,7 +30,7 @@ struct Cache {
   std::set<const void*> boundaries;
 };
 
-bool StartsWithAny(std::string_view text, impl::Pieces starts) {
+bool StartsWithAny(std::string_view text, std::initializer_list<std::string_view> starts) {
   return std::any_of(starts.begin(), starts.end(),
                      [&](std::string_view start) { return text.substr(0, start.size()) == start; });
 }

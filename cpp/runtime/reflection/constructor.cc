@@ -100,10 +100,12 @@ class Constructor {
     // Keywords mostly come in the order of the fields, so each search starts where the last ended.
     for (size_t i = marker + 1, field = marker; i < count; i += 2, ++field) {
       if (i + 1 == count) Refuse({"KWARGS requires an even number of key-value arguments"});
-      std::optional<std::string_view> name = impl::TryText(&args[i]);
-      if (!name) Refuse({"keywords must be strings, not ", impl::TypeKey(args[i].type_index)});
-      field = FindParameter(*name, field);
-      if (given[field] != nullptr) Refuse({"got multiple values for argument '", *name, "'"});
+      impl::Piece name = impl::TextOf(&args[i]);
+      if (name.data == nullptr) {
+        Refuse({"keywords must be strings, not ", impl::TypeKey(args[i].type_index)});
+      }
+      field = FindParameter(impl::View(name), field);
+      if (given[field] != nullptr) Refuse({"got multiple values for argument '", name, "'"});
       given[field] = &args[i + 1];
     }
   }

@@ -236,8 +236,8 @@ bool Converter::ConvertPlain(Any& value, std::string& why) const {
 bool Converter::ConvertObject(Any& value, std::string& why) const {
   static const Column hooks("__ffi_convert__");
   if (type_ == kTVMFFIShape) return CastInPlace<Shape>(value) || Refuse(value, why);
-  if (std::optional<Enum> member = impl::FindEnumMemberByValue(type_, value)) {
-    value = *std::move(member);
+  if (Enum member = impl::FindEnumMemberByValue(type_, value); member.defined()) {
+    value = std::move(member);
     return true;
   }
   if (type_ < kTVMFFIDynObjectBegin || hooks[type_] == nullptr) return Refuse(value, why);

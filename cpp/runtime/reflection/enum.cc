@@ -39,7 +39,7 @@ EnumState StateOf(int32_t type_index) {
 Any MemberByValue(int32_t type_index, Any value) {
   RequireObjectType(type_index);
   if (impl::Derives(value.type_index(), type_index)) return value;
-  if (std::optional<Enum> member = impl::FindEnumMemberByValue(type_index, value)) return *member;
+  if (Enum member = impl::FindEnumMemberByValue(type_index, value); member.defined()) return member;
   impl::Throw("TypeError", {"expected ", impl::TypeKey(type_index),
                             " or the value of a member, got ", ReprPrint(value).view()});
 }

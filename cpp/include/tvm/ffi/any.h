@@ -74,7 +74,11 @@ class AnyView : public impl::ValueReader {
   }
 
   void reset() noexcept { raw_ = {}; }
-  void swap(AnyView& other) noexcept { std::swap(raw_, other.raw_); }
+  void swap(AnyView& other) noexcept {
+    TVMFFIAny held = raw_;
+    raw_ = other.raw_;
+    other.raw_ = held;
+  }
 
   TVMFFIAny CopyToTVMFFIAny() const noexcept { return raw_; }
   static AnyView CopyFromTVMFFIAny(TVMFFIAny raw) noexcept {
@@ -194,7 +198,7 @@ struct AnyTraits : TypeTraitsBase {
   static std::optional<T> TryCastFromAnyView(const TVMFFIAny* value) {
     return CopyFromAnyViewAfterCheck(value);
   }
-  static std::string TypeStr() { return Join({std::is_same_v<T, Any> ? "Any" : "AnyView"}); }
+  static std::string TypeStr() { return Owned(std::is_same_v<T, Any> ? "Any" : "AnyView"); }
   static std::string TypeSchema() { return Schema("Any"); }
 };
 
@@ -238,7 +242,11 @@ namespace detail {
 struct AnyUnsafe : ObjectUnsafe {
   static TVMFFIAny MoveAnyToTVMFFIAny(Any&& any) { return any.Detach(); }
   static Any MoveTVMFFIAnyRawToAny(TVMFFIAny owned) { return Any::Adopt(owned); }
-  static Any MoveTVMFFIAnyToAny(TVMFFIAny* owned) { return Any::Adopt(std::exchange(*owned, {})); }
+  static Any MoveTVMFFIAnyToAny(TVMFFIAny* owned) {
+    Any any = Any::Adopt(*owned);
+    *owned = {};
+    return any;
+  }
   static const TVMFFIAny* TVMFFIAnyPtrFromAny(const Any& any) { return &any.raw(); }
 
   template <typename T>

@@ -8,7 +8,7 @@ namespace tvm::ffi {
 namespace impl {
 
 struct DeviceName {
-  std::string_view name;
+  const char* name;
   DLDeviceType type;
 };
 
@@ -35,37 +35,42 @@ TVM_FFI_LOCAL inline constexpr DeviceName kDeviceNames[] = {{"cpu", kDLCPU},
                                                             {"tpu_host", kDLTPUHost},
                                                             {"ascend", kDLAscend}};
 
-TVM_FFI_OUTLINE std::optional<DLDevice> ParseDevice(std::string_view text) {
-  size_t colon = text.find(':');
+TVM_FFI_OUTLINE bool ParseDevice(Piece text, DLDevice& device) {
+  size_t colon = 0;
+  while (colon < text.size && text.data[colon] != ':') ++colon;
+  if (colon + 1 == text.size) return false;
   int64_t id = 0;
-  if (colon != text.npos) {
-    if (colon + 1 == text.size()) return std::nullopt;
-    for (char digit : text.substr(colon + 1)) {
-      id = id * 10 + (digit - '0');
-      if (digit < '0' || digit > '9' || id > INT32_MAX) return std::nullopt;
-    }
+  for (size_t i = colon + 1; i < text.size; ++i) {
+    id = id * 10 + (text.data[i] - '0');
+    if (text.data[i] < '0' || text.data[i] > '9' || id > INT32_MAX) return false;
   }
   for (const DeviceName& known : kDeviceNames) {
-    if (known.name == text.substr(0, colon)) return DLDevice{known.type, static_cast<int32_t>(id)};
+    if (std::strlen(known.name) != colon || std::memcmp(known.name, text.data, colon) != 0)
+      continue;
+    device = {known.type, static_cast<int32_t>(id)};
+    return true;
   }
-  return std::nullopt;
+  return false;
 }
+
+template <typename Device>
+struct DeviceTraits : InlineTraits<DeviceTraits<Device>, Device, kTVMFFIDevice> {
+  static void CopyToAnyView(Device device, TVMFFIAny* out) {
+    *out = MakeValue(kTVMFFIDevice);
+    out->v_device = device;
+  }
+  static Device CopyFromAnyViewAfterCheck(const TVMFFIAny* value) { return value->v_device; }
+  static std::optional<Device> TryCastFromAnyView(const TVMFFIAny* value) {
+    if (value->type_index == kTVMFFIDevice) return value->v_device;
+    if (Device named; ParseDevice(TextOf(value), named)) return named;
+    return std::nullopt;
+  }
+};
 
 }  // namespace impl
 
 template <>
-struct TypeTraits<DLDevice> : impl::InlineTraits<TypeTraits<DLDevice>, DLDevice, kTVMFFIDevice> {
-  static void CopyToAnyView(DLDevice device, TVMFFIAny* out) {
-    *out = impl::MakeValue(kTVMFFIDevice);
-    out->v_device = device;
-  }
-  static DLDevice CopyFromAnyViewAfterCheck(const TVMFFIAny* value) { return value->v_device; }
-  static std::optional<DLDevice> TryCastFromAnyView(const TVMFFIAny* value) {
-    if (CheckAnyStrict(value)) return value->v_device;
-    if (auto name = impl::TryText(value)) return impl::ParseDevice(*name);
-    return std::nullopt;
-  }
-};
+struct TypeTraits<DLDevice> : impl::DeviceTraits<DLDevice> {};
 
 }  // namespace tvm::ffi
 

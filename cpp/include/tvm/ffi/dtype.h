@@ -33,29 +33,34 @@ inline bool DTypeIsFloat(DLDataType dtype) {
 
 // The short spelling, such as `f32` or `u8x4`.
 inline std::string DTypeAbbrev(DLDataType dtype) {
-  std::string name = DLDataTypeToString(dtype);
-  if (name.empty()) return "void";
-  if (DTypeIsInt(dtype) || DTypeIsFloat(dtype)) {
-    size_t kept = dtype.code == kDLBfloat ? 2 : 1;
-    name.erase(kept, name.find_first_of("0123456789") - kept);
-  }
-  return name;
+  String name = DLDataTypeToString(dtype);
+  if (name.empty()) return impl::Owned("void");
+  if (!DTypeIsInt(dtype) && !DTypeIsFloat(dtype)) return impl::Owned(name.view());
+  const char* width = name.c_str() + std::strcspn(name.c_str(), "0123456789");
+  return impl::Join({{name.data(), dtype.code == kDLBfloat ? 2u : 1u}, width});
 }
 
-template <>
-struct TypeTraits<DLDataType>
-    : impl::InlineTraits<TypeTraits<DLDataType>, DLDataType, kTVMFFIDataType> {
-  static void CopyToAnyView(DLDataType dtype, TVMFFIAny* out) {
-    *out = impl::MakeValue(kTVMFFIDataType);
+namespace impl {
+
+template <typename DataType>
+struct DataTypeTraits : InlineTraits<DataTypeTraits<DataType>, DataType, kTVMFFIDataType> {
+  static void CopyToAnyView(DataType dtype, TVMFFIAny* out) {
+    *out = MakeValue(kTVMFFIDataType);
     std::memcpy(out->v_bytes, &dtype, sizeof dtype);
   }
-  static DLDataType CopyFromAnyViewAfterCheck(const TVMFFIAny* value) { return value->v_dtype; }
-  static std::optional<DLDataType> TryCastFromAnyView(const TVMFFIAny* value) {
-    if (CheckAnyStrict(value)) return value->v_dtype;
-    if (auto name = impl::TryText(value)) return StringToDLDataType(String(*name));
-    return std::nullopt;
+  static DataType CopyFromAnyViewAfterCheck(const TVMFFIAny* value) { return value->v_dtype; }
+  static std::optional<DataType> TryCastFromAnyView(const TVMFFIAny* value) {
+    if (value->type_index == kTVMFFIDataType) return value->v_dtype;
+    Piece name = TextOf(value);
+    if (name.data == nullptr) return std::nullopt;
+    return StringToDLDataType(String(name));
   }
 };
+
+}  // namespace impl
+
+template <>
+struct TypeTraits<DLDataType> : impl::DataTypeTraits<DLDataType> {};
 
 }  // namespace tvm::ffi
 

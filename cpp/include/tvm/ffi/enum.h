@@ -87,28 +87,29 @@ namespace impl {
 TVM_FFI_LOCAL inline EnumStateObj* FindEnumState(int32_t type_index) {
   TVMFFIAny entry = ColumnEntry(FindColumn(type_attr::kEnumState.name), type_index);
   if (entry.type_index == kTVMFFINone) return nullptr;
-  return const_cast<EnumStateObj*>(Cast<EnumState>(entry).get());
+  RequireStrictly<EnumState>(entry);
+  return FromHeader<EnumStateObj>(entry.v_obj);
 }
 
-inline std::optional<Enum> FindEnumMember(int32_t type_index, const Any& index) {
+// Null if there is no such member.
+TVM_FFI_LOCAL inline Enum FindEnumMember(int32_t type_index, const Any& index) {
   const EnumStateObj* state = FindEnumState(type_index);
-  if (state == nullptr || !state->indexes.defined()) return std::nullopt;
+  if (state == nullptr || !state->indexes.defined()) return Enum(UnsafeInit{});
   const Table& table = TableOf(Header(state->indexes));
   uint64_t at = Find(table, index.raw());
-  if (at == kNoPosition) return std::nullopt;
-  return Cast<Enum>(table.at(at).value);
+  return at == kNoPosition ? Enum(UnsafeInit{}) : CopyStrictly<Enum>(table.at(at).value);
 }
 
 // Finds the member of an IntEnum by an integer, or of a StrEnum by a string.
-inline std::optional<Enum> FindEnumMemberByValue(int32_t type_index, const Any& value) {
+TVM_FFI_LOCAL inline Enum FindEnumMemberByValue(int32_t type_index, const Any& value) {
   bool fits = value.type_index() == kTVMFFIInt
                   ? IsInstance<IntEnumObj>(type_index)
                   : IsString(value.raw()) && IsInstance<StrEnumObj>(type_index);
-  return fits ? FindEnumMember(type_index, value) : std::nullopt;
+  return fits ? FindEnumMember(type_index, value) : Enum(UnsafeInit{});
 }
 
-inline Enum RequireEnumMember(int32_t type_index, const Any& index, std::string_view shown) {
-  if (std::optional<Enum> member = FindEnumMember(type_index, index)) return *member;
+TVM_FFI_LOCAL inline Enum RequireEnumMember(int32_t type_index, const Any& index, Piece shown) {
+  if (Enum member = FindEnumMember(type_index, index); member.defined()) return member;
   Throw("ValueError", {"Enum `", TypeKey(type_index), "` has no instance with index ", shown});
 }
 

@@ -25,59 +25,77 @@ struct SourcePlace {
   const char* function;
 };
 
-// The stream that collects the message of an error.
-class Message : public std::ostringstream {
- public:
-  TVM_FFI_OUTLINE Message(const char* kind, const TVMFFIByteArray* frames)
-      : kind_(kind), frames_(Join({View(*frames)})) {}
-  TVM_FFI_OUTLINE ~Message() {}
+// What a string stream holds, without the copy that `str()` makes and takes long to compile.
+struct Written : std::streambuf {
+  TVM_FFI_OUTLINE static Piece To(const std::ostringstream& stream) {
+    std::streambuf* buffer = stream.rdbuf();
+    const char* first = (buffer->*&Written::pbase)();
+    if (first == nullptr) return "";
+    const char *put = (buffer->*&Written::pptr)(), *highest = (buffer->*&Written::egptr)();
+    return {first, static_cast<size_t>((highest > put ? highest : put) - first)};
+  }
+};
 
-  std::ostringstream& stream() { return *this; }
-  ObjectPtr<Object> error() const { return NewError(kind_, str(), frames_); }
+// The stream that collects the message of an error.
+class TVM_FFI_LOCAL Message final : public std::ostringstream {
+ public:
+  TVM_FFI_UNOPTIMIZED Message(const char* kind, const TVMFFIByteArray* frames) : kind_(kind) {
+    frames_.Add({*frames});
+  }
+  TVM_FFI_UNOPTIMIZED ~Message() {}
+
+  TVM_FFI_INLINE std::ostringstream& stream() { return *this; }
+  TVM_FFI_INLINE Error error() const {
+    return AdoptError(NewErrorHandle(kind_, Written::To(*this), frames_, nullptr, nullptr));
+  }
 
  private:
   const char* kind_;
-  std::string frames_;
+  Text frames_;
 };
 
-// `Thrower{} & stream << ...` throws once the message is complete. A destructor could not do that
-// safely: writing a piece of the message may throw too, and a second exception ends the process.
+// `Thrower<log>{} & stream << ...` throws once the message is complete. A destructor could not do
+// that safely: writing a piece of the message may throw too, and a second exception ends the
+// process.
+template <bool kLog>
 struct Thrower {
-  [[noreturn]] TVM_FFI_OUTLINE void operator&(std::ostream& message) const {
-    ObjectPtr<Object> error = static_cast<Message&>(message).error();
-    if (log) std::fputs(Wrap<Error>(error).FullMessage().c_str(), stderr);
-    throw Wrap<Error>(std::move(error));
+  [[noreturn]] TVM_FFI_UNOPTIMIZED void operator&(std::ostream& stream) const {
+    const Message& message = static_cast<Message&>(stream);
+    if constexpr (kLog) std::fputs(message.error().FullMessage().c_str(), stderr);
+    throw message.error();
   }
-
-  bool log;
 };
 
 // The operands of a failed comparison as text, or null. Writing it to a stream frees it.
-struct Operands {
+struct TVM_FFI_LOCAL Operands {
   explicit operator bool() const { return text != nullptr; }
-  std::string* text;
+  Text* text;
 };
 
-TVM_FFI_OUTLINE std::ostream& operator<<(std::ostream& out, Operands operands) {
-  out << *operands.text;
+TVM_FFI_UNOPTIMIZED std::ostream& operator<<(std::ostream& out, Operands operands) {
+  Piece text = *operands.text;
+  out.write(text.data, text.size);
   delete operands.text;
   return out;
 }
 
 template <typename A, typename B>
-TVM_FFI_OUTLINE Operands ShowOperands(const A& a, const B& b) {
-  std::ostringstream text;
-  text << " (" << a << " vs. " << b << ") ";
-  return {new std::string(text.str())};
+TVM_FFI_UNOPTIMIZED Operands ShowOperands(const A& a, const B& b) {
+  const TVMFFIByteArray no_frames{};
+  Message both("", &no_frames);
+  both.stream() << " (" << a << " vs. " << b << ") ";
+  auto* text = new Text;
+  text->Add({Written::To(both)});
+  return {text};
 }
 
 // Callers compare sizes with plain literals, which is harmless but would warn inside a template.
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wsign-compare"
-#define TVM_FFI_COMPARISON_(Name, op)                       \
-  template <typename A, typename B>                         \
-  inline Operands Unless##Name(const A& a, const B& b) {    \
-    return a op b ? Operands{nullptr} : ShowOperands(a, b); \
+#define TVM_FFI_COMPARISON_(Name, op)                                  \
+  template <typename A, typename B>                                    \
+  TVM_FFI_LOCAL inline Operands Unless##Name(const A& a, const B& b) { \
+    return a op b ? Operands{nullptr} : ShowOperands(a, b);            \
   }
 TVM_FFI_COMPARISON_(LT, <)
 TVM_FFI_COMPARISON_(LE, <=)
@@ -91,7 +109,7 @@ TVM_FFI_COMPARISON_(NE, !=)
 template <typename Pointer>
 inline Pointer NotNull(Pointer&& pointer, const char* kind, const char* text, SourcePlace place) {
   if (pointer == nullptr) {
-    Thrower{false} &
+    Thrower<false>{} &
         Message(kind, TVMFFIBacktrace(place.file, place.line, place.function, 0)).stream()
             << "Check not null: " << text << ' ';
   }
@@ -103,7 +121,7 @@ inline Pointer NotNull(Pointer&& pointer, const char* kind, const char* text, So
 #define TVM_FFI_IMPL_HERE (::tvm::ffi::impl::SourcePlace{__FILE__, __LINE__, TVM_FFI_FUNC_SIG})
 
 #define TVM_FFI_IMPL_THROW(kind, log)                                                           \
-  ::tvm::ffi::impl::Thrower{log} &                                                              \
+  ::tvm::ffi::impl::Thrower<(log) != 0>{} &                                                     \
       ::tvm::ffi::impl::Message(kind, TVMFFIBacktrace(__FILE__, __LINE__, TVM_FFI_FUNC_SIG, 0)) \
           .stream()
 #define TVM_FFI_THROW(Kind) TVM_FFI_IMPL_THROW(#Kind, TVM_FFI_ALWAYS_LOG_BEFORE_THROW)

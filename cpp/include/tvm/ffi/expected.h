@@ -52,7 +52,7 @@ class Failure {
   }
 
   TVM_FFI_OUTLINE Error error() const {
-    return Wrap<Error>(NewError(kind_, message_.str(),
+    return Wrap<Error>(NewError(kind_, Written::To(message_),
                                 Join({"  File \"", place_.file, "\", line ", Decimal(place_.line),
                                       ", in ", place_.function, "\n"})));
   }

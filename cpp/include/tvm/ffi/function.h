@@ -5,13 +5,7 @@
 #include <tvm/ffi/any.h>
 #include <tvm/ffi/expected.h>
 #include <tvm/ffi/impl/export.h>
-
-// Clients count on getting these from here.
-#include <functional>
-#include <iomanip>
-#include <memory>
-#include <unordered_map>
-#include <vector>
+#include <tvm/ffi/impl/std_headers.h>
 
 namespace tvm::ffi {
 
@@ -89,14 +83,14 @@ struct PackedClosure : FunctionObj {
 };
 
 // The part of a typed function's object that does not depend on its type.
-struct TypedFunctionObj : FunctionObj {
+struct TVM_FFI_LOCAL TypedFunctionObj : FunctionObj {
   TVM_FFI_OUTLINE TypedFunctionObj(TVMFFISafeCallType entry, std::string_view name,
                                    Signature signature)
       : info(name, signature) {
     safe_call = entry;
     cpp_call = nullptr;
   }
-  static const FunctionInfo& Describe(void* self) {
+  static const FunctionFacts& Describe(void* self) {
     return FromHeader<TypedFunctionObj>(self)->info;
   }
 
@@ -104,7 +98,7 @@ struct TypedFunctionObj : FunctionObj {
 };
 
 template <typename F>
-struct TypedClosure : TypedFunctionObj {
+struct TVM_FFI_LOCAL TypedClosure : TypedFunctionObj {
   TypedClosure(F callable, std::string_view name)
       : TypedFunctionObj(&Entry, name, CallerOf<F>::kSignature), function(std::move(callable)) {}
 
@@ -118,7 +112,7 @@ struct TypedClosure : TypedFunctionObj {
 
 // The caller owns the result.
 template <typename F>
-inline TypedFunctionObj* NewTypedFunction(F function, std::string_view name) {
+TVM_FFI_LOCAL inline TypedFunctionObj* NewTypedFunction(F function, std::string_view name) {
   return NewObject<TypedClosure<F>>(sizeof(TypedClosure<F>), std::move(function), name);
 }
 
@@ -144,9 +138,39 @@ inline int SafeCall(TVMFFISafeCallType call, void* self, PackedArgs args, Any& r
   return call(self, reinterpret_cast<const TVMFFIAny*>(args.data()), args.size(), result.slot());
 }
 
+// The table of global functions. A template, so that only its users compile it.
+template <typename Function>
+struct GlobalTable {
+  static std::optional<Function> GetGlobal(TextArg name) {
+    TVMFFIByteArray span = Span(name);
+    void* handle = nullptr;
+    CheckStatus(TVMFFIFunctionGetGlobal(&span, &handle));
+    if (handle == nullptr) return std::nullopt;
+    return Function(Adopt<FunctionObj>(handle));
+  }
+  static Function GetGlobalRequired(TextArg name) {
+    if (std::optional<Function> found = GetGlobal(name)) return *std::move(found);
+    Throw("ValueError", {"Function ", name, " not found"});
+  }
+  static void SetGlobal(TextArg name, const Function& function, bool replace = false) {
+    TVMFFIByteArray span = Span(name);
+    CheckStatus(TVMFFIFunctionSetGlobal(&span, Header(function), replace));
+  }
+  static void RemoveGlobal(const String& name) {
+    GetGlobalRequired("ffi.FunctionRemoveGlobal")(name);
+  }
+  static std::vector<Late<String, Function>> ListGlobalNames() {
+    auto name_at =
+        GetGlobalRequired("ffi.FunctionListGlobalNamesFunctor")().template cast<Function>();
+    std::vector<Late<String, Function>> names(name_at(-1).template cast<int64_t>());
+    for (int64_t i = names.size(); i-- > 0;) names[i] = name_at(i).template cast<String>();
+    return names;
+  }
+};
+
 }  // namespace impl
 
-class Function : public ObjectRef {
+class Function : public ObjectRef, public impl::GlobalTable<Function> {
   template <typename F>
   using IfPacked = impl::If<
       std::conjunction_v<std::negation<std::is_base_of<ObjectRef, std::decay_t<F>>>,
@@ -181,24 +205,6 @@ class Function : public ObjectRef {
     impl::CheckStatus(TVMFFIFunctionCreate(self, call, release, &handle));
     return Function(impl::Adopt<FunctionObj>(handle));
   }
-
-  static std::optional<Function> GetGlobal(impl::TextArg name) {
-    TVMFFIByteArray span = impl::Span(name);
-    void* handle = nullptr;
-    impl::CheckStatus(TVMFFIFunctionGetGlobal(&span, &handle));
-    if (handle == nullptr) return std::nullopt;
-    return Function(impl::Adopt<FunctionObj>(handle));
-  }
-  static Function GetGlobalRequired(impl::TextArg name) {
-    if (std::optional<Function> found = GetGlobal(name)) return *std::move(found);
-    impl::Throw("ValueError", {"Function ", name, " not found"});
-  }
-  static void SetGlobal(impl::TextArg name, const Function& function, bool replace = false) {
-    TVMFFIByteArray span = impl::Span(name);
-    impl::CheckStatus(TVMFFIFunctionSetGlobal(&span, impl::Header(function), replace));
-  }
-  static void RemoveGlobal(const String& name);
-  static std::vector<String> ListGlobalNames();
 
   template <typename... Args>
   TVM_FFI_INLINE Any operator()(const Args&... args) const {
@@ -247,17 +253,6 @@ class Function : public ObjectRef {
   }
 };
 
-inline void Function::RemoveGlobal(const String& name) {
-  GetGlobalRequired("ffi.FunctionRemoveGlobal")(name);
-}
-
-inline std::vector<String> Function::ListGlobalNames() {
-  auto name_at = GetGlobalRequired("ffi.FunctionListGlobalNamesFunctor")().cast<Function>();
-  std::vector<String> names(name_at(-1).cast<int64_t>());
-  for (int64_t i = names.size(); i-- > 0;) names[i] = name_at(i).cast<String>();
-  return names;
-}
-
 template <typename Type>
 class TypedFunction;
 
@@ -299,7 +294,11 @@ class TypedFunction<R(Args...)> {
   bool operator==(std::nullptr_t) const { return function_ == nullptr; }
   bool operator!=(std::nullptr_t) const { return function_ != nullptr; }
 
-  static std::string TypeSchema() { return impl::FunctionSchema(impl::SignatureOf<R, Args...>()); }
+  static std::string TypeSchema() {
+    impl::Text json;
+    impl::AddFunctionSchema(json, impl::SignatureOf<R, Args...>());
+    return impl::Owned(json);
+  }
 
  private:
   template <typename T>
@@ -333,7 +332,9 @@ struct TypeTraits<TypedFunction<R(Args...)>> : impl::HandleTraits<FunctionObj, t
     return CopyFromAnyViewAfterCheck(value);
   }
   static std::string TypeStr() {
-    return impl::FunctionInfo("", impl::SignatureOf<R, Args...>()).Text();
+    impl::Text text;
+    impl::AddSignature(text, {"", impl::SignatureOf<R, Args...>()});
+    return impl::Owned(text);
   }
   static std::string TypeSchema() { return Self::TypeSchema(); }
 };

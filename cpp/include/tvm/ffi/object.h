@@ -34,7 +34,7 @@ struct HandleTraits : TypeTraitsBase {
   static bool CheckAnyStrict(const TVMFFIAny* value) {
     return value->type_index == kTVMFFINone ? kNullable : IsInstance<Class>(value->type_index);
   }
-  static std::string TypeStr() { return Join({Class::_type_key}); }
+  static std::string TypeStr() { return Owned(Class::_type_key); }
   static std::string TypeSchema() { return Schema(Class::_type_key); }
 };
 

@@ -65,14 +65,16 @@ class Bytes : public impl::ByteSequence<kTVMFFISmallBytes> {
   Bytes(const std::string& content) : Bytes(content.data(), content.size()) {}
 
   static int memncmp(const char* a, const char* b, size_t a_size, size_t b_size) {
-    return std::string_view(a, a_size).compare({b, b_size});
+    return impl::View({a, a_size}).compare(impl::View({b, b_size}));
   }
   static bool memequal(const void* a, const void* b, size_t a_size, size_t b_size) {
     return a_size == b_size && (a_size == 0 || std::memcmp(a, b, a_size) == 0);
   }
 
-  friend bool operator==(const Bytes& a, const Bytes& b) { return a.view() == b.view(); }
-  friend bool operator!=(const Bytes& a, const Bytes& b) { return a.view() != b.view(); }
+  friend bool operator==(const Bytes& a, const Bytes& b) {
+    return memequal(a.data(), b.data(), a.size(), b.size());
+  }
+  friend bool operator!=(const Bytes& a, const Bytes& b) { return !(a == b); }
 };
 
 class String;
@@ -88,10 +90,39 @@ struct TextArg : std::string_view {
   TextArg(const ByteSequence<kTVMFFISmallStr>& text) : std::string_view(text.view()) {}
 };
 
+// The operators of String. As friends of a template, they are compiled only where they are used.
+template <typename Self>
+struct TextOperators {
+#define TVM_FFI_OPERATOR_(Result, op, A, B, body)                       \
+  friend Result operator op(A left, B right) {                          \
+    Late<std::string_view, Self> a = TextArg(left), b = TextArg(right); \
+    return body;                                                        \
+  }
+#define TVM_FFI_OPERATORS_(Result, op, body)                           \
+  TVM_FFI_OPERATOR_(Result, op, const Self&, const Self&, body)        \
+  TVM_FFI_OPERATOR_(Result, op, const Self&, const std::string&, body) \
+  TVM_FFI_OPERATOR_(Result, op, const std::string&, const Self&, body) \
+  TVM_FFI_OPERATOR_(Result, op, const Self&, const char*, body)        \
+  TVM_FFI_OPERATOR_(Result, op, const char*, const Self&, body)
+  TVM_FFI_OPERATORS_(bool, ==, a == b)
+  TVM_FFI_OPERATORS_(bool, !=, a != b)
+  TVM_FFI_OPERATORS_(bool, <, a < b)
+  TVM_FFI_OPERATORS_(bool, <=, a <= b)
+  TVM_FFI_OPERATORS_(bool, >, a > b)
+  TVM_FFI_OPERATORS_(bool, >=, a >= b)
+  TVM_FFI_OPERATORS_(Self, +, Join({a, b}))
+#undef TVM_FFI_OPERATORS_
+#undef TVM_FFI_OPERATOR_
+
+  friend std::ostream& operator<<(std::ostream& out, const Self& text) {
+    return out << text.view();
+  }
+};
+
 }  // namespace impl
 
 // UTF-8 by convention, and always followed by a NUL.
-class String : public impl::ByteSequence<kTVMFFISmallStr> {
+class String : public impl::ByteSequence<kTVMFFISmallStr>, impl::TextOperators<String> {
  public:
   static constexpr size_t npos = std::string_view::npos;
 
@@ -138,40 +169,15 @@ class String : public impl::ByteSequence<kTVMFFISmallStr> {
     pieces.push_back(rest);
     return pieces;
   }
-
-#define TVM_FFI_OPERATOR_(Result, op, A, B, body)                       \
-  friend Result operator op(A left, B right) {                          \
-    std::string_view a = impl::TextArg(left), b = impl::TextArg(right); \
-    return body;                                                        \
-  }
-#define TVM_FFI_OPERATORS_(Result, op, body)                             \
-  TVM_FFI_OPERATOR_(Result, op, const String&, const String&, body)      \
-  TVM_FFI_OPERATOR_(Result, op, const String&, const std::string&, body) \
-  TVM_FFI_OPERATOR_(Result, op, const std::string&, const String&, body) \
-  TVM_FFI_OPERATOR_(Result, op, const String&, const char*, body)        \
-  TVM_FFI_OPERATOR_(Result, op, const char*, const String&, body)
-  TVM_FFI_OPERATORS_(bool, ==, a == b)
-  TVM_FFI_OPERATORS_(bool, !=, a != b)
-  TVM_FFI_OPERATORS_(bool, <, a < b)
-  TVM_FFI_OPERATORS_(bool, <=, a <= b)
-  TVM_FFI_OPERATORS_(bool, >, a > b)
-  TVM_FFI_OPERATORS_(bool, >=, a >= b)
-  TVM_FFI_OPERATORS_(String, +, impl::Join({a, b}))
-#undef TVM_FFI_OPERATORS_
-#undef TVM_FFI_OPERATOR_
-
-  friend std::ostream& operator<<(std::ostream& out, const String& text) {
-    return out << text.view();
-  }
 };
 
 inline std::string_view ToStringView(TVMFFIByteArray span) { return impl::View(span); }
 
 // The text as a JSON string, quotes included.
 inline String EscapeStringJSON(const String& text) {
-  std::string json;
-  impl::AppendQuoted(json, text.view());
-  return json;
+  impl::Text json;
+  json.AddQuoted(text.view());
+  return String(json);
 }
 
 inline String EscapeString(const String& text) { return EscapeStringJSON(text); }
@@ -181,11 +187,10 @@ inline String EscapedStringPy(const String& text) { return impl::PythonLiteral(t
 
 namespace impl {
 
-// The text of a string in any of its three forms.
-inline std::optional<std::string_view> TryText(const TVMFFIAny* value) noexcept {
+// The text of a string in any of its three forms. For another value, `data` is null.
+inline Piece TextOf(const TVMFFIAny* value) noexcept {
   if (IsString(*value)) return Content(*value);
-  if (value->type_index == kTVMFFIRawStr) return std::string_view(value->v_c_str);
-  return std::nullopt;
+  return value->type_index == kTVMFFIRawStr ? Piece(value->v_c_str) : Piece(nullptr, 0);
 }
 
 template <typename T, int32_t kHeap, int32_t kBorrowed>
@@ -218,7 +223,7 @@ struct ByteSequenceTraits : TypeTraitsBase {
     CheckStatus(TVMFFIAnyViewToOwnedAny(value, &content.value_));
     return content;
   }
-  static std::string TypeStr() { return Join({kText ? "str" : "bytes"}); }
+  static std::string TypeStr() { return Owned(kText ? "str" : "bytes"); }
   static std::string TypeSchema() { return Schema(TypeKey(kHeap)); }
 };
 
@@ -235,8 +240,40 @@ struct BorrowedTraits : TypeTraitsBase {
     CopyToAnyView(content, &view);
     CheckStatus(TVMFFIAnyViewToOwnedAny(&view, out));
   }
+  static std::optional<Pointer> TryCastFromAnyView(const TVMFFIAny* value) {
+    if constexpr (kIndex == kTVMFFIRawStr) {
+      if (Pointer text = TextOf(value).data) return text;
+    } else if (value->type_index == kIndex) {
+      return static_cast<Pointer>(value->v_ptr);
+    }
+    return std::nullopt;
+  }
   static std::string TypeStr() { return TypeIndexToTypeKey(kIndex); }
   static std::string TypeSchema() { return Schema(TypeKey(kIndex)); }
+};
+
+// As a parameter it takes bytes as well as text.
+template <typename T>
+struct StdStringTraits : TypeTraitsBase {
+  static constexpr bool storage_enabled = false;
+
+  static void CopyToAnyView(const T& text, TVMFFIAny* out) {
+    *out = PointerValue(kTVMFFIRawStr, text.c_str());
+  }
+  static void MoveToAny(const T& text, TVMFFIAny* out) {
+    Piece content = text;
+    CheckStatus(TVMFFIStringFromByteArray(&content, out));
+  }
+  static std::optional<T> TryCastFromAnyView(const TVMFFIAny* value) {
+    if (IsBytes(*value)) return Owned(Content(*value));
+    if (value->type_index == kTVMFFIByteArrayPtr) {
+      return Owned(*static_cast<TVMFFIByteArray*>(value->v_ptr));
+    }
+    if (Piece text = TextOf(value); text.data != nullptr) return T(text.data, text.size);
+    return std::nullopt;
+  }
+  static std::string TypeStr() { return Owned("std::string"); }
+  static std::string TypeSchema() { return Schema("std::string"); }
 };
 
 }  // namespace impl
@@ -248,47 +285,17 @@ template <>
 struct TypeTraits<Bytes> : impl::ByteSequenceTraits<Bytes, kTVMFFIBytes, kTVMFFIByteArrayPtr> {};
 
 template <>
-struct TypeTraits<const char*> : impl::BorrowedTraits<const char*, kTVMFFIRawStr> {
-  static std::optional<const char*> TryCastFromAnyView(const TVMFFIAny* value) {
-    if (auto text = impl::TryText(value)) return text->data();
-    return std::nullopt;
-  }
-};
+struct TypeTraits<const char*> : impl::BorrowedTraits<const char*, kTVMFFIRawStr> {};
 
 template <size_t kSize>
 struct TypeTraits<char[kSize]> : impl::BorrowedTraits<const char*, kTVMFFIRawStr> {};
 
 template <>
 struct TypeTraits<TVMFFIByteArray*> : impl::BorrowedTraits<TVMFFIByteArray*, kTVMFFIByteArrayPtr> {
-  static std::optional<TVMFFIByteArray*> TryCastFromAnyView(const TVMFFIAny* value) {
-    if (value->type_index != kTVMFFIByteArrayPtr) return std::nullopt;
-    return static_cast<TVMFFIByteArray*>(value->v_ptr);
-  }
 };
 
-// As a parameter it takes bytes as well as text.
 template <>
-struct TypeTraits<std::string> : TypeTraitsBase {
-  static constexpr bool storage_enabled = false;
-
-  static void CopyToAnyView(const std::string& text, TVMFFIAny* out) {
-    *out = impl::PointerValue(kTVMFFIRawStr, text.c_str());
-  }
-  static void MoveToAny(const std::string& text, TVMFFIAny* out) {
-    TypeTraits<String>::MoveToAny(text, out);
-  }
-  static std::optional<std::string> TryCastFromAnyView(const TVMFFIAny* value) {
-    std::optional<std::string_view> content = impl::TryText(value);
-    if (impl::IsBytes(*value)) content = impl::Content(*value);
-    if (value->type_index == kTVMFFIByteArrayPtr) {
-      content = impl::View(*static_cast<TVMFFIByteArray*>(value->v_ptr));
-    }
-    if (!content) return std::nullopt;
-    return std::string(content->data(), content->size());
-  }
-  static std::string TypeStr() { return impl::Join({"std::string"}); }
-  static std::string TypeSchema() { return impl::Schema("std::string"); }
-};
+struct TypeTraits<std::string> : impl::StdStringTraits<std::string> {};
 
 namespace impl {
 

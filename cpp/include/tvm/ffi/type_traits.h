@@ -36,7 +36,7 @@ struct TypeTraitsBase {
   static constexpr int32_t field_static_type_index = kTVMFFIAny;
 
   // Describes a value that was refused.
-  static std::string GetMismatchTypeInfo(const TVMFFIAny* value) {
+  TVM_FFI_UNOPTIMIZED static std::string GetMismatchTypeInfo(const TVMFFIAny* value) {
     return TypeIndexToTypeKey(value->type_index);
   }
 };
@@ -52,8 +52,8 @@ template <typename T>
 using Traits = typename TraitsOf<Bare<T>>::type;
 
 struct VoidTraits {
-  static std::string TypeStr() { return Join({"void"}); }
-  static std::string TypeSchema() { return Schema("None"); }
+  TVM_FFI_UNOPTIMIZED static std::string TypeStr() { return Owned("void"); }
+  TVM_FFI_UNOPTIMIZED static std::string TypeSchema() { return Schema("None"); }
 };
 template <>
 struct TraitsOf<void> {
@@ -84,16 +84,16 @@ using MismatchSource = std::string (*)(const TVMFFIAny*);
 
 // The protocol describes a refusal by text alone, at any depth in a container. These words in it
 // mean that the type was right and only the number was too large.
-inline constexpr std::string_view kOutOfRange = " outside the range of ";
+TVM_FFI_LOCAL inline constexpr char kOutOfRange[] = " outside the range of ";
 
-TVM_FFI_OUTLINE const char* MismatchKind(std::string_view received) {
-  return received.find(kOutOfRange) == received.npos ? "TypeError" : "OverflowError";
+TVM_FFI_INLINE const char* MismatchKind(const char* received) {
+  return __builtin_strstr(received, kOutOfRange) == nullptr ? "TypeError" : "OverflowError";
 }
 
 TVM_FFI_OUTLINE Error CastError(const TVMFFIAny& value, MismatchSource describe, TextSource wanted,
                                 bool strict) {
   std::string received = describe(&value);
-  return MakeError(MismatchKind(received),
+  return MakeError(MismatchKind(received.data()),
                    {strict ? "Cannot treat type `" : "Cannot convert from type `", received,
                     strict ? "` as type `" : "` to `", wanted(), "`"});
 }
@@ -138,8 +138,10 @@ struct InlineTraits : TypeTraitsBase {
     if (!Self::CheckAnyStrict(value)) return std::nullopt;
     return Self::CopyFromAnyViewAfterCheck(value);
   }
-  static std::string TypeStr() { return TypeIndexToTypeKey(kIndex); }
-  static std::string TypeSchema() { return Schema(TypeKey(kIndex)); }
+  TVM_FFI_UNOPTIMIZED static std::string TypeStr() { return TypeIndexToTypeKey(kIndex); }
+  TVM_FFI_UNOPTIMIZED static std::string TypeSchema() {
+    return Schema(TVMFFIGetTypeInfo(kIndex)->type_key);
+  }
 };
 
 inline bool IsIntOrBool(const TVMFFIAny* value) {
@@ -151,12 +153,18 @@ inline const uint64_t* BigIntCell(const TVMFFIAny* value) {
   return reinterpret_cast<const uint64_t*>(value->v_obj + 1);
 }
 
-TVM_FFI_OUTLINE std::string DescribeRefusedInteger(const TVMFFIAny* value, bool is_signed,
-                                                   int bits) {
-  bool small = value->type_index == kTVMFFIInt;
-  if (!small && value->type_index != kTVMFFIBigInt) return TypeIndexToTypeKey(value->type_index);
-  return Join({small ? std::string_view(Decimal(value->v_int64)) : "an int", ",", kOutOfRange,
-               is_signed ? "int" : "uint", Decimal(bits)});
+TVM_FFI_UNOPTIMIZED std::string DescribeRefusedInteger(const TVMFFIAny* value, bool is_signed,
+                                                       int bits) {
+  Text text;
+  if (value->type_index == kTVMFFIInt) {
+    text.Format("%lld", static_cast<long long>(value->v_int64));
+  } else if (value->type_index == kTVMFFIBigInt) {
+    text.Format("an int");
+  } else {
+    return TypeIndexToTypeKey(value->type_index);
+  }
+  text.Format(",%s%s%d", kOutOfRange, is_signed ? "int" : "uint", bits);
+  return Owned(text);
 }
 
 // `Int` is the integer type that holds a T. An unsigned number beyond int64 travels as a BigInt.
@@ -193,8 +201,34 @@ struct IntegerTraits : InlineTraits<IntegerTraits<T, Int>, T, kTVMFFIInt> {
     if (!CheckAnyStrict(value) && value->type_index != kTVMFFIBool) return std::nullopt;
     return CopyFromAnyViewAfterCheck(value);
   }
-  static std::string GetMismatchTypeInfo(const TVMFFIAny* value) {
+  TVM_FFI_UNOPTIMIZED static std::string GetMismatchTypeInfo(const TVMFFIAny* value) {
     return DescribeRefusedInteger(value, std::is_signed_v<Int>, 8 * sizeof(Int));
+  }
+};
+
+template <typename Bool>
+struct BoolTraits : InlineTraits<BoolTraits<Bool>, Bool, kTVMFFIBool> {
+  static void CopyToAnyView(Bool flag, TVMFFIAny* out) { *out = MakeValue(kTVMFFIBool, flag); }
+  static Bool CopyFromAnyViewAfterCheck(const TVMFFIAny* value) { return value->v_int64 != 0; }
+  static std::optional<Bool> TryCastFromAnyView(const TVMFFIAny* value) {
+    if (std::is_same_v<Bool, bool> ? !IsIntOrBool(value) : value->type_index != kTVMFFIBool) {
+      return std::nullopt;
+    }
+    return CopyFromAnyViewAfterCheck(value);
+  }
+};
+
+template <typename Address>
+struct AddressTraits : InlineTraits<AddressTraits<Address>, Address, kTVMFFIOpaquePtr> {
+  static void CopyToAnyView(Address address, TVMFFIAny* out) {
+    *out = PointerValue(kTVMFFIOpaquePtr, address);
+  }
+  static Address CopyFromAnyViewAfterCheck(const TVMFFIAny* value) { return value->v_ptr; }
+  static std::optional<Address> TryCastFromAnyView(const TVMFFIAny* value) {
+    if (value->type_index != kTVMFFIOpaquePtr && value->type_index != kTVMFFINone) {
+      return std::nullopt;
+    }
+    return value->v_ptr;
   }
 };
 
@@ -235,27 +269,10 @@ struct TypeTraits<std::nullptr_t>
 };
 
 template <>
-struct TypeTraits<StrictBool>
-    : impl::InlineTraits<TypeTraits<StrictBool>, StrictBool, kTVMFFIBool> {
-  static void CopyToAnyView(bool flag, TVMFFIAny* out) {
-    *out = impl::MakeValue(kTVMFFIBool, flag);
-  }
-  static StrictBool CopyFromAnyViewAfterCheck(const TVMFFIAny* value) {
-    return value->v_int64 != 0;
-  }
-};
+struct TypeTraits<StrictBool> : impl::BoolTraits<StrictBool> {};
 
 template <>
-struct TypeTraits<bool> : impl::InlineTraits<TypeTraits<bool>, bool, kTVMFFIBool> {
-  static void CopyToAnyView(bool flag, TVMFFIAny* out) {
-    *out = impl::MakeValue(kTVMFFIBool, flag);
-  }
-  static bool CopyFromAnyViewAfterCheck(const TVMFFIAny* value) { return value->v_int64 != 0; }
-  static std::optional<bool> TryCastFromAnyView(const TVMFFIAny* value) {
-    if (!impl::IsIntOrBool(value)) return std::nullopt;
-    return value->v_int64 != 0;
-  }
-};
+struct TypeTraits<bool> : impl::BoolTraits<bool> {};
 
 template <typename Int>
 struct TypeTraits<Int, std::enable_if_t<std::is_integral_v<Int>>> : impl::IntegerTraits<Int, Int> {
@@ -283,16 +300,7 @@ struct TypeTraits<Real, std::enable_if_t<std::is_floating_point_v<Real>>>
 };
 
 template <>
-struct TypeTraits<void*> : impl::InlineTraits<TypeTraits<void*>, void*, kTVMFFIOpaquePtr> {
-  static void CopyToAnyView(void* address, TVMFFIAny* out) {
-    *out = impl::PointerValue(kTVMFFIOpaquePtr, address);
-  }
-  static void* CopyFromAnyViewAfterCheck(const TVMFFIAny* value) { return value->v_ptr; }
-  static std::optional<void*> TryCastFromAnyView(const TVMFFIAny* value) {
-    if (!CheckAnyStrict(value) && value->type_index != kTVMFFINone) return std::nullopt;
-    return value->v_ptr;
-  }
-};
+struct TypeTraits<void*> : impl::AddressTraits<void*> {};
 
 // For a T that exists only by conversion from `Sources`, tried in order. Its traits supply
 // `static T ConvertFallbackValue(Source)` for each.

@@ -184,21 +184,22 @@ TVM_FFI_NO_INLINE inline bool EntriesAre(const Table& table, const ItemType& key
 }
 
 // A new mapping of the converted entries; or null, with the reason in `why` if that is not null.
-TVM_FFI_NO_INLINE inline ObjectPtr<Object> ConvertEntries(const Table& source, int32_t type_index,
-                                                          const ItemType& key_type,
-                                                          const ItemType& value_type,
-                                                          std::string* why) {
+TVM_FFI_NO_INLINE TVM_FFI_LOCAL inline ObjectPtr<Object> ConvertEntries(const Table& source,
+                                                                        int32_t type_index,
+                                                                        const ItemType& key_type,
+                                                                        const ItemType& value_type,
+                                                                        Text* why) {
   ObjectPtr<Object> result = Adopt(NewMapping(type_index, source.size));
   TableWatch watch(source);
   for (uint64_t at = source.begin(); at != kNoPosition; at = source.next(at)) {
     Any key = Read<Any>(source.at(at).key), value = Read<Any>(source.at(at).value), new_key,
         new_value;
     if (!key_type.convert(&key.raw(), &new_key)) {
-      if (why) *why = Join({"Map[some key is ", key_type.describe(&key.raw()), ", V]"});
+      if (why) why->Add({"Map[some key is ", key_type.describe(&key.raw()), ", V]"});
       return nullptr;
     }
     if (!value_type.convert(&value.raw(), &new_value)) {
-      if (why) *why = Join({"Map[K, some value is ", value_type.describe(&value.raw()), "]"});
+      if (why) why->Add({"Map[K, some value is ", value_type.describe(&value.raw()), "]"});
       return nullptr;
     }
     Store(TableOf(Header(result.get())), std::move(new_key), std::move(new_value));
@@ -226,9 +227,9 @@ struct MappingTraits : ObjectRefTypeTraitsBase<Ref> {
     return Wrap<Ref>(std::move(entries));
   }
   static std::string GetMismatchTypeInfo(const TVMFFIAny* value) {
-    std::string why = TypeIndexToTypeKey(value->type_index);
+    Text why;
     if (IsMapping(*value)) Convert(value, &why);
-    return why;
+    return why.empty() ? TypeIndexToTypeKey(value->type_index) : Owned(why);
   }
   static std::string TypeStr() {
     return GenericName(kIndex == kTVMFFIMap ? "Map" : "Dict", {kTypeName<K>, kTypeName<V>});
@@ -238,7 +239,7 @@ struct MappingTraits : ObjectRefTypeTraitsBase<Ref> {
   }
 
  private:
-  static ObjectPtr<Object> Convert(const TVMFFIAny* value, std::string* why) {
+  static ObjectPtr<Object> Convert(const TVMFFIAny* value, Text* why) {
     return ConvertEntries(TableOf(value->v_obj), kIndex, ItemTypeOf<K>(), ItemTypeOf<V>(), why);
   }
 };

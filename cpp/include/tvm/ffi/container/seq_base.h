@@ -4,12 +4,19 @@
 
 #include <tvm/ffi/any.h>
 #include <tvm/ffi/impl/sequence.h>
+#include <tvm/ffi/impl/std_headers.h>
 #include <tvm/ffi/optional.h>
 
-#include <algorithm>
 #include <initializer_list>
 #include <iterator>
 #include <vector>
+
+// Sources count on getting these with any container.
+#include <functional>
+#include <unordered_map>
+#ifdef TVM_FFI_IMPL_STD_PARTS
+#include <bits/stl_algo.h>
+#endif
 
 namespace tvm::ffi {
 
@@ -36,7 +43,10 @@ class SeqBaseObj : public Object {
   void erase(int64_t index) { erase(index, index + 1); }
   void pop_back() { erase(cell_.size - 1); }
   void clear() { erase(0, cell_.size); }
-  void Reverse() { std::reverse(impl::Items(cell_), impl::Items(cell_) + cell_.size); }
+  void Reverse() {
+    Any* items = static_cast<Any*>(cell_.data);
+    for (int64_t low = 0, high = cell_.size - 1; low < high;) items[low++].swap(items[high--]);
+  }
 
   // These add items within the capacity.
   void insert(int64_t index, Any item) { *Gap(index, 1) = item.Detach(); }

@@ -11,6 +11,7 @@ namespace impl {
 template <typename Self>
 class Extents {
  public:
+  using MixedInto = Self;
   using value_type = int64_t;
 
   const int64_t* begin() const { return static_cast<const Self*>(this)->data(); }
@@ -81,10 +82,16 @@ class Shape : public ObjectRef, public impl::Extents<Shape> {
       *extent++ = *first;
     }
   }
-  Shape(ShapeView extents) : Shape(extents.begin(), extents.end()) {}
-  Shape(std::initializer_list<int64_t> extents) : Shape(extents.begin(), extents.end()) {}
-  Shape(const std::vector<int64_t>& extents) : Shape(ShapeView(extents.data(), extents.size())) {}
-  Shape(const Array<int64_t>& extents) : Shape(extents.begin(), extents.end()) {}
+  Shape(ShapeView extents) {
+    int64_t* copy = Allocate(extents.size());
+    for (int64_t extent : extents) *copy++ = extent;
+  }
+  Shape(std::initializer_list<int64_t> extents) : Shape(ShapeView(extents)) {}
+  template <typename L = void>
+  Shape(const impl::Late<std::vector<int64_t>, L>& extents)
+      : Shape(ShapeView(extents.data(), extents.size())) {}
+  template <typename L = void>
+  Shape(const impl::Late<Array<int64_t>, L>& extents) : Shape(extents.begin(), extents.end()) {}
 
   // The row-major strides for `shape`.
   static Shape StridesFromShape(ShapeView shape) {
@@ -113,20 +120,27 @@ class Shape : public ObjectRef, public impl::Extents<Shape> {
 template <>
 inline constexpr bool use_default_type_traits_v<Shape> = false;
 
-template <>
-struct TypeTraits<Shape> : ObjectRefTypeTraitsBase<Shape> {
+namespace impl {
+
+template <typename Ref>
+struct ShapeTraits : ObjectRefTypeTraitsBase<Ref> {
+  using Listed = TypeTraits<Array<typename Ref::value_type>>;
   static constexpr int32_t field_static_type_index = kTVMFFIShape;
 
-  static std::optional<Shape> TryCastFromAnyView(const TVMFFIAny* value) {
-    if (value->type_index == kTVMFFIShape) return CopyFromAnyViewAfterCheck(value);
-    if (auto extents = TypeTraits<Array<int64_t>>::TryCastFromAnyView(value))
-      return Shape(*extents);
+  static std::optional<Ref> TryCastFromAnyView(const TVMFFIAny* value) {
+    if (value->type_index == kTVMFFIShape) return ShapeTraits::CopyFromAnyViewAfterCheck(value);
+    if (auto extents = Listed::TryCastFromAnyView(value)) return Ref(*extents);
     return std::nullopt;
   }
   static std::string GetMismatchTypeInfo(const TVMFFIAny* value) {
-    return TypeTraits<Array<int64_t>>::GetMismatchTypeInfo(value);
+    return Listed::GetMismatchTypeInfo(value);
   }
 };
+
+}  // namespace impl
+
+template <>
+struct TypeTraits<Shape> : impl::ShapeTraits<Shape> {};
 
 }  // namespace tvm::ffi
 

@@ -65,10 +65,16 @@ class TensorObj : public Object, public DLTensor {
 
 namespace impl {
 
+[[noreturn]] TVM_FFI_UNOPTIMIZED void ThrowNoTensor() {
+  Throw("ValueError", {"A tensor is needed, but this one is None"});
+}
+
 // The accessors of a `Self` that has GetDLTensorPtr().
 template <typename Self>
 class TensorReader {
  public:
+  using MixedInto = Self;
+
   void* data_ptr() const { return tensor().data; }
   uint64_t byte_offset() const { return tensor().byte_offset; }
   DLDevice device() const { return tensor().device; }
@@ -92,9 +98,11 @@ class TensorReader {
   ShapeView sizes() const { return shape(); }
   bool is_contiguous() const { return IsContiguous(); }
 
- protected:
-  // The same memory under another shape, which the result borrows.
-  DLTensor Restrided(ShapeView extents, ShapeView steps, int64_t element_offset) const {
+  // The same memory under another shape. Bounds are not checked. A Tensor keeps this one alive; a
+  // TensorView borrows the extents and the strides too.
+  Self as_strided(ShapeView extents, ShapeView steps,
+                  std::optional<Late<int64_t, Self>> offset = std::nullopt) const {
+    int64_t element_offset = offset.value_or(0);
     TVM_FFI_CHECK_EQ(extents.size(), steps.size(), ValueError) << "one stride is needed per axis";
     TVM_FFI_CHECK_GE(element_offset, 0, ValueError);
     DLTensor view = tensor();
@@ -105,13 +113,13 @@ class TensorReader {
     if (IsDirectAddressDevice(view.device)) {
       view.data = static_cast<char*>(view.data) + std::exchange(view.byte_offset, 0);
     }
-    return view;
+    return static_cast<const Self*>(this)->Viewing(&view);
   }
 
  private:
   const DLTensor& tensor() const {
     const DLTensor* tensor = static_cast<const Self*>(this)->GetDLTensorPtr();
-    if (tensor == nullptr) Throw("ValueError", {"A tensor is needed, but this one is None"});
+    if (tensor == nullptr) ThrowNoTensor();
     return *tensor;
   }
   size_t Axis(int64_t axis) const {
@@ -203,17 +211,15 @@ class Tensor : public ObjectRef, public impl::TensorReader<Tensor> {
   DLManagedTensor* ToDLPack() const { return get()->ToDLPack(); }
   DLManagedTensorVersioned* ToDLPackVersioned() const { return get()->ToDLPackVersioned(); }
 
-  // A view that keeps this tensor alive. Bounds are not checked.
-  Tensor as_strided(ShapeView extents, ShapeView steps,
-                    std::optional<int64_t> element_offset = std::nullopt) const {
-    DLTensor view = Restrided(extents, steps, element_offset.value_or(0));
-    return Made(&TVMFFITensorCreateUnsafeView, impl::Header(*this), &view);
-  }
-
  protected:
   TensorObj* get_mutable() const { return static_cast<TensorObj*>(data_.get()); }
 
  private:
+  friend TensorReader;
+
+  Tensor Viewing(const DLTensor* view) const {
+    return Made(&TVMFFITensorCreateUnsafeView, impl::Header(*this), view);
+  }
   template <typename Make, typename... Args>
   static Tensor Made(Make make, Args... args) {
     void* handle = nullptr;
@@ -230,7 +236,7 @@ class Tensor : public ObjectRef, public impl::TensorReader<Tensor> {
 class TensorView : public impl::TensorReader<TensorView> {
  public:
   TensorView(const DLTensor* tensor) {
-    if (tensor == nullptr) impl::Throw("ValueError", {"A tensor is needed, but this one is None"});
+    if (tensor == nullptr) impl::ThrowNoTensor();
     tensor_ = *tensor;
   }
   TensorView(const Tensor& tensor) : TensorView(tensor.GetDLTensorPtr()) {}
@@ -238,14 +244,11 @@ class TensorView : public impl::TensorReader<TensorView> {
 
   const DLTensor* GetDLTensorPtr() const { return &tensor_; }
 
-  // The result borrows the extents and the strides too. Bounds are not checked.
-  TensorView as_strided(ShapeView extents, ShapeView steps,
-                        std::optional<int64_t> element_offset = std::nullopt) const {
-    DLTensor view = Restrided(extents, steps, element_offset.value_or(0));
-    return &view;
-  }
-
  private:
+  friend TensorReader;
+
+  static TensorView Viewing(const DLTensor* view) { return view; }
+
   DLTensor tensor_;
 };
 

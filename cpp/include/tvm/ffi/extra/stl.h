@@ -98,12 +98,12 @@ struct StdMappingTraits : CopiedTraits<Mapping> {
     return mapping;
   }
   static std::string GetMismatchTypeInfo(const TVMFFIAny* source) {
-    std::string why = TypeIndexToTypeKey(source->type_index);
+    Text why;
     if (IsMapping(*source)) {
       ConvertEntries(TableOf(source->v_obj), kTVMFFIMap, ItemTest<Key>::type(),
                      ItemTest<Value>::type(), &why);
     }
-    return why;
+    return why.empty() ? TypeIndexToTypeKey(source->type_index) : Owned(why);
   }
 };
 

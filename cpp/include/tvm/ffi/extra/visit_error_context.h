@@ -91,7 +91,7 @@ TVM_FFI_OUTLINE void RecordVisited(TVMFFIObject* error, AnyView node) noexcept t
 // Like Thrower, with a node as the error's place.
 struct VisitThrower {
   [[noreturn]] TVM_FFI_OUTLINE void operator&(std::ostream& message) const {
-    Error error = Wrap<Error>(static_cast<Message&>(message).error());
+    Error error = static_cast<Message&>(message).error();
     RecordVisited(Header(error), node);
     throw error;
   }

@@ -6,40 +6,40 @@
 
 namespace tvm::ffi::impl {
 
-// Removes one UTF-8 sequence of two bytes or more from `text`; 0 if none starts there.
-inline uint32_t TakeWideCharacter(std::string_view& text) {
-  auto lead = static_cast<unsigned char>(text[0]);
+// The size of the UTF-8 sequence of two bytes or more that starts `text`; 0 if none does.
+inline size_t ReadWideCharacter(Piece text, uint32_t& character) {
+  auto lead = static_cast<unsigned char>(text.data[0]);
   size_t size = lead >= 0xf8 ? 0 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc2 ? 2 : 0;
-  if (size == 0 || size > text.size()) return 0;
-  uint32_t character = lead & (0x7f >> size);
+  if (size == 0 || size > text.size) return 0;
+  character = lead & (0x7f >> size);
   for (size_t i = 1; i < size; ++i) {
-    if ((text[i] & 0xc0) != 0x80) return 0;
-    character = character << 6 | (text[i] & 0x3f);
+    if ((text.data[i] & 0xc0) != 0x80) return 0;
+    character = character << 6 | (text.data[i] & 0x3f);
   }
-  if (character < 0x80 || character > 0x10ffff) return 0;
-  text.remove_prefix(size);
-  return character;
+  return character < 0x80 || character > 0x10ffff ? 0 : size;
 }
 
-TVM_FFI_OUTLINE std::string PythonLiteral(std::string_view text) {
-  constexpr std::string_view kSpecial = "\"\\\n\r\t", kLetters = "\"\\nrt";
-  std::string literal = "\"";
-  while (!text.empty()) {
-    char piece[12] = {text[0]};
-    if (uint32_t wide = TakeWideCharacter(text)) {
-      std::snprintf(piece, sizeof piece, wide > 0xffff ? "\\U%08x" : "\\u%04x", wide);
+TVM_FFI_OUTLINE std::string PythonLiteral(Piece text) {
+  const char *special = "\"\\\n\r\t", *letters = "\"\\nrt";
+  Text literal;
+  for (size_t at = 0; at < text.size;) {
+    char escaped[12] = {text.data[at]};
+    uint32_t wide = 0;
+    if (size_t size = ReadWideCharacter({text.data + at, text.size - at}, wide)) {
+      std::snprintf(escaped, sizeof escaped, wide > 0xffff ? "\\U%08x" : "\\u%04x", wide);
+      at += size;
     } else {
-      unsigned byte = static_cast<unsigned char>(text[0]);
-      if (size_t at = kSpecial.find(text[0]); at != kSpecial.npos) {
-        std::snprintf(piece, sizeof piece, "\\%c", kLetters[at]);
+      unsigned char byte = text.data[at++];
+      if (byte != 0 && std::strchr(special, byte) != nullptr) {
+        escaped[0] = '\\';
+        escaped[1] = letters[std::strchr(special, byte) - special];
       } else if (byte < ' ' || byte > '~') {
-        std::snprintf(piece, sizeof piece, "\\x%02x", byte);
+        std::snprintf(escaped, sizeof escaped, "\\x%02x", byte);
       }
-      text.remove_prefix(1);
     }
-    literal += piece;
+    literal.Add({escaped});
   }
-  return literal + '"';
+  return Join({"\"", literal, "\""});
 }
 
 }  // namespace tvm::ffi::impl

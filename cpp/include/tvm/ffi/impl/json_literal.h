@@ -8,51 +8,49 @@
 
 namespace tvm::ffi::impl {
 
-TVM_FFI_OUTLINE void AppendFloat(std::string& json, double number) {
-  if (number != number) return Append(json, {"NaN"});
-  if (number - number != 0) return Append(json, {number < 0 ? "-Infinity" : "Infinity"});
+TVM_FFI_OUTLINE void AddFloat(Text& json, double number) {
+  if (number != number) return json.Add({"NaN"});
+  if (number - number != 0) return json.Add({number < 0 ? "-Infinity" : "Infinity"});
   char digits[40];
   std::snprintf(digits, sizeof digits, "%.16e", number);
   // Whatever the locale wrote between the first digit and the other 16 is its decimal point.
-  std::string_view text = digits;
-  Append(json, {text.substr(0, text[0] == '-' ? 2 : 1), ".", text.substr(text.rfind('e') - 16)});
+  json.Add({{digits, digits[0] == '-' ? 2u : 1u}, ".", std::strrchr(digits, 'e') - 16});
 }
 
-TVM_FFI_OUTLINE void AppendLiteral(std::string& json, const TVMFFIAny& value) {
+template <typename L = void>
+TVM_FFI_OUTLINE void AddLiteral(Text& json, const TVMFFIAny& value) {
   switch (value.type_index) {
     case kTVMFFINone:
-      return Append(json, {"null"});
+      return json.Add({"null"});
     case kTVMFFIBool:
-      return Append(json, {value.v_int64 != 0 ? "true" : "false"});
+      return json.Add({value.v_int64 != 0 ? "true" : "false"});
     case kTVMFFIInt:
-      return Append(json, {Decimal(value.v_int64)});
+      return json.Add({Decimal(value.v_int64)});
     case kTVMFFIFloat:
-      return AppendFloat(json, value.v_float64);
+      return AddFloat(json, value.v_float64);
     case kTVMFFISmallStr:
     case kTVMFFIStr:
-      return AppendQuoted(json, Content(value));
+      return json.AddQuoted(Content(value));
     case kTVMFFIDataType:
-      return AppendQuoted(json, DLDataTypeToString(value.v_dtype).view());
+      return json.AddQuoted(DLDataTypeToString(value.v_dtype).view());
     case kTVMFFIDevice:
       for (const DeviceName& known : kDeviceNames) {
         if (known.type != value.v_device.device_type) continue;
-        return Append(json, {"\"", known.name, ":", Decimal(value.v_device.device_id), "\""});
+        return json.Add({"\"", known.name, ":", Decimal(value.v_device.device_id), "\""});
       }
       break;
     case kTVMFFIBigInt:
-      if (Traits<uint64_t>::CheckAnyStrict(&value)) {
-        char digits[24];
-        std::snprintf(digits, sizeof digits, "%llu", Read<unsigned long long>(value));
-        return Append(json, {digits});
+      if (Traits<Late<uint64_t, L>>::CheckAnyStrict(&value)) {
+        return json.Format("%llu", static_cast<unsigned long long>(BigIntCell(&value)[1]));
       }
       break;
     case kTVMFFIArray:
-      Append(json, {"["});
+      json.Add({"["});
       for (int64_t i = 0; i < SeqCell(value.v_obj).size; ++i) {
-        if (i != 0) Append(json, {","});
-        AppendLiteral(json, Items(SeqCell(value.v_obj))[i]);
+        if (i != 0) json.Add({","});
+        AddLiteral<L>(json, Items(SeqCell(value.v_obj))[i]);
       }
-      return Append(json, {"]"});
+      return json.Add({"]"});
   }
   Throw("TypeError", {"A `", TypeKey(value.type_index),
                       "` cannot be a default or a metadata value; "

@@ -50,7 +50,9 @@ struct StaticTypeKey {
 #undef TVM_FFI_KEY_
 };
 
-inline std::string TypeIndexToTypeKey(int32_t index) { return impl::Join({impl::TypeKey(index)}); }
+TVM_FFI_INLINE std::string TypeIndexToTypeKey(int32_t index) {
+  return impl::Owned(TVMFFIGetTypeInfo(index)->type_key);
+}
 
 class Object;
 
@@ -73,7 +75,7 @@ inline bool IsInstance(int32_t index) {
 
 TVM_FFI_OUTLINE int32_t RegisterType(const char* key, int32_t fixed_index, int32_t depth,
                                      int32_t child_slots, bool may_overflow, int32_t (*parent)()) {
-  TVMFFIByteArray span = Span(key);
+  Piece span = key;
   return TVMFFITypeGetOrAllocIndex(&span, fixed_index, depth, child_slots, may_overflow, parent());
 }
 

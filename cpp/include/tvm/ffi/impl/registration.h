@@ -10,17 +10,18 @@ namespace tvm::ffi::impl {
 // The owner of a global function.
 inline constexpr int32_t kNoOwner = kTVMFFINone;
 
-TVM_FFI_OUTLINE void RegisterAttr(int32_t owner, std::string_view name, const TVMFFIAny& value) {
-  TVMFFIByteArray span = Span(name);
-  CheckStatus(TVMFFITypeRegisterAttr(owner, &span, &value));
+TVM_FFI_OUTLINE void RegisterAttr(int32_t owner, Piece name, const TVMFFIAny& value) {
+  CheckStatus(TVMFFITypeRegisterAttr(owner, &name, &value));
 }
 
 // Registers `function` as a global, or as a method of `owner`.
-TVM_FFI_OUTLINE void RegisterFunction(int32_t owner, std::string_view name, const Object* function,
-                                      const FunctionInfo& info) {
-  std::string metadata = info.Metadata();
+TVM_FFI_OUTLINE void RegisterFunction(int32_t owner, Piece name, const Object* function,
+                                      FunctionInfo& info) {
+  info.Finish();
+  Text metadata;
+  AddMetadata(metadata, info);
   bool is_static = owner != kNoOwner && !info.has_self;
-  TVMFFIMethodInfo record{Span(name), Span(info.doc), Span(metadata),
+  TVMFFIMethodInfo record{name, Piece(info.doc), metadata,
                           is_static ? kTVMFFIFieldFlagBitMaskIsStaticMethod : 0,
                           ObjectValue(Header(function))};
   CheckStatus(owner == kNoOwner ? TVMFFIFunctionSetGlobalFromMethodInfo(&record, 0)
@@ -28,7 +29,7 @@ TVM_FFI_OUTLINE void RegisterFunction(int32_t owner, std::string_view name, cons
 }
 
 // One extra of a function, with its type erased.
-struct Extra {
+struct TVM_FFI_LOCAL Extra {
   template <typename T>
   Extra(const T& extra) : address(&extra), add(&Add<T>) {}
   Extra(const char* doc) : address(doc), add(&AddDoc) {}
@@ -47,11 +48,12 @@ struct Extra {
 
 using Extras = std::initializer_list<Extra>;
 
-// Takes over `function`, which NewTypedFunction made, and returns a reference to it.
+// Takes over `function`, which NewTypedFunction made with no name, and returns a reference to it.
 TVM_FFI_OUTLINE Function RegisterTyped(int32_t owner, const char* name, bool has_self,
                                        TypedFunctionObj* function, Extras extras) {
   Function owned(Adopt<FunctionObj>(Header(function)));
-  function->info.Rename(owner == kNoOwner ? Join({name}) : Join({TypeKey(owner), ".", name}));
+  if (owner != kNoOwner) function->info.Name({TypeKey(owner), "."});
+  function->info.Name({name});
   function->info.has_self = has_self;
   for (const Extra& extra : extras) extra.add(function->info, extra.address);
   RegisterFunction(owner, name, function, function->info);
@@ -76,7 +78,9 @@ struct BoundMember<Self, Member, R(Args...)> {
     if constexpr (std::is_pointer_v<Self>) {
       return (self->*member)(std::forward<Args>(args)...);
     } else {
-      if (!self.defined()) Throw("TypeError", {"A method was called on None"});
+      if constexpr (std::is_base_of_v<ObjectRef, Self>) {
+        if (!self.defined()) Throw("TypeError", {"A method was called on None"});
+      }
       return (self.*member)(std::forward<Args>(args)...);
     }
   }
@@ -89,14 +93,24 @@ inline F AsCallable(F function) {
   return function;
 }
 
+// What a member function of `Class` takes as its object.
+template <typename Class, typename = void>
+struct Receiver : std::conditional<std::is_base_of_v<ObjectRef, Class>, Class, Class*> {};
+// `&Tensor::ndim` is a member of the template that Tensor inherits it from.
+template <typename Class>
+struct Receiver<Class, std::enable_if_t<!std::is_base_of_v<typename Class::MixedInto, Class>>> {
+  using type = typename Class::MixedInto;
+};
+
 template <typename Class, typename Type>
 inline auto AsCallable(Type Class::* member) {
-  using Self = std::conditional_t<std::is_base_of_v<ObjectRef, Class>, Class, Class*>;
-  return BoundMember<Self, Type Class::*, typename CallType<Type Class::*>::type>{member};
+  return BoundMember<typename Receiver<Class>::type, Type Class::*,
+                     typename CallType<Type Class::*>::type>{member};
 }
 
 template <typename F>
-inline void Define(int32_t owner, const char* name, bool has_self, F function, Extras extras) {
+TVM_FFI_LOCAL inline void Define(int32_t owner, const char* name, bool has_self, F function,
+                                 Extras extras) {
   if constexpr (std::is_base_of_v<Function, F>) {
     RegisterPacked(owner, name, has_self, function, extras);
   } else {
@@ -129,7 +143,7 @@ constexpr TVMFFIFieldInfo FieldOfType() {
   return field;
 }
 
-class FieldBuilder : public reflection::FieldInfoBuilder {
+class TVM_FFI_LOCAL FieldBuilder : public reflection::FieldInfoBuilder {
  public:
   TVM_FFI_OUTLINE FieldBuilder(const TVMFFIFieldInfo& of_type, TVMFFIFieldSetter set) {
     static_cast<TVMFFIFieldInfo&>(*this) = of_type;
@@ -145,11 +159,12 @@ class FieldBuilder : public reflection::FieldInfoBuilder {
 
   TVM_FFI_OUTLINE void Register(int32_t owner, const char* field_name, int64_t field_offset,
                                 bool writable, TextSource schema) {
-    std::string json = Join({R"({"type_schema":)"});
-    AppendQuoted(json, schema());
-    Append(json, {entries, "}"});
-    name = Span(field_name);
-    metadata = Span(json);
+    Text json;
+    json.Add({R"({"type_schema":)"});
+    json.AddQuoted(schema());
+    json.Add({entries, "}"});
+    name = Piece(field_name);
+    metadata = json;
     offset = field_offset;
     if (writable) flags |= kTVMFFIFieldFlagBitMaskWritable;
     CheckStatus(TVMFFITypeRegisterField(owner, this));
@@ -204,6 +219,17 @@ TVM_FFI_LOCAL inline int CopyHook(void* self, const TVMFFIAny* args, int32_t cou
   TVM_FFI_SAFE_CALL_END();
 }
 
+// Gives a class the constructor that takes its fields, if the runtime can make one.
+TVM_FFI_OUTLINE void GenerateInit(int32_t type_index) {
+  Piece name = "ffi._RegisterFFIInit";
+  void* handle = nullptr;
+  CheckStatus(TVMFFIFunctionGetGlobal(&name, &handle));
+  ObjectPtr<Object> generate = Adopt(handle);
+  TVMFFIAny argument = MakeValue(kTVMFFIInt, type_index);
+  Any ignored;
+  if (generate) CheckStatus(TVMFFIFunctionCall(handle, &argument, 1, ignored.slot()));
+}
+
 // Registers what follows a class's fields and methods. The hooks keep a copy of `facts` for good.
 TVM_FFI_OUTLINE void FinishClass(const ClassFacts& facts) {
   ClassFacts* kept = facts.copy || facts.metadata.creator ? new ClassFacts(facts) : nullptr;
@@ -211,7 +237,7 @@ TVM_FFI_OUTLINE void FinishClass(const ClassFacts& facts) {
   if (facts.metadata.creator) {
     RegisterHook(facts.index, type_attr::kNew.name, kept, &NewHook);
     if (facts.generate_init) {
-      if (auto generate = Function::GetGlobal("ffi._RegisterFFIInit")) (*generate)(facts.index);
+      GenerateInit(facts.index);
     }
   }
   RegisterAttr(facts.index, type_attr::kTypeFinal.name, MakeValue(kTVMFFIBool, facts.is_final));

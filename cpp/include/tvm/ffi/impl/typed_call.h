@@ -2,7 +2,7 @@
 #ifndef TVM_FFI_IMPL_TYPED_CALL_H_
 #define TVM_FFI_IMPL_TYPED_CALL_H_
 
-#include <tvm/ffi/impl/function_info.h>
+#include <tvm/ffi/impl/function_facts.h>
 
 namespace tvm::ffi::impl {
 
@@ -19,19 +19,33 @@ template <typename Class, typename R, typename... Args, bool kNoexcept>
 struct CallType<R (Class::*)(Args...) const noexcept(kNoexcept)> : CallType<R (*)(Args...)> {};
 
 // One call. The description is fetched only when something goes wrong.
-struct Call {
-  const FunctionInfo& (*info)(void* self);
+struct TVM_FFI_LOCAL Call {
+  const FunctionFacts& (*facts)(void* self);
   void* self;
   const TVMFFIAny* args;
 };
 
-[[noreturn]] TVM_FFI_OUTLINE void ThrowBadArgument(const Call& call, int32_t index,
-                                                   MismatchSource describe) {
-  call.info(call.self).ThrowBadArgument(call.args, index, describe);
+[[noreturn]] TVM_FFI_UNOPTIMIZED void ThrowBadArgument(const Call& call, int32_t index,
+                                                       MismatchSource describe) {
+  const FunctionFacts& function = call.facts(call.self);
+  throw MismatchError(function, call.args, function.signature.count, index, describe);
+}
+
+// Handles a call with the wrong number of arguments: repeats it with the defaults, or fails.
+TVM_FFI_UNOPTIMIZED int CallWithDefaults(const Call& call, TVMFFISafeCallType entry, int32_t count,
+                                         TVMFFIAny* result) {
+  const FunctionFacts& function = call.facts(call.self);
+  int32_t wanted = function.signature.count;
+  if (count < function.required || count > wanted) {
+    return Raise(MismatchError(function, call.args, count, 0, nullptr));
+  }
+  auto* all = static_cast<TVMFFIAny*>(__builtin_alloca(wanted * sizeof(TVMFFIAny)));
+  for (int32_t i = 0; i < wanted; ++i) all[i] = (i < count ? call.args : function.defaults)[i];
+  return entry(call.self, all, wanted, result);
 }
 
 template <typename T>
-T Unpack(const Call& call, int32_t index) {
+TVM_FFI_LOCAL T Unpack(const Call& call, int32_t index) {
   if constexpr (std::is_same_v<T, Any> || std::is_same_v<T, AnyView>) {
     return AnyView::CopyFromTVMFFIAny(call.args[index]);
   } else {
@@ -66,9 +80,7 @@ struct Caller<R(Args...), std::index_sequence<kIndex...>> {
   TVM_FFI_INLINE static int Run(F&& function, TVMFFISafeCallType entry, Call call, int32_t count,
                                 TVMFFIAny* result) {
     TVM_FFI_SAFE_CALL_BEGIN();
-    if (count != kSignature.count) {
-      return call.info(call.self).CallWithDefaults(entry, call.self, call.args, count, result);
-    }
+    if (count != kSignature.count) return CallWithDefaults(call, entry, count, result);
     Caller{function, result, Unpack<Bare<Args>>(call, kIndex)...};
     TVM_FFI_SAFE_CALL_END();
   }

@@ -81,8 +81,9 @@ inline bool IsBytes(const TVMFFIAny& value) noexcept {
   return value.type_index == kTVMFFISmallBytes || value.type_index == kTVMFFIBytes;
 }
 
+// Arguments of any other types would make C++20 check the costly concepts of an iterator pair.
 inline std::string_view View(const TVMFFIByteArray& span) noexcept {
-  return {span.data, span.size};
+  return std::string_view(span.data, span.size);
 }
 
 inline TVMFFIByteArray Span(std::string_view text) noexcept { return {text.data(), text.size()}; }
@@ -90,7 +91,7 @@ inline TVMFFIByteArray Span(std::string_view text) noexcept { return {text.data(
 // The content of a string or bytes of either form. The small form lies inside `value` itself.
 inline std::string_view Content(const TVMFFIAny& value) noexcept {
   if (HoldsObject(value)) return View(*TVMFFIBytesGetByteArrayPtr(value.v_obj));
-  return {value.v_bytes, value.small_str_len};
+  return View({value.v_bytes, value.small_str_len});
 }
 
 inline std::string_view TypeKey(int32_t type_index) noexcept {

@@ -96,7 +96,8 @@ class AccessPath : public ObjectRef {
     for (; first != last; ++first) path = path->Extend(*first);
     return path;
   }
-  static AccessPath FromSteps(const Array<AccessStep>& steps) {
+  template <typename L = void>
+  static AccessPath FromSteps(const impl::Late<Array<AccessStep>, L>& steps) {
     return FromSteps(steps.begin(), steps.end());
   }
 

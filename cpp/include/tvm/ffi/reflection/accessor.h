@@ -68,7 +68,7 @@ inline void ForEachFieldInfo(const TypeInfo* type, Visit visit) {
 inline const TVMFFIFieldInfo* GetFieldInfo(std::string_view type_key, const char* name) {
   const TypeInfo* type = TVMFFIGetTypeInfo(TypeKeyToIndex(type_key));
   for (int32_t i = 0; i < type->num_fields; ++i) {
-    if (impl::View(type->fields[i].name) == name) return type->fields + i;
+    if (impl::SameText(type->fields[i].name, name)) return type->fields + i;
   }
   impl::Throw("RuntimeError", {"Cannot find field `", name, "` in ", type_key});
 }
@@ -76,13 +76,13 @@ inline const TVMFFIFieldInfo* GetFieldInfo(std::string_view type_key, const char
 inline const TVMFFIMethodInfo* GetMethodInfo(std::string_view type_key, const char* name) {
   const TypeInfo* type = TVMFFIGetTypeInfo(TypeKeyToIndex(type_key));
   for (int32_t i = 0; i < type->num_methods; ++i) {
-    if (impl::View(type->methods[i].name) == name) return type->methods + i;
+    if (impl::SameText(type->methods[i].name, name)) return type->methods + i;
   }
   impl::Throw("RuntimeError", {"Cannot find method `", name, "` in ", type_key});
 }
 
 inline Function GetMethod(std::string_view type_key, const char* name) {
-  return impl::Cast<Function>(GetMethodInfo(type_key, name)->method);
+  return impl::CopyStrictly<Function>(GetMethodInfo(type_key, name)->method);
 }
 
 // These two take the address of the field and return a status.

@@ -20,13 +20,13 @@ struct arg {
     if constexpr (!std::is_same_v<impl::Bare<T>, std::nullopt_t>)
       fallback = Any(std::forward<T>(value));
     // Named here, so that a file with no defaults does not compile the writer.
-    write = &impl::AppendLiteral;
+    write = &impl::AddLiteral<>;
     return *this;
   }
 
   const char* name;
   Any fallback;
-  void (*write)(std::string& json, const TVMFFIAny& value) = nullptr;  // null without a default
+  void (*write)(impl::Text& json, const TVMFFIAny& value) = nullptr;  // null without a default
 };
 
 // Promises that a function is short and never waits for another thread, so Python need not release

@@ -64,7 +64,7 @@ class EnumDef {
   }
 
   static bool IsDefined(const String& name) {
-    return impl::FindEnumMember(Class::_GetOrAllocRuntimeTypeIndex(), name).has_value();
+    return impl::FindEnumMember(Class::_GetOrAllocRuntimeTypeIndex(), name).defined();
   }
 
   template <typename T>

@@ -33,7 +33,7 @@ bool ArgumentsConvert([[maybe_unused]] const TVMFFIAny* args, int32_t count) {
 
 // One of the functions of a name. Each is registered as a method, with its own schema and doc, and
 // each starts a call at the first of them, so it does not matter which of them a caller finds.
-struct Overload : FunctionObj {
+struct TVM_FFI_LOCAL Overload : FunctionObj {
   using Test = bool (*)(const TVMFFIAny*, int32_t);
 
   template <typename R, typename... Args>
@@ -41,8 +41,7 @@ struct Overload : FunctionObj {
     return &ArgumentsConvert<Args...>;
   }
 
-  TVM_FFI_LOCAL static int Dispatch(void* self, const TVMFFIAny* args, int32_t count,
-                                    TVMFFIAny* result) {
+  static int Dispatch(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* result) {
     TVM_FFI_SAFE_CALL_BEGIN();
     const Overload* first = FromHeader<Overload>(self)->first;
     for (const Overload* each = first; each != nullptr; each = each->next) {
@@ -54,19 +53,20 @@ struct Overload : FunctionObj {
   }
 
   [[noreturn]] TVM_FFI_OUTLINE void ThrowNoMatch(const TVMFFIAny* args, int32_t count) const {
-    std::string text = Join({"No matching overload found when calling: `", name, "` with ",
-                             Decimal(count), " arguments ("});
-    for (int32_t i = 0; i < count; ++i) {
-      Append(text, {i == 0 ? "" : ", ", TryText(args + i) ? "str" : TypeKey(args[i].type_index)});
-    }
-    Append(text, {"). The overloads are:"});
+    Text text;
+    text.Add({"No matching overload found when calling: `", name(), "` with ", Decimal(count),
+              " arguments ("});
+    AddArgumentTypes(text, args, count);
+    text.Add({"). The overloads are:"});
     for (const Overload* each = this; each != nullptr; each = each->next) {
-      Append(text, {"\n  ", each->target->info.Text()});
+      text.Add({"\n  "});
+      AddSignature(text, each->target->info);
     }
     Throw("TypeError", {text});
   }
 
-  std::string name;
+  const char* name() const { return target->info.label; }
+
   ObjectPtr<TypedFunctionObj> target;
   Test converts = nullptr;
   int32_t required = 0;
@@ -86,28 +86,30 @@ int32_t CountDefaults(const Extra&) {
 }
 
 // The overloads of one class, while it is being registered.
-class OverloadTable {
+class TVM_FFI_LOCAL OverloadTable {
  public:
   // Takes over `target`, which NewTypedFunction made.
+  template <typename L = void>
   TVM_FFI_OUTLINE void Add(int32_t owner, const char* name, bool has_self, TypedFunctionObj* target,
                            Overload::Test converts, int32_t required, Extras extras) {
-    ObjectPtr<Overload> added = make_object<Overload>();
+    auto added = make_object<Late<Overload, L>>();
     added->target = Adopt<TypedFunctionObj>(Header(target));
     added->safe_call = &Overload::Dispatch;
     added->cpp_call = nullptr;
-    added->name = Join({TypeKey(owner), ".", name});
+
     added->converts = converts;
     added->required = required;
-    target->info.Rename(added->name);
+    target->info.Name({TypeKey(owner), ".", name});
     target->info.has_self = has_self;
     for (const Extra& extra : extras) extra.add(target->info, extra.address);
     RegisterFunction(owner, name, added.get(), target->info);
 
     Overload* last = names_;
-    while (last != nullptr && last->name != added->name) last = last->earlier_name;
+    while (last != nullptr && std::strcmp(last->name(), added->name()) != 0)
+      last = last->earlier_name;
     if (last == nullptr) {
       added->earlier_name = std::exchange(names_, added.get());
-      if (name != std::string_view(type_attr::kInit.name)) return;
+      if (std::strcmp(name, type_attr::kInit.name) != 0) return;
       return RegisterAttr(owner, name, ObjectValue(Header(names_)));
     }
     added->first = last;

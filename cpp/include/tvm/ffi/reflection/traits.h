@@ -6,8 +6,8 @@
 
 namespace tvm::ffi::reflection {
 
-struct FieldInfoBuilder : TVMFFIFieldInfo {
-  std::string entries;  // further metadata, as `,"key":value`
+struct TVM_FFI_LOCAL FieldInfoBuilder : TVMFFIFieldInfo {
+  impl::Text entries;  // further metadata, as `,"key":value`
 };
 
 using MethodInfoBuilder = impl::FunctionInfo;
@@ -18,26 +18,30 @@ struct InfoTrait {};
 // Adds entries to the metadata. The values are bools, ints or strings.
 class TVM_FFI_LOCAL Metadata : public InfoTrait {
  public:
-  Metadata(std::initializer_list<std::pair<String, Any>> entries) {
+  template <typename L = void>
+  Metadata(std::initializer_list<impl::Late<std::pair<String, Any>, L>> entries) {
+    impl::Text json;
     for (const auto& [key, value] : entries) {
       if (!impl::IsIntOrBool(&value.raw()) && !impl::IsString(value.raw())) {
         impl::Throw("TypeError",
                     {"Metadata `", key.view(), "` must be a bool, an int or a string"});
       }
-      json_.push_back(',');
-      impl::AppendQuoted(json_, key.view());
-      json_.push_back(':');
-      impl::AppendLiteral(json_, value.raw());
+      json.Add({","});
+      json.AddQuoted(key.view());
+      json.Add({":"});
+      impl::AddLiteral(json, value.raw());
     }
+    impl::Piece text = json;
+    json_ = String(text.data, text.size);
   }
 
   template <typename Builder>
   void Apply(Builder* builder) const {
-    builder->entries += json_;
+    builder->entries.Add({json_.view()});
   }
 
  private:
-  std::string json_;
+  String json_;
 };
 
 class TVM_FFI_LOCAL AttachFieldFlag : public InfoTrait {

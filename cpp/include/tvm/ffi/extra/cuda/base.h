@@ -31,7 +31,7 @@ struct CudaCallSite {
 
 [[noreturn, gnu::cold]] inline void ThrowCudaError(CudaCallSite site, const char* api, int code,
                                                    const char* name, const char* text) {
-  Thrower{TVM_FFI_ALWAYS_LOG_BEFORE_THROW} &
+  Thrower<TVM_FFI_ALWAYS_LOG_BEFORE_THROW != 0>{} &
       Message("RuntimeError", TVMFFIBacktrace(site.file, site.line, site.function, 0)).stream()
           << "CUDA " << api << " Error: " << name << " (" << code << "): " << text;
 }
