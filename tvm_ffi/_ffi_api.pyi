@@ -163,6 +163,8 @@ def ModuleInspectSource(module: Module, format: str) -> str:
     """The module's source in `format`, or an empty string."""
 def ModuleListFunctions(module: Module) -> _Array[str]:
     """The names of a library's exported functions."""
+def ModuleLoadBuild(path: str, name: str) -> Module:
+    """Load a shared library, which takes over the global functions of earlier builds of `name`."""
 def ModuleLoadFromFile(path: str) -> Module:
     """Load a module with the loader for the file's extension."""
 def ModuleWriteToFile(module: Module, path: str, format: str) -> None:

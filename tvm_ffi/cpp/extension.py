@@ -224,10 +224,13 @@ def _plan_text(
 
 
 def _load(plan: _plan.Plan, keep_module_alive: bool) -> Module:
-    from ..module import load_module
+    from .._native import ffi
 
     with plan.built() as path:
-        return load_module(path, keep_module_alive)
+        module: Module = ffi.ModuleLoadBuild(path, plan.name)
+    if keep_module_alive:
+        ffi.ModuleGlobalsAdd(module)
+    return module
 
 
 def _check_name(name: str) -> None:

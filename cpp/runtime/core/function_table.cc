@@ -22,21 +22,34 @@ void SetGlobal(const TVMFFIMethodInfo& record, bool replace) {
     impl::Throw("TypeError", {"Cannot register a `", impl::TypeKey(record.method.type_index),
                               "` as the global function `", name, "`"});
   }
-  auto entry = std::make_unique<Entry>(
-      Entry{{impl::Read<Function>(record.method), String(record.doc), String(record.metadata)},
-            std::string(name)});
+  LoadScope* load = LoadScope::Current();
+  GlobalFunction function{impl::Read<Function>(record.method), String(record.doc),
+                          String(record.metadata), load ? load->origin : nullptr};
+  auto entry = std::make_unique<Entry>(Entry{function, std::string(name)});
+  std::optional<GlobalFunction> replaced;
 
   auto lock = Lock(Guarded::kFunctions);
   auto [place, added] = Immortal<FunctionTable>().try_emplace(entry->name);
   if (added) {
     place->second = std::move(entry);
-  } else if (replace) {
-    std::swap<GlobalFunction>(*place->second, *entry);
+  } else if (replace || (load && load->origin->Succeeds(place->second->origin.get()))) {
+    replaced = std::exchange<GlobalFunction>(*place->second, function);
   }
   lock.unlock();
 
-  if (!added && !replace) Refuse({"Global Function `", name, "` is already registered"});
-  if (added && LoadScope::Current() != nullptr) LoadScope::Current()->functions.emplace_back(name);
+  if (!added && !replaced) return Refuse({"Global Function `", name, "` is already registered"});
+  if (load)
+    load->functions.push_back({std::string(name), std::move(function), std::move(replaced)});
+}
+
+// Puts `function` under `name`, if `allowed` accepts the origin of what is there.
+template <typename Allowed>
+void ReplaceIf(std::string_view name, GlobalFunction function, Allowed allowed) {
+  auto lock = Lock(Guarded::kFunctions);
+  auto found = Immortal<FunctionTable>().find(name);
+  if (found != Immortal<FunctionTable>().end() && allowed(found->second->origin.get())) {
+    std::swap<GlobalFunction>(*found->second, function);
+  }
 }
 
 struct CFunction : FunctionObj {
@@ -74,6 +87,17 @@ bool RemoveGlobal(std::string_view name) {
   auto removed = Immortal<FunctionTable>().extract(name);
   lock.unlock();
   return !removed.empty();
+}
+
+void Undo(const Registration& registration) {
+  if (!registration.replaced) return void(RemoveGlobal(registration.name));
+  ReplaceIf(registration.name, *registration.replaced,
+            [&](const Origin* now) { return now == registration.added.origin.get(); });
+}
+
+void Reinstate(const Registration& registration) {
+  ReplaceIf(registration.name, registration.added,
+            [&](const Origin* now) { return registration.added.origin->Succeeds(now); });
 }
 
 std::vector<String> GlobalNames() {

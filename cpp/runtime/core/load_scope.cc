@@ -7,7 +7,8 @@ thread_local LoadScope* current = nullptr;
 
 }  // namespace
 
-LoadScope::LoadScope() : outer_(std::exchange(current, this)) {}
+LoadScope::LoadScope(Origin library)
+    : origin(std::make_shared<Origin>(std::move(library))), outer_(std::exchange(current, this)) {}
 
 LoadScope::~LoadScope() { current = outer_; }
 

@@ -12,11 +12,13 @@
 #include <string>
 #include <vector>
 
+#include "core/function_table.h"
+
 namespace tvm::ffi::runtime {
 
 class LoadScope {
  public:
-  LoadScope();
+  explicit LoadScope(Origin library);
   ~LoadScope();
   LoadScope(const LoadScope&) = delete;
 
@@ -25,9 +27,10 @@ class LoadScope {
   // Whether the library being loaded describes a type that another has described already.
   static bool IsTaken(int32_t type_index);
 
-  std::optional<Error> failure;        // the first one
-  std::vector<std::string> functions;  // the globals that the library added
-  std::set<int32_t> taken_types;       // types that it must not add members to
+  const std::shared_ptr<const Origin> origin;
+  std::optional<Error> failure;  // the first one
+  std::vector<Registration> functions;
+  std::set<int32_t> taken_types;  // types that it must not add members to
 
  private:
   LoadScope* outer_;

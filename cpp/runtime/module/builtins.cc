@@ -55,6 +55,13 @@ TVM_FFI_STATIC_INIT_BLOCK() {
       [](const String& path, const String&) { return MakeLibraryModule(LoadSharedLibrary(path)); },
       "path", "format");
   Builtin(
+      "ffi.ModuleLoadBuild",
+      "Load a shared library, which takes over the global functions of earlier builds of `name`.",
+      [](const String& path, const String& name) {
+        return MakeLibraryModule(LoadSharedLibrary(path, name));
+      },
+      "path", "name");
+  Builtin(
       "ffi.OpenLibrary",
       "Load a shared library for what it registers, with the checks of `load_module`.",
       [](const String& path, bool global_symbols) { OpenSharedObject(path, global_symbols); },

@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <filesystem>
 #include <fstream>
 #include <map>
 
@@ -29,6 +31,7 @@ struct Opened {
   int users = 0;                 // live modules, and everyone who opened it for good
   bool detached = false;         // its file may have been overwritten
   std::optional<Error> failure;  // static initialisers run once, so this is repeated
+  std::shared_ptr<const std::vector<Registration>> functions;  // and so are these
 };
 
 struct Loaded {
@@ -87,7 +90,8 @@ Source* FindSource(std::string path) {
 
 class SharedLibrary final : public Library {
  public:
-  explicit SharedLibrary(const std::string& path) : handle_(OpenSharedObject(path, false)) {}
+  SharedLibrary(const std::string& path, const std::string& build_name)
+      : handle_(OpenSharedObject(path, false, build_name)) {}
 
   // Whoever lets go of a library expects to be free to overwrite its file.
   ~SharedLibrary() {
@@ -115,7 +119,8 @@ std::string RuntimePath() {
   return info.dli_fname;
 }
 
-void* OpenSharedObject(const std::string& path, bool global_symbols) {
+void* OpenSharedObject(const std::string& path, bool global_symbols,
+                       const std::string& build_name) {
   // Compiled kernels import the C functions without naming this library as a dependency.
   dlopen(RuntimePath().c_str(), RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
 
@@ -125,7 +130,9 @@ void* OpenSharedObject(const std::string& path, bool global_symbols) {
   lock.unlock();
 
   bool was_open = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD) != nullptr;
-  LoadScope load;
+  LoadScope load(
+      {source != nullptr ? std::filesystem::absolute(path).lexically_normal().string() : path,
+       build_name});
   // Binding now turns a missing symbol into this error instead of death at the first call.
   void* handle =
       dlopen(name.c_str(), RTLD_NOW | RTLD_NODELETE | (global_symbols ? RTLD_GLOBAL : RTLD_LOCAL));
@@ -138,16 +145,27 @@ void* OpenSharedObject(const std::string& path, bool global_symbols) {
   library.users += is_new && was_open ? 2 : 1;
   if (load.failure) library.failure = load.failure;
   std::optional<Error> failure = library.failure;
+  auto earlier = library.functions;
   lock.unlock();
-  if (!failure) return handle;
+  if (!failure) {
+    if (earlier != nullptr) {
+      std::for_each(earlier->rbegin(), earlier->rend(), Reinstate);  // the last of a name counts
+    } else if (!load.functions.empty()) {
+      for (Registration& function : load.functions) function.replaced.reset();
+      auto kept = std::make_shared<std::vector<Registration>>(std::move(load.functions));
+      lock.lock();
+      library.functions = std::move(kept);
+    }
+    return handle;
+  }
 
-  for (const std::string& added : load.functions) RemoveGlobal(added);
+  std::for_each(load.functions.rbegin(), load.functions.rend(), Undo);
   throw Error(failure->kind(), impl::Join({failure->message(), " (while loading ", path, ")"}),
               failure->backtrace());
 }
 
-std::unique_ptr<Library> LoadSharedLibrary(const std::string& path) {
-  return std::make_unique<SharedLibrary>(path);
+std::unique_ptr<Library> LoadSharedLibrary(const std::string& path, const std::string& build_name) {
+  return std::make_unique<SharedLibrary>(path, build_name);
 }
 
 }  // namespace tvm::ffi::runtime

@@ -11,9 +11,13 @@ namespace tvm::ffi::runtime {
 
 // Returns the handle. A library is never closed: objects that it made carry pointers to its code,
 // and nothing tells when the last of them has gone.
-void* OpenSharedObject(const std::string& path, bool global_symbols);
+//
+// It takes over the global functions of an earlier library with the same path or `build_name`.
+void* OpenSharedObject(const std::string& path, bool global_symbols,
+                       const std::string& build_name = {});
 
-std::unique_ptr<Library> LoadSharedLibrary(const std::string& path);
+std::unique_ptr<Library> LoadSharedLibrary(const std::string& path,
+                                           const std::string& build_name = {});
 
 // The file that this runtime was loaded from.
 std::string RuntimePath();
