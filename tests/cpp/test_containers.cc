@@ -151,3 +151,21 @@ TEST(KeyHooksOfBothGenerations) {
   CheckHooks<2, decltype(OldHash), void>(&OldHash, nullptr);
   CheckHooks<3, decltype(NewHash), void>(&NewHash, nullptr);
 }
+
+TEST(ItemsBindToAutoReferences) {
+  Array<String> words{"a", "b"};
+  Map<String, String> pairs{{"c", "d"}};
+  String seen;
+  for (auto& word : words) seen = seen + word;
+  for (auto& [key, value] : pairs) seen = seen + key + value;
+  auto &last = *words.rbegin(), &found = pairs.at("c");
+  CHECK(seen + last + found == "abcdbd");
+}
+
+TEST(ASharedContainerIsChangedThroughItsParent) {
+  List<List<int>> rows{List<int>{}};
+  Dict<String, List<int>> named{{"row", rows[0]}};
+  rows[0].push_back(1);
+  named["row"].push_back(2);
+  CHECK(rows[0].size() == 2);
+}

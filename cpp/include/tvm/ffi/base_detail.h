@@ -48,7 +48,16 @@
 
 namespace tvm::ffi {
 
-namespace detail {}
+namespace detail {
+
+// Calls `visit(position, item)` for each item, in order.
+template <typename Visit, typename... Items>
+void for_each([[maybe_unused]] const Visit& visit, Items&&... items) {
+  [[maybe_unused]] size_t position = 0;
+  (static_cast<void>(visit(position++, std::forward<Items>(items))), ...);
+}
+
+}  // namespace detail
 
 // The name that `detail` had before version 0.1.16.
 namespace details {

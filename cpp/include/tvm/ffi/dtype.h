@@ -40,6 +40,37 @@ inline std::string DTypeAbbrev(DLDataType dtype) {
   return impl::Join({{name.data(), dtype.code == kDLBfloat ? 2u : 1u}, width});
 }
 
+namespace detail {
+
+// The name of a type code, without a width unless the code has only one.
+TVM_FFI_LOCAL inline const char* DLDataTypeCodeAsCStr(DLDataTypeCode type_code) {
+  static const char* const kNames[] = {"int",
+                                       "uint",
+                                       "float",
+                                       "handle",
+                                       "bfloat",
+                                       nullptr,
+                                       "bool",
+                                       "float8_e3m4",
+                                       "float8_e4m3",
+                                       "float8_e4m3b11fnuz",
+                                       "float8_e4m3fn",
+                                       "float8_e4m3fnuz",
+                                       "float8_e5m2",
+                                       "float8_e5m2fnuz",
+                                       "float8_e8m0fnu",
+                                       "float6_e2m3fn",
+                                       "float6_e3m2fn",
+                                       "float4_e2m1fn",
+                                       "bcomplex"};
+  int code = type_code;
+  if (code >= kDLExtCustomBegin) return "custom";
+  if (code >= 0 && code <= kDLBcomplex && kNames[code] != nullptr) return kNames[code];
+  impl::Throw("ValueError", {"DLDataType contains unknown type_code=", impl::Decimal(code)});
+}
+
+}  // namespace detail
+
 namespace impl {
 
 template <typename DataType>

@@ -4,6 +4,7 @@
 
 #include <tvm/ffi/any.h>
 #include <tvm/ffi/expected.h>
+#include <tvm/ffi/function_detail.h>
 #include <tvm/ffi/impl/export.h>
 #include <tvm/ffi/impl/std_headers.h>
 

@@ -1,7 +1,32 @@
-// An include path that clients use. The machinery of typed calls is in impl/typed_call.h.
+// The steps of a typed call under the names that existing clients call them by.
 #ifndef TVM_FFI_FUNCTION_DETAIL_H_
 #define TVM_FFI_FUNCTION_DETAIL_H_
 
 #include <tvm/ffi/impl/typed_call.h>
+
+namespace tvm::ffi::detail {
+
+// Converts packed arguments and calls `function` with them. Errors show `name`, which may be null.
+template <typename R, size_t... kIndex, typename F>
+TVM_FFI_LOCAL void unpack_call(std::index_sequence<kIndex...>, const std::string* name,
+                               const F& function, const AnyView* args, int32_t count, Any* result) {
+  using Caller = impl::CallerOf<F>;
+  impl::FunctionFacts facts{name != nullptr ? name->c_str() : "", Caller::kSignature};
+  auto describe = [](void* self) -> const impl::FunctionFacts& {
+    return *static_cast<impl::FunctionFacts*>(self);
+  };
+  impl::Call call{describe, &facts, reinterpret_cast<const TVMFFIAny*>(args)};
+  if (count != facts.signature.count)
+    throw impl::MismatchError(facts, call.args, count, 0, nullptr);
+  Any returned;
+  Caller::Apply(function, call, returned.slot());
+  if constexpr (!std::is_void_v<R>) result->swap(returned);
+}
+
+// To and from the thread's slot for the error of a call that returns a status.
+TVM_FFI_INLINE Error MoveFromSafeCallRaised() { return impl::TakeRaised(); }
+TVM_FFI_INLINE void SetSafeCallRaised(const Error& error) { impl::Raise(error); }
+
+}  // namespace tvm::ffi::detail
 
 #endif  // TVM_FFI_FUNCTION_DETAIL_H_

@@ -126,7 +126,8 @@ class Optional : public impl::OptionalStorage<T> {
   Optional() = default;
   Optional(std::nullopt_t) noexcept {}
   explicit Optional(UnsafeInit) noexcept {}
-  template <typename Null, impl::If<std::is_null_pointer_v<Null> && impl::kIsHandle<T>> = 0>
+  template <typename Null, impl::If<std::is_null_pointer_v<Null> &&
+                                    (impl::kIsHandle<T> || std::is_same_v<T, Error>)> = 0>
   Optional(Null) noexcept {}
   TVM_FFI_INLINE Optional(T value) { this->Put(std::move(value)); }
   template <typename U, impl::If<impl::kFillsOptional<T, U>> = 0>

@@ -73,7 +73,8 @@ struct EntryInPlace {
 
 template <typename K, typename V>
 struct EntryCopy {
-  static std::pair<K, V> Get(TableEntry& entry) {
+  // Const, so that `for (auto& entry : map)` can bind it.
+  static const std::pair<K, V> Get(TableEntry& entry) {
     return {Read<K>(entry.key), Read<V>(entry.value)};
   }
 };
@@ -146,9 +147,10 @@ class Mapping : public ObjectRef {
   iterator find(const K& key) const { return {table(), Find(table(), Any(key).raw())}; }
   size_t count(const K& key) const { return find(key) != end(); }
 
-  // A const copy, so that `map[key] = x` does not compile. Use Set.
-  const V operator[](const K& key) const { return at(key); }
-  V at(const K& key) const { return Read<V>(ValueAt(table(), Any(key).raw())); }
+  // A copy: use Set to replace it. A Map's is const, so that `map[key] = x` does not compile.
+  using Copy = std::conditional_t<Class::_type_index == kTVMFFIMap, const V, V>;
+  Copy operator[](const K& key) const { return at(key); }
+  Copy at(const K& key) const { return Read<V>(ValueAt(table(), Any(key).raw())); }
   std::optional<V> Get(const K& key) const {
     uint64_t position = find(key).position();
     if (position == kNoPosition) return std::nullopt;

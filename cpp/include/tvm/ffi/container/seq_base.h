@@ -95,13 +95,13 @@ class SequenceIterator {
   using value_type = T;
   using difference_type = ptrdiff_t;
   using pointer = Arrow<T>;
-  using reference = T;
+  using reference = const T;  // which, unlike a T, `for (auto& item : items)` can bind
 
   SequenceIterator() = default;
   explicit SequenceIterator(const TVMFFIAny* item) : item_(item) {}
 
-  T operator*() const { return Read<T>(*item_); }
-  T operator[](ptrdiff_t offset) const { return Read<T>(item_[offset]); }
+  reference operator*() const { return Read<T>(*item_); }
+  reference operator[](ptrdiff_t offset) const { return Read<T>(item_[offset]); }
   Arrow<T> operator->() const { return {**this}; }
 
   SequenceIterator& operator+=(ptrdiff_t offset) { return *this = *this + offset; }
@@ -166,8 +166,11 @@ class Sequence : public ObjectRef {
   reverse_iterator rbegin() const { return reverse_iterator(end()); }
   reverse_iterator rend() const { return reverse_iterator(begin()); }
 
-  // A const copy, so that `items[0] = x` does not compile. Use Set.
-  const T operator[](int64_t index) const { return Read<T>(ItemAt(cell(), index)); }
+  // A copy: use Set to replace it. An Array's is const, so that `items[0] = x` does not compile.
+  std::conditional_t<Class::_type_index == kTVMFFIArray, const T, T> operator[](
+      int64_t index) const {
+    return Read<T>(ItemAt(cell(), index));
+  }
   T at(int64_t index) const { return Read<T>(ItemAt(cell(), index)); }
   T front() const { return at(0); }
   T back() const { return at(cell().size - 1); }

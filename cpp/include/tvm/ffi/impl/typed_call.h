@@ -75,13 +75,20 @@ struct Caller<R(Args...), std::index_sequence<kIndex...>> {
     }
   }
 
+  // The number of arguments must be right.
+  template <typename F>
+  TVM_FFI_INLINE static void Apply(F& function, [[maybe_unused]] const Call& call,
+                                   TVMFFIAny* result) {
+    Caller{function, result, Unpack<Bare<Args>>(call, kIndex)...};
+  }
+
   // `entry` is the packed function that is calling this one.
   template <typename F>
   TVM_FFI_INLINE static int Run(F&& function, TVMFFISafeCallType entry, Call call, int32_t count,
                                 TVMFFIAny* result) {
     TVM_FFI_SAFE_CALL_BEGIN();
     if (count != kSignature.count) return CallWithDefaults(call, entry, count, result);
-    Caller{function, result, Unpack<Bare<Args>>(call, kIndex)...};
+    Apply(function, call, result);
     TVM_FFI_SAFE_CALL_END();
   }
 };
