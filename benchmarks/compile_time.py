@@ -14,9 +14,14 @@ from harness.turns import ratio, take_turns
 
 # What a JIT build uses under either runtime.
 FLAGS = ("-std=c++20", "-O2", "-fPIC")
+ADD_ONE = (
+    "(library.add_one(x := numpy.ones(3, 'float32'), y := numpy.zeros_like(x)), y.sum())[1] == 6"
+)
 CASES = {
-    "one export, with tvm_ffi.h": ("one_function", "library.add(1, 2) == 3"),
-    "one export, with function.h only": ("least_headers", "library.add(1, 2) == 3"),
+    "a tensor kernel, with tvm_ffi.h": ("one_kernel", ADD_ONE),
+    "a tensor kernel, with tensor.h only": ("one_kernel_least_headers", ADD_ONE),
+    "a sum of integers, with tvm_ffi.h": ("one_function", "library.add(1, 2) == 3"),
+    "a sum of integers, with function.h only": ("least_headers", "library.add(1, 2) == 3"),
     "two classes and 15 functions": (
         "two_classes",
         "tvm_ffi.get_global_func('sample.total')([1, 2]) == 3",
@@ -50,7 +55,7 @@ def measure(compiler: str, stem: str, check: str, rounds: int) -> Result:
         for name, runtime in runtimes.items():
             run([compiler, "-shared", f"{name}.o", "-o", f"{name}.so"], runtime, folder)
             script = (
-                "import sys; sys.modules['torch'] = None; import tvm_ffi\n"
+                "import sys; sys.modules['torch'] = None; import numpy, tvm_ffi\n"
                 f"library = tvm_ffi.load_module('./{name}.so'); assert {check}"
             )
             run([sys.executable, "-c", script], runtime, folder)
@@ -61,7 +66,7 @@ def measure(compiler: str, stem: str, check: str, rounds: int) -> Result:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--compiler", default="g++")
-    parser.add_argument("--rounds", type=int, default=5, choices=range(2, 100), metavar="N")
+    parser.add_argument("--rounds", type=int, default=21, choices=range(2, 100), metavar="N")
     parser.add_argument("--publish", action="store_true", help="write the table into the manual")
     options = parser.parse_args()
 
