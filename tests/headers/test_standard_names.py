@@ -80,3 +80,12 @@ def test_a_macro_brings_the_whole_headers(complaints):
 
 def test_the_whole_headers_can_follow_their_parts(complaints):
     assert not complaints(["tvm/ffi/tvm_ffi.h", *WHOLE], EVERYTHING)
+
+
+def test_an_export_needs_no_more_than_function_h(complaints):
+    text = """
+    std::string Twice(std::string text) { return text + text; }
+    TVM_FFI_DLL_EXPORT_TYPED_FUNC(plain, Twice);
+    TVM_FFI_DLL_EXPORT_TYPED_FUNC(named, Twice, "A doc.", tvm::ffi::reflection::arg("text") = "a");
+    """
+    assert not complaints(["tvm/ffi/function.h"], text)

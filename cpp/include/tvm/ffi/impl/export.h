@@ -38,14 +38,20 @@ TVM_FFI_UNOPTIMIZED void FinishExport(FunctionInfo& info) {
   info.Finish();
 }
 
-// Never freed: the function can be called until the process ends.
+// Never freed: the function can be called until the process ends. No plain reference, since GCC
+// warns that one from a call with temporary arguments may dangle.
+struct TVM_FFI_LOCAL KeptFacts {
+  TVM_FFI_INLINE operator const FunctionFacts&() const { return *info; }
+  const FunctionInfo* info;
+};
+
 template <typename F, typename First, typename... Rest>
-TVM_FFI_OUTLINE const FunctionFacts& DescribeExport(const char* name, const F&, const First& first,
-                                                    const Rest&... rest) {
+TVM_FFI_OUTLINE KeptFacts DescribeExport(const char* name, const F&, const First& first,
+                                         const Rest&... rest) {
   auto* info = new FunctionInfo(name, CallerOf<F>::kSignature);
   (info->Add(first), ..., info->Add(rest));
   FinishExport(*info);
-  return *info;
+  return {info};
 }
 
 TVM_FFI_INLINE int ReturnText(Piece text, TVMFFIAny* result) {
@@ -77,7 +83,7 @@ TVM_FFI_UNOPTIMIZED int ReturnMetadata(const FunctionFacts& (*describe)(void*), 
 // A repeated call goes to the static function: another library may export the same symbol.
 #define TVM_FFI_DLL_EXPORT_TYPED_FUNC(Name, ...)                                                  \
   static const ::tvm::ffi::impl::FunctionFacts& tvm_ffi_describe_##Name(void*) {                  \
-    static const auto& tvm_ffi_facts = ::tvm::ffi::impl::DescribeExport(#Name, __VA_ARGS__);      \
+    static const auto tvm_ffi_facts = ::tvm::ffi::impl::DescribeExport(#Name, __VA_ARGS__);       \
     return tvm_ffi_facts;                                                                         \
   }                                                                                               \
   static int tvm_ffi_call_##Name(void* tvm_ffi_self, const TVMFFIAny* tvm_ffi_args,               \

@@ -11,9 +11,15 @@ namespace tvm::ffi::impl {
 inline constexpr uint64_t kWeakOne = uint64_t{1} << 32;
 inline constexpr uint64_t kSoleOwner = kWeakOne + 1;
 
+// GCC 16 can know the payload of an int but not its type, and warns of the branch for an object.
+#pragma GCC diagnostic push
+#if __GNUC__ >= 12 && !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wstringop-overflow"
+#endif
 inline void Retain(TVMFFIObject* object) noexcept {
   __atomic_fetch_add(&object->combined_ref_count, 1, __ATOMIC_RELAXED);
 }
+#pragma GCC diagnostic pop
 
 inline void ReleaseWeak(TVMFFIObject* object) noexcept {
   if (__atomic_fetch_sub(&object->combined_ref_count, kWeakOne, __ATOMIC_ACQ_REL) == kWeakOne &&
