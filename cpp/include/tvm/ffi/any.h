@@ -74,11 +74,7 @@ class AnyView : public impl::ValueReader {
   }
 
   void reset() noexcept { raw_ = {}; }
-  void swap(AnyView& other) noexcept {
-    TVMFFIAny held = raw_;
-    raw_ = other.raw_;
-    other.raw_ = held;
-  }
+  void swap(AnyView& other) noexcept { impl::Swap(raw_, other.raw_); }
 
   TVMFFIAny CopyToTVMFFIAny() const noexcept { return raw_; }
   static AnyView CopyFromTVMFFIAny(TVMFFIAny raw) noexcept {
@@ -111,11 +107,7 @@ class Any : public impl::ValueReader {
     swap(other);
     return *this;
   }
-  void swap(Any& other) noexcept {
-    TVMFFIAny held = raw_;
-    raw_ = other.raw_;
-    other.raw_ = held;
-  }
+  void swap(Any& other) noexcept { impl::Swap(raw_, other.raw_); }
   void reset() { impl::Release(Detach()); }
 
   operator AnyView() const noexcept { return AnyView::CopyFromTVMFFIAny(raw_); }

@@ -45,8 +45,7 @@ TVM_FFI_OUTLINE bool ParseDevice(Piece text, DLDevice& device) {
     if (text.data[i] < '0' || text.data[i] > '9' || id > INT32_MAX) return false;
   }
   for (const DeviceName& known : kDeviceNames) {
-    if (std::strlen(known.name) != colon || std::memcmp(known.name, text.data, colon) != 0)
-      continue;
+    if (!SameText(known.name, {text.data, colon})) continue;
     device = {known.type, static_cast<int32_t>(id)};
     return true;
   }

@@ -120,10 +120,10 @@ inline Pointer NotNull(Pointer&& pointer, const char* kind, const char* text, So
 
 #define TVM_FFI_IMPL_HERE (::tvm::ffi::impl::SourcePlace{__FILE__, __LINE__, TVM_FFI_FUNC_SIG})
 
-#define TVM_FFI_IMPL_THROW(kind, log)                                                           \
-  ::tvm::ffi::impl::Thrower<(log) != 0>{} &                                                     \
-      ::tvm::ffi::impl::Message(kind, TVMFFIBacktrace(__FILE__, __LINE__, TVM_FFI_FUNC_SIG, 0)) \
-          .stream()
+#define TVM_FFI_IMPL_MESSAGE(kind) \
+  ::tvm::ffi::impl::Message(kind, TVMFFIBacktrace(__FILE__, __LINE__, TVM_FFI_FUNC_SIG, 0)).stream()
+#define TVM_FFI_IMPL_THROW(kind, log) \
+  ::tvm::ffi::impl::Thrower<(log) != 0>{} & TVM_FFI_IMPL_MESSAGE(kind)
 #define TVM_FFI_THROW(Kind) TVM_FFI_IMPL_THROW(#Kind, TVM_FFI_ALWAYS_LOG_BEFORE_THROW)
 // Also prints the error, for places where nobody may catch it.
 #define TVM_FFI_LOG_AND_THROW(Kind) TVM_FFI_IMPL_THROW(#Kind, true)

@@ -35,11 +35,7 @@ class ByteSequence {
     ByteSequence(std::move(other)).swap(*this);
     return *this;
   }
-  void swap(ByteSequence& other) noexcept {
-    TVMFFIAny held = value_;
-    value_ = other.value_;
-    other.value_ = held;
-  }
+  void swap(ByteSequence& other) noexcept { Swap(value_, other.value_); }
 
   // Valid while this very object lives, since short content is stored inside it.
   std::string_view view() const noexcept { return Content(value_); }
@@ -68,11 +64,12 @@ class Bytes : public impl::ByteSequence<kTVMFFISmallBytes> {
     return impl::View({a, a_size}).compare(impl::View({b, b_size}));
   }
   static bool memequal(const void* a, const void* b, size_t a_size, size_t b_size) {
-    return a_size == b_size && (a_size == 0 || std::memcmp(a, b, a_size) == 0);
+    return impl::SameText({static_cast<const char*>(a), a_size},
+                          {static_cast<const char*>(b), b_size});
   }
 
   friend bool operator==(const Bytes& a, const Bytes& b) {
-    return memequal(a.data(), b.data(), a.size(), b.size());
+    return impl::SameText(a.view(), b.view());
   }
   friend bool operator!=(const Bytes& a, const Bytes& b) { return !(a == b); }
 };

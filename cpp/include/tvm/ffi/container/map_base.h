@@ -210,6 +210,14 @@ TVM_FFI_NO_INLINE TVM_FFI_LOCAL inline ObjectPtr<Object> ConvertEntries(const Ta
   return result;
 }
 
+TVM_FFI_OUTLINE std::string DescribeEntries(const TVMFFIAny* value, const ItemType& key_type,
+                                            const ItemType& value_type) {
+  Text why;
+  if (IsMapping(*value))
+    ConvertEntries(TableOf(value->v_obj), kTVMFFIMap, key_type, value_type, &why);
+  return why.empty() ? TypeIndexToTypeKey(value->type_index) : Owned(why);
+}
+
 // A parameter shares a mapping that is already right, and copies any other Map or Dict.
 template <typename Ref, typename K, typename V, int32_t kIndex>
 struct MappingTraits : ObjectRefTypeTraitsBase<Ref> {
@@ -223,26 +231,21 @@ struct MappingTraits : ObjectRefTypeTraitsBase<Ref> {
   }
   static std::optional<Ref> TryCastFromAnyView(const TVMFFIAny* value) {
     if (!IsMapping(*value)) return std::nullopt;
-    ObjectPtr<Object> entries =
-        CheckAnyStrict(value) ? Share(value->v_obj) : Convert(value, nullptr);
+    ObjectPtr<Object> entries = CheckAnyStrict(value)
+                                    ? Share(value->v_obj)
+                                    : ConvertEntries(TableOf(value->v_obj), kIndex, ItemTypeOf<K>(),
+                                                     ItemTypeOf<V>(), nullptr);
     if (entries == nullptr) return std::nullopt;
     return Wrap<Ref>(std::move(entries));
   }
   static std::string GetMismatchTypeInfo(const TVMFFIAny* value) {
-    Text why;
-    if (IsMapping(*value)) Convert(value, &why);
-    return why.empty() ? TypeIndexToTypeKey(value->type_index) : Owned(why);
+    return DescribeEntries(value, ItemTypeOf<K>(), ItemTypeOf<V>());
   }
   static std::string TypeStr() {
     return GenericName(kIndex == kTVMFFIMap ? "Map" : "Dict", {kTypeName<K>, kTypeName<V>});
   }
   static std::string TypeSchema() {
     return Schema(TypeKey(kIndex), {kTypeSchema<K>, kTypeSchema<V>});
-  }
-
- private:
-  static ObjectPtr<Object> Convert(const TVMFFIAny* value, Text* why) {
-    return ConvertEntries(TableOf(value->v_obj), kIndex, ItemTypeOf<K>(), ItemTypeOf<V>(), why);
   }
 };
 

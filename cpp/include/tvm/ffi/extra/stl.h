@@ -98,12 +98,7 @@ struct StdMappingTraits : CopiedTraits<Mapping> {
     return mapping;
   }
   static std::string GetMismatchTypeInfo(const TVMFFIAny* source) {
-    Text why;
-    if (IsMapping(*source)) {
-      ConvertEntries(TableOf(source->v_obj), kTVMFFIMap, ItemTest<Key>::type(),
-                     ItemTest<Value>::type(), &why);
-    }
-    return why.empty() ? TypeIndexToTypeKey(source->type_index) : Owned(why);
+    return DescribeEntries(source, ItemTest<Key>::type(), ItemTest<Value>::type());
   }
 };
 

@@ -141,9 +141,7 @@ TVM_FFI_OUTLINE Error VisitErrorContext::EnrichVisitError(Error error,
   }
 
 // Like TVM_FFI_THROW, with `node` as the innermost object of the context.
-#define TVM_FFI_VISIT_THROW(Kind, node)                                                          \
-  ::tvm::ffi::impl::VisitThrower{(node)} &                                                       \
-      ::tvm::ffi::impl::Message(#Kind, TVMFFIBacktrace(__FILE__, __LINE__, TVM_FFI_FUNC_SIG, 0)) \
-          .stream()
+#define TVM_FFI_VISIT_THROW(Kind, node) \
+  ::tvm::ffi::impl::VisitThrower{(node)} & TVM_FFI_IMPL_MESSAGE(#Kind)
 
 #endif  // TVM_FFI_EXTRA_VISIT_ERROR_CONTEXT_H_

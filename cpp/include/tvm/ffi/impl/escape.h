@@ -30,9 +30,9 @@ TVM_FFI_OUTLINE std::string PythonLiteral(Piece text) {
       at += size;
     } else {
       unsigned char byte = text.data[at++];
-      if (byte != 0 && std::strchr(special, byte) != nullptr) {
+      if (const char* found = byte == 0 ? nullptr : std::strchr(special, byte)) {
         escaped[0] = '\\';
-        escaped[1] = letters[std::strchr(special, byte) - special];
+        escaped[1] = letters[found - special];
       } else if (byte < ' ' || byte > '~') {
         std::snprintf(escaped, sizeof escaped, "\\x%02x", byte);
       }

@@ -118,12 +118,12 @@ TVM_FFI_UNOPTIMIZED void* NewTracedError(Piece kind, Pieces message) {
 
 TVM_FFI_OUTLINE Error AdoptError(void* handle) { return Wrap<Error>(Adopt(handle)); }
 
-TVM_FFI_OUTLINE Error MakeError(Piece kind, Pieces message) {
+TVM_FFI_INLINE Error MakeError(Piece kind, Pieces message) {
   return AdoptError(NewTracedError(kind, message));
 }
 
 [[noreturn]] TVM_FFI_UNOPTIMIZED void Throw(Piece kind, Pieces message) {
-  throw AdoptError(NewTracedError(kind, message));
+  throw MakeError(kind, message);
 }
 
 // The error behind a status other than 0.

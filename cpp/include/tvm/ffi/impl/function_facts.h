@@ -46,12 +46,17 @@ TVM_FFI_UNOPTIMIZED void AddFunctionSchema(Text& json, Signature signature) {
   json.Format("]}}");
 }
 
+// The metadata of a function or a field.
+TVM_FFI_INLINE void AddMetadata(Text& json, Piece schema, const char* entries) {
+  json.Format(R"({"type_schema":)");
+  json.AddQuoted(schema);
+  json.Format("%s}", entries);
+}
+
 TVM_FFI_UNOPTIMIZED void AddMetadata(Text& json, const FunctionFacts& function) {
   Text schema;
   AddFunctionSchema(schema, function.signature);
-  json.Format(R"({"type_schema":)");
-  json.AddQuoted(schema);
-  json.Format("%s}", function.metadata);
+  AddMetadata(json, schema, function.metadata);
 }
 
 // Such as `scale(x: DLTensor*, by: float) -> void`. A parameter with no name shows its position.
@@ -100,7 +105,7 @@ TVM_FFI_UNOPTIMIZED Error MismatchError(const FunctionFacts& function, const TVM
   }
   AddArgumentTypes(text, args, count);
   text.Format(")");
-  return AdoptError(NewTracedError(kind, {text}));
+  return MakeError(kind, {text});
 }
 
 }  // namespace tvm::ffi::impl

@@ -160,9 +160,7 @@ class TVM_FFI_LOCAL FieldBuilder : public reflection::FieldInfoBuilder {
   TVM_FFI_OUTLINE void Register(int32_t owner, const char* field_name, int64_t field_offset,
                                 bool writable, TextSource schema) {
     Text json;
-    json.Add({R"({"type_schema":)"});
-    json.AddQuoted(schema());
-    json.Add({entries, "}"});
+    AddMetadata(json, schema(), entries.c_str());
     name = Piece(field_name);
     metadata = json;
     offset = field_offset;
@@ -219,25 +217,16 @@ TVM_FFI_LOCAL inline int CopyHook(void* self, const TVMFFIAny* args, int32_t cou
   TVM_FFI_SAFE_CALL_END();
 }
 
-// Gives a class the constructor that takes its fields, if the runtime can make one.
-TVM_FFI_OUTLINE void GenerateInit(int32_t type_index) {
-  Piece name = "ffi._RegisterFFIInit";
-  void* handle = nullptr;
-  CheckStatus(TVMFFIFunctionGetGlobal(&name, &handle));
-  ObjectPtr<Object> generate = Adopt(handle);
-  TVMFFIAny argument = MakeValue(kTVMFFIInt, type_index);
-  Any ignored;
-  if (generate) CheckStatus(TVMFFIFunctionCall(handle, &argument, 1, ignored.slot()));
-}
-
 // Registers what follows a class's fields and methods. The hooks keep a copy of `facts` for good.
+template <typename L = void>
 TVM_FFI_OUTLINE void FinishClass(const ClassFacts& facts) {
   ClassFacts* kept = facts.copy || facts.metadata.creator ? new ClassFacts(facts) : nullptr;
   if (facts.copy) RegisterHook(facts.index, type_attr::kShallowCopy.name, kept, &CopyHook);
   if (facts.metadata.creator) {
     RegisterHook(facts.index, type_attr::kNew.name, kept, &NewHook);
     if (facts.generate_init) {
-      GenerateInit(facts.index);
+      if (auto generate = Late<Function, L>::GetGlobal("ffi._RegisterFFIInit"))
+        (*generate)(facts.index);
     }
   }
   RegisterAttr(facts.index, type_attr::kTypeFinal.name, MakeValue(kTVMFFIBool, facts.is_final));

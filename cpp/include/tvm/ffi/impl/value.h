@@ -79,6 +79,13 @@ inline bool SameBits(const TVMFFIAny& a, const TVMFFIAny& b) noexcept {
   return a.v_int64 == b.v_int64 && a.type_index == b.type_index && a.zero_padding == b.zero_padding;
 }
 
+// As std::swap, without the traits that it would make every includer instantiate.
+inline void Swap(TVMFFIAny& a, TVMFFIAny& b) noexcept {
+  TVMFFIAny held = a;
+  a = b;
+  b = held;
+}
+
 inline bool IsString(const TVMFFIAny& value) noexcept {
   return value.type_index == kTVMFFISmallStr || value.type_index == kTVMFFIStr;
 }

@@ -96,7 +96,6 @@ class TVM_FFI_LOCAL OverloadTable {
     added->target = Adopt<TypedFunctionObj>(Header(target));
     added->safe_call = &Overload::Dispatch;
     added->cpp_call = nullptr;
-
     added->converts = converts;
     added->required = required;
     target->info.Name({TypeKey(owner), ".", name});

@@ -31,8 +31,7 @@ class TVM_FFI_LOCAL Metadata : public InfoTrait {
       json.Add({":"});
       impl::AddLiteral(json, value.raw());
     }
-    impl::Piece text = json;
-    json_ = String(text.data, text.size);
+    json_ = String(json);
   }
 
   template <typename Builder>
