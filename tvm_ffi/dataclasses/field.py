@@ -138,21 +138,9 @@ def field(
         converter: Tells a type checker what the field accepts. It is never called.
         extra_kwargs: Options that a hook of the class takes out before the field is registered.
     """
-    return Field(
-        default=default,
-        default_factory=default_factory,
-        frozen=frozen,
-        init=init,
-        repr=repr,
-        hash=hash,
-        compare=compare,
-        kw_only=kw_only,
-        metadata=metadata,
-        structural_eq=structural_eq,
-        doc=doc,
-        converter=converter,
-        **extra_kwargs,
-    )
+    options = dict(locals())  # Each parameter is one of Field's, but some defaults differ.
+    del options["extra_kwargs"]
+    return Field(**options, **extra_kwargs)
 
 
 class init_property(Generic[_T]):

@@ -5,11 +5,8 @@
 #ifndef TVM_FFI_EXTRA_DATACLASS_H_
 #define TVM_FFI_EXTRA_DATACLASS_H_
 
-#include <tvm/ffi/any.h>
 #include <tvm/ffi/container/variant.h>
 #include <tvm/ffi/extra/base.h>
-#include <tvm/ffi/function.h>
-#include <tvm/ffi/optional.h>
 #include <tvm/ffi/reflection/accessor.h>
 
 #include <ostream>
