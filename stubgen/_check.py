@@ -41,6 +41,7 @@ def check(
     summary: Summary,
 ) -> int:
     """Report the differences and return the exit status."""
+    found = [difference for difference in found if difference.is_drift]
     if not found and arguments.format != "json":
         print(f"The stubs are up to date: {summary.totals()}.")
         return 0

@@ -1,5 +1,6 @@
 """How the generator fails."""
 
+import io
 import sys
 from collections.abc import Callable
 
@@ -10,6 +11,8 @@ class StubError(Exception):
 
 def exit_status(program: str, run: Callable[[], int]) -> int:
     """Run a command; a failure prints its cause and gives status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return run()
     except (StubError, OSError) as error:

@@ -1,8 +1,10 @@
 """Compares planned files with the disk, and replaces those that differ."""
 
 import contextlib
+import glob
 import os
 import shutil
+import signal
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,7 +12,11 @@ from typing import NamedTuple
 
 from . import _header
 from ._errors import StubError
+from ._layout import ALIASES, EXPORTS, FUNCTIONS, LOADER, TYPES
 from ._model import Hint
+from ._summary import Summary
+
+_MODULES = ("__init__", ALIASES, EXPORTS, FUNCTIONS, LOADER, TYPES)
 
 
 class Output(NamedTuple):
@@ -28,6 +34,13 @@ class Plan:
     """Where files of earlier runs may be left."""
     bases: dict[Hint, Hint] = field(default_factory=dict)
     """Each class's base, by which a change of type is judged."""
+    libraries: str = ""
+    """Where the loader looks for them."""
+
+    def places(self, path: Path) -> list[str]:
+        """Spell a path in the ways that stay true when the output is moved as a whole."""
+        folders = [folder for folder in sorted(set(self.folders)) if path.is_relative_to(folder)]
+        return [path.relative_to(folder).as_posix() for folder in folders or [path.parent]]
 
 
 class Difference(NamedTuple):
@@ -35,6 +48,7 @@ class Difference(NamedTuple):
 
     path: Path
     old: bytes | None
+    """The content on which `new` is based, byte for byte."""
     new: bytes | None
     prefix: str
     remark: str = ""
@@ -44,40 +58,73 @@ class Difference(NamedTuple):
     def state(self) -> str:
         return "missing" if self.old is None else "left over" if self.new is None else "stale"
 
+    @property
+    def is_drift(self) -> bool:
+        """Whether more is wrong than the seal or the line ends."""
+        old, new = (content and _header.unsealed(content) for content in (self.old, self.new))
+        return old != new or bool(self.remark)
 
-def _normalised(content: bytes) -> bytes:
-    """A checkout or an editor may add a byte order mark and carriage returns."""
-    return content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+
+def stored(path: Path) -> bytes | None:
+    """Return a file's content, or None if there is no such file."""
+    return path.read_bytes() if path.exists() else None
 
 
-def differences(plan: Plan) -> list[Difference]:
-    found, conflicts, sources = [], [], set()
+def differences(plan: Plan, summary: Summary) -> list[Difference]:
+    """Return what a run would write and remove."""
+    found, conflicts, planned, replaced = [], [], [], set()
     for path, content, prefix in plan.outputs:
-        old = _normalised(path.read_bytes()) if path.exists() else None
+        old, new = stored(path), _header.sealed(content, plan.libraries, plan.places(path)[0])
+        planned.append(_header.parse(new) or _header.Header())
+        if header := _header.parse(old or b""):
+            replaced.add(_run(header))
         # An empty file holds nothing to lose, and is what a truncated stub looks like.
-        if old and _header.parse(old) is None:
+        elif _header.normalised(old or b"") not in (b"", new):
             conflicts.append(f"{path} was not generated, so it is kept; move it away")
-        if old != content:
-            found.append(Difference(path, old, content, prefix))
-        # Whichever run wrote a file that this one replaces was an earlier form of this one.
-        sources |= {h.source for h in map(_header.parse, (old or b"", content)) if h and h.source}
+        if old is None or _header.normalised(old) != new:
+            found.append(Difference(path, old, new, prefix))
     if conflicts:
         raise StubError("\n".join(conflicts))
-    stored = {path: _header.read(path) for folder in set(plan.folders) for path in _walk(folder)}
+    runs = set(map(_run, planned))
+    # A file of format version 1 does not say where the libraries lay.
+    runs |= replaced & {(header.source, "") for header in planned}
+    found += _left_overs(plan, runs, replaced, summary)
+    return sorted(found, key=lambda difference: difference.path)
+
+
+def _run(header: _header.Header) -> tuple[str, str]:
+    return header.source, header.libraries
+
+
+def _left_overs(
+    plan: Plan, runs: set[tuple[str, str]], replaced: set[tuple[str, str]], summary: Summary
+) -> Iterator[Difference]:
+    """Find the files of these runs that the plan no longer has, and mend the placeholders."""
+    headers = {path: _header.read(path) for folder in set(plan.folders) for path in _walk(folder)}
     planned = {output.path for output in plan.outputs}
-    owned = {path for path, h in stored.items() if h and h.source in sources} - planned
-    bare = _header.Header().text().encode()
+    owned = set()
+    for path, header in headers.items():
+        if not (header and header.source) or path in planned or _is_copy(plan, path, header):
+            continue
+        if _run(header) in runs:
+            owned.add(path)
+        elif _run(header) in replaced:
+            summary.note("kept, from other settings whose files were partly replaced", str(path))
     for path in plan.placeholders:
         if path in owned or not path.exists():
-            old = path.read_bytes() if path in owned else None
-            found.append(Difference(path, old, bare, ""))
+            yield Difference(path, stored(path), _header.Header().text().encode(), "")
     owned -= set(plan.placeholders)
-    if owned:
-        owned |= _emptied(stored, owned, {*planned, *plan.placeholders})
-    for path in owned:
-        header = stored[path] or _header.Header()
-        found.append(Difference(path, _normalised(path.read_bytes()), None, header.prefix))
-    return sorted(found, key=lambda difference: difference.path)
+    emptied = _emptied(headers, owned, {*planned, *plan.placeholders})
+    for path in owned | {path for path in emptied if not _header.is_edited(path.read_bytes())}:
+        yield Difference(path, stored(path), None, (headers[path] or _header.Header()).prefix)
+
+
+def _is_copy(plan: Plan, path: Path, header: _header.Header) -> bool:
+    if path.is_symlink():
+        return True
+    if header.file:
+        return header.file not in plan.places(path)
+    return path.suffix == ".py" and path.stem not in _MODULES
 
 
 def _walk(folder: Path, descend: bool = True) -> Iterator[Path]:
@@ -90,40 +137,76 @@ def _walk(folder: Path, descend: bool = True) -> Iterator[Path]:
 
 
 def _emptied(
-    stored: dict[Path, _header.Header | None], removed: set[Path], planned: set[Path]
+    headers: dict[Path, _header.Header | None], removed: set[Path], planned: set[Path]
 ) -> set[Path]:
     """Find the placeholders of packages that will hold nothing."""
-    bare = {path for path, header in stored.items() if header == _header.Header()}
+    bare = {path for path, header in headers.items() if header == _header.Header()}
     occupied = {
-        folder for path in (stored.keys() - removed - bare) | planned for folder in path.parents
+        folder for path in (headers.keys() - removed - bare) | planned for folder in path.parents
     }
     vacated = {folder for path in removed for folder in path.parents}
     return {path for path in bare if path.parent in vacated - occupied}
 
 
 def write(found: Sequence[Difference]) -> None:
+    """Write and remove the files; or none of them, if one holds work that would be lost."""
+    remedy = "delete it to generate it again, or delete its header to make it yours"
+    if edited := [
+        item.path for item in found if item.is_drift and _header.is_edited(item.old or b"")
+    ]:
+        raise StubError("\n".join(f"{path} was edited, so it is kept; {remedy}" for path in edited))
+    # Ctrl-C and `kill` wait for the few moments that this takes.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
+    try:
+        _replace(found)
+        _remove([item.path for item in found if item.new is None])
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def _replace(found: Sequence[Difference]) -> None:
     """Write every file aside before renaming any, so that a failure leaves the old set whole."""
-    staged: list[tuple[Path, Path]] = []
+    staged: dict[Path, Path] = {}
     try:
         for path, old, new, *_ in found:
             if new is not None:
-                target = path.resolve() if path.is_symlink() else path
+                target = path.resolve()
                 target.parent.mkdir(parents=True, exist_ok=True)
+                _remove_abandoned(target)
                 partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
-                staged.append((partial, target))
+                staged[partial] = target
                 partial.write_bytes(new)
-                if old is not None:
+                if old is not None and target.exists():
                     shutil.copymode(target, partial)
-        while staged:
-            os.replace(*staged[-1])
-            staged.pop()
+        # Loading the libraries takes long enough for an editor to save a file.
+        if changed := [
+            item.path for item in found if stored(item.path) not in (item.old, item.new)
+        ]:
+            raise StubError(
+                "\n".join(f"{path} changed during the run; run again" for path in changed)
+            )
+        for partial, target in staged.items():
+            partial.replace(target)
     finally:
-        for partial, _ in staged:
+        for partial in staged:
             partial.unlink(missing_ok=True)
-    removed = [difference.path for difference in found if difference.new is None]
-    for path in removed:
-        path.unlink()
-    for folder in sorted({path.parent for path in removed}, reverse=True):
+
+
+def _remove_abandoned(target: Path) -> None:
+    """Delete what a killed run had written aside for this file."""
+    for partial in target.parent.glob(f".{glob.escape(target.name)}.*.partial"):
+        try:
+            os.kill(int(partial.suffixes[-2][1:]), 0)
+        except ProcessLookupError:
+            partial.unlink(missing_ok=True)
+        except (PermissionError, ValueError, OverflowError):
+            pass
+
+
+def _remove(paths: Sequence[Path]) -> None:
+    for path in paths:
+        path.unlink(missing_ok=True)
+    for folder in sorted({path.parent for path in paths}, reverse=True):
         if not any(folder.glob("*.py*")):
             shutil.rmtree(folder / "__pycache__", ignore_errors=True)
             with contextlib.suppress(OSError):

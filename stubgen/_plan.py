@@ -6,7 +6,7 @@ from . import _header, _layout, _names
 from ._emit import bindings, members
 from ._emit.annotations import TYPING, Annotator
 from ._emit.classes import ClassIndex
-from ._emit.loader import loader
+from ._emit.loader import loader, location
 from ._emit.scope import Scope
 from ._emit.stubs import StubWriter, export_names
 from ._errors import StubError
@@ -117,6 +117,8 @@ class _Planner:
         made = {key: self._members(key) for p in self._packages for key in p.classes.values()}
         text = loader(self._settings, home, self._registry, self._classes, made)
         self._add(folder / f"{LOADER}.py", "", text)
+        places = (location(self._settings, path, self._out)[0] for path in self._settings.libraries)
+        self.plan.libraries = " ".join(places)
         self.plan.folders.append(self._out.joinpath(*(self._settings.package or "").split(".")))
         for package in self._packages:
             self._add_init(package)

@@ -78,6 +78,14 @@ def _registry(arguments: argparse.Namespace, sources: list[source.Source]) -> Re
     return registry
 
 
+def _write_coverage(path: Path, registry: Registry) -> None:
+    old = _files.stored(path)
+    if old and not (old.startswith(b"{") and b'"verdict"' in old):
+        raise StubError(f"{path} is no report on memory layouts, so it is kept; move it away")
+    report = (json.dumps(coverage(registry), indent=2) + "\n").encode()
+    _files.write([_files.Difference(path, old, report, "")])
+
+
 def _run(arguments: argparse.Namespace) -> int:
     if arguments.target != "python":
         raise StubError("--target rust is not supported: this generator writes Python")
@@ -86,8 +94,7 @@ def _run(arguments: argparse.Namespace) -> int:
     sources = read_sources(source.find(paths))
     registry = _registry(arguments, sources)
     if arguments.coverage_out and not (arguments.dry_run or arguments.check):
-        report = (json.dumps(coverage(registry), indent=2) + "\n").encode()
-        _files.write([_files.Difference(arguments.coverage_out, None, report, "")])
+        _write_coverage(arguments.coverage_out, registry)
     if not arguments.paths:
         return 0
 

@@ -59,13 +59,15 @@ def _run(arguments: argparse.Namespace) -> int:
         _overrides.apply(registry, settings.overrides, settings.types)
     summary = Summary()
     planned = plan(registry, settings, summary)
-    found = _files.differences(planned)
+    found = _files.differences(planned, summary)
     if arguments.check:
         # With no stored API nothing could break, and a misspelt --out would pass for ever.
         if not any(output.path.exists() for output in planned.outputs):
             arguments.fail_on = "any"
         return _check.check(found, planned.bases, arguments, summary)
     _files.write(found)
+    for path in (difference.path for difference in found if difference.new is None):
+        print(f"removed: {path}")
     written = sum(difference.new is not None for difference in found)
     removed = f", {len(found) - written} removed" if written < len(found) else ""
     print(f"Stubs for {summary.totals()}: {counted(written, 'file')} written{removed}.")

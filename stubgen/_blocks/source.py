@@ -31,6 +31,21 @@ def find(paths: Sequence[Path]) -> list[Path]:
     return list(unique.values())
 
 
+def _encoding(content: bytes) -> str:
+    return tokenize.detect_encoding(io.BytesIO(content).readline)[0]
+
+
+def _escaped(text: str, encoding: str) -> str:
+    """Escape what the encoding lacks, or reads back as something else.
+
+    Shift JIS, for one, stores a yen sign as the byte that Python reads as a backslash.
+    """
+    return "".join(
+        c if c.encode(encoding, "ignore").decode(encoding, "ignore") == c else ascii(c)[1:-1]
+        for c in text
+    )
+
+
 def _parse(text: str) -> ast.Module:
     try:
         with warnings.catch_warnings():
@@ -50,8 +65,10 @@ def _imported(body: list[ast.stmt]) -> Iterator[tuple[str, Origin]]:
 class Source:
     def __init__(self, path: Path, content: bytes) -> None:
         self.path, self.content = path, content
+        self.stored = content if path.exists() else None
+        """What the file held when it was read, before any lines were added."""
         try:
-            self._encoding = tokenize.detect_encoding(io.BytesIO(content).readline)[0]
+            self._encoding = _encoding(content)
             text = content.decode(self._encoding)
         except (SyntaxError, UnicodeError, LookupError) as error:
             raise StubError(f"{path}: cannot be decoded: {error}") from None
@@ -95,24 +112,42 @@ class Source:
     def _ending(self, line: str) -> str:
         return line[len(line.rstrip("\r\n")) :]
 
-    def _encode(self, lines: list[str]) -> bytes:
-        return "".join(lines).encode(self._encoding, "backslashreplace")
+    def _spliced(self, changes: Sequence[tuple[int, int, list[str]]]) -> tuple[list[str], bytes]:
+        """Replace ranges of lines, and return all the lines and their bytes.
+
+        The other lines are not encoded again, as some encodings spell a character in two ways.
+        """
+        lines, stored = list(self.lines), self.content.splitlines(keepends=True)
+        encoding = self._encoding.removesuffix("-sig")
+        for start, stop, new in sorted(changes, reverse=True):
+            new = [line if line.isascii() else _escaped(line, encoding) for line in new]
+            lines[start:stop] = new
+            stored[start:stop] = [line.encode(encoding, "replace") for line in new]
+        content = b"".join(stored)
+        if content.decode(_encoding(content), "replace") != "".join(lines):
+            raise StubError(f"{self.path}: {encoding} cannot hold the new lines; use UTF-8")
+        return lines, content
 
     def filled(self, bodies: Mapping[Block, list[str]]) -> bytes:
         """Return the content with new lines in the blocks, indented and ended like the markers."""
-        lines = list(self.lines)
-        for block in sorted(bodies, key=lambda block: -block.begin):
-            ending = self._ending(lines[block.begin])
-            body = [(block.indent + line if line else "") + ending for line in bodies[block]]
-            lines[block.begin + 1 : block.end] = body
-        self._valid(lines, "would not be valid Python with its blocks filled")
-        return self._encode(lines)
+        changes = []
+        for block, body in bodies.items():
+            ending = self._ending(self.lines[block.begin])
+            new = [(block.indent + line if line else "") + ending for line in body]
+            changes.append((block.begin + 1, block.end, new))
+        lines, content = self._spliced(changes)
+        self._valid(lines, f"would not be valid Python in {self._encoding} with its blocks filled")
+        return content
 
     def extended(self, added: list[str]) -> "Source":
         """Return the file with lines appended."""
         ending = (self.lines and self._ending(self.lines[0])) or "\n"
         last = [ending] if self.lines and not self._ending(self.lines[-1]) else []
-        return Source(self.path, self._encode([*self.lines, *last, *(s + ending for s in added)]))
+        end = len(self.content)  # Past the last line, even if that is a byte order mark alone.
+        new = [*last, *(line + ending for line in added)]
+        source = Source(self.path, self._spliced([(end, end, new)])[1])
+        source.stored = self.stored
+        return source
 
     def defined(self) -> set[str]:
         return {name for node in flatten(self.tree.body) for name in bound_names(node)}

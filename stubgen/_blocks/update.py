@@ -55,8 +55,8 @@ class Update:
         self._aliases = Plan()
 
     def differences(self) -> list[Difference]:
-        found = _each(self._difference, self._sources)
-        return [item for item in found if item.old != item.new] + differences(self._aliases)
+        found = [item for item in _each(self._difference, self._sources) if item.old != item.new]
+        return found + differences(self._aliases, self._summary)
 
     def _difference(self, source: Source) -> Difference:
         bodies = Filler(source, self._annotator(source), self._functions, self._style).bodies()
@@ -66,10 +66,8 @@ class Update:
                     where = f"{source.path}:{block.begin + 1}"
                     raise StubError(f"{where}: nothing was loaded for the block; give --dlls")
                 self._summary.note("emptied, as the prefix has no functions left", block.target)
-        old = source.path.read_bytes() if source.path.exists() else None
-        return Difference(
-            source.path, old, source.filled(bodies), next(iter(source.prefixes()), "")
-        )
+        prefix = next(iter(source.prefixes()), "")
+        return Difference(source.path, source.stored, source.filled(bodies), prefix)
 
     def _annotator(self, source: Source) -> Annotator:
         typing, package = TYPING, source.package()

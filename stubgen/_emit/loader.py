@@ -87,7 +87,9 @@ def loader(
 ) -> str:
     """`members` has an entry for each class to make."""
     lines = [f"importlib.import_module({string(name)})" for name in settings.imports]
-    loads = [f"    _load({_location(settings, home, path)})," for path in settings.libraries]
+    folder = (settings.out or Path()).joinpath(*home.parts)
+    places = (location(settings, path, folder) for path in settings.libraries)
+    loads = [f"    _load({string(path)}, {starts})," for path, starts in places]
     lines += ["LIBRARIES: list[tvm_ffi.Module] = [", *loads, "]", ""]
 
     # An ancestor outside the chosen prefixes needs a class too, which holds its members.
@@ -126,10 +128,10 @@ def _parent(registry: Registry, classes: ClassIndex, made: set[str], key: str) -
     return parent if parent in made else classes.nearest(parent)
 
 
-def _location(settings: Settings, home: Package, library: Path) -> str:
-    """Return the arguments of `_load`: a relative path, and the folders that it starts from."""
+def location(settings: Settings, library: Path, here: Path) -> tuple[str, str]:
+    """Return the arguments of `_load` in the folder `here`: a path, and where it starts from."""
     if settings.lib_dir is not None:
-        return f"{string(Path(settings.lib_dir, library.name).as_posix())}, _IMPORT_ROOTS"
+        return Path(settings.lib_dir, library.name).as_posix(), "_IMPORT_ROOTS"
     file = library.parent.resolve() / library.name
     out = (settings.out or Path()).resolve()
     # `python -m` adds the current folder, which will be another when the stubs are imported.
@@ -137,5 +139,5 @@ def _location(settings: Settings, home: Package, library: Path) -> str:
     roots = [root for root in (out, *usual) if root == out or root != Path.cwd().resolve()]
     if holders := [root for root in roots if file.is_relative_to(root)]:
         root = max(holders, key=lambda holder: len(holder.parts))
-        return f"{string(file.relative_to(root).as_posix())}, _IMPORT_ROOTS"
-    return f"{string(os.path.relpath(file, out.joinpath(*home.parts).resolve()))}, [_HERE]"
+        return file.relative_to(root).as_posix(), "_IMPORT_ROOTS"
+    return os.path.relpath(file, here.resolve()), "[_HERE]"
