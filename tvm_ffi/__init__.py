@@ -21,19 +21,22 @@ except ModuleNotFoundError as _error:
         "Build it with `pip install .` in the project's folder."
     ) from _error
 
+# First, since it completes `core`.
+from tvm_ffi import _handover as _handover
+
+# isort: split
 from tvm_ffi import _compat as _compat
-from tvm_ffi import _function as _function
 from tvm_ffi import container as container
 from tvm_ffi import core as core
 from tvm_ffi import error as error
 from tvm_ffi import module as module
 from tvm_ffi import registry as registry
 from tvm_ffi import stream as stream
-from tvm_ffi._convert import convert, convert_func
-from tvm_ffi._device import DLDeviceType, device
-from tvm_ffi._dtype import dtype
-from tvm_ffi._object import Object, ObjectConvertible
-from tvm_ffi._tensor import Shape
+from tvm_ffi._conversion.convert import convert, convert_func
+from tvm_ffi._values.device import DLDeviceType, device
+from tvm_ffi._values.dtype import dtype
+from tvm_ffi._values.object import Object, ObjectConvertible
+from tvm_ffi._values.shape import Shape
 from tvm_ffi.container import Array, Dict, List, Map
 from tvm_ffi.core import CAny as CAny
 from tvm_ffi.core import CContainerBase as CContainerBase
@@ -123,8 +126,11 @@ __all__ = [
 ]  # fmt: skip
 
 _LAZY_MODULES = (
+    "_convert",
+    "_dtype",
     "_ffi_api",
     "_optional_torch_c_dlpack",
+    "_tensor",
     "access_path",
     "cpp",
     "dataclasses",

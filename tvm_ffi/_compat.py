@@ -5,13 +5,15 @@ Those that are our own internals too live where they are used:
 - `core._set_class_tensor`, `core._set_class_device` and `registry._SKIP_UNKNOWN_OBJECTS`
 - `Object._move`, `Device._DEVICE_TYPE_TO_NAME` and `Device._DEVICE_NAME_TO_TYPE`
 - `libinfo._find_library_by_basename` and `libinfo._resolve_and_validate`
-- the modules `_dtype` and `_ffi_api`
+- the module `_ffi_api`
+
+The modules `_convert`, `_device`, `_dtype`, `_tensor` and `_optional_torch_c_dlpack` exist for
+their names alone.
 """
 
 from __future__ import annotations
 
-from tvm_ffi import core
-from tvm_ffi._dtype import dtype
+from tvm_ffi._values.dtype import dtype
 
 
 class _NumpyDtypeNames:
@@ -35,5 +37,3 @@ class _NumpyDtypeNames:
 
 
 setattr(dtype, "_NUMPY_DTYPE_TO_STR", _NumpyDtypeNames())  # noqa: B010
-# Apache TVM assigns a printer here. As on the peer, nothing reads it.
-setattr(core, "__object_repr__", None)  # noqa: B010

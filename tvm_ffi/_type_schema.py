@@ -12,8 +12,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from . import _ffi_api, container, core
-from ._dtype import dtype
-from ._tensor import Shape
+from ._values.dtype import dtype
+from ._values.shape import Shape
 
 _ANY, _COMPOSITE, _UNKNOWN = -1, -2, -3
 _OBJECT = 64

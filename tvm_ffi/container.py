@@ -6,8 +6,8 @@ from collections import abc
 from itertools import islice
 
 from tvm_ffi import core
-from tvm_ffi._native import ffi
-from tvm_ffi._object import Object
+from tvm_ffi._values.builtins import ffi
+from tvm_ffi._values.object import Object, _new_object
 from tvm_ffi.registry import register_object
 
 TYPE_CHECKING = False
@@ -35,7 +35,7 @@ class _Container(Object):
     """Containers compare, hash and copy by their content."""
 
     def _like(self, content: Any) -> Self:
-        made = core._new_object(type(self))
+        made = _new_object(type(self))
         made._take(content)
         return made
 

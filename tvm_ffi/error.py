@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from tvm_ffi import core
-from tvm_ffi._native import in_core
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,19 +58,6 @@ class TracebackManager:
         outer.tb_next = tb
         return outer
 
-
-@in_core
-def _convert_to_ffi_error(error: BaseException) -> core.Error:
-    converted: core.Error = core._round_trip(error)
-    return converted
-
-
-def _reduce(error: core.Error) -> tuple[Any, ...]:
-    return type(error), (error.kind, error.message, error.backtrace)
-
-
-type.__setattr__(core.Error, "__reduce__", _reduce)
-core._seal(core.Error)
 
 for _class in (
     AssertionError,

@@ -6,8 +6,8 @@ import os
 from enum import IntEnum
 
 from tvm_ffi import core
-from tvm_ffi._native import ffi
-from tvm_ffi._object import Object
+from tvm_ffi._values.builtins import ffi
+from tvm_ffi._values.object import Object
 from tvm_ffi.registry import register_object
 
 TYPE_CHECKING = False

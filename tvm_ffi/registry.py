@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import sys
 
-from tvm_ffi import _classes, core
-from tvm_ffi._native import ffi
-from tvm_ffi._type_info import TypeInfo as TypeInfo
+from tvm_ffi import core
+from tvm_ffi._classes import binding, members
+from tvm_ffi._classes.type_info import TypeInfo as TypeInfo
+from tvm_ffi._values.builtins import ffi
 from tvm_ffi.core import Function as Function
 
 TYPE_CHECKING = False
@@ -59,11 +60,11 @@ def register_object(type_key: str | type | None = None, *, init: bool = True) ->
                 return cls
             raise ValueError(f"Cannot find object type index for {key}")
         record = core.type_record(key)
-        _classes.attach_fields(cls, record)
-        _classes.attach_methods(cls, record)
+        members.attach_fields(cls, record)
+        members.attach_methods(cls, record)
         if init:
-            _classes.attach_init(cls, record)
-        _classes.bind(cls, index)
+            members.attach_init(cls, record)
+        binding.bind(cls, index)
         _BOUND_CLASSES[key] = cls
         return cls
 
@@ -161,11 +162,11 @@ def init_ffi_api(namespace: str, target_module_name: str | None = None) -> None:
     of the functions' names.
     """
     module_name = target_module_name or namespace
-    members = sys.modules[module_name]
+    module = sys.modules[module_name]
     prefix = namespace.removeprefix("tvm.")
     _BOUND_MODULES.append((prefix, module_name))
     for short_name in core._names_under(prefix):
         function = core._find_global_func(f"{prefix}.{short_name}")
         if function is not None:
             function.__name__, function.__module__ = short_name, module_name
-            setattr(members, short_name, function)
+            setattr(module, short_name, function)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tvm_ffi import _ffi_api
+from tvm_ffi._values.builtins import ffi
 
 __all__ = ["from_json_graph_str", "to_json_graph_str"]
 
@@ -15,7 +15,8 @@ def to_json_graph_str(obj: Any, metadata: dict[str, Any] | None = None) -> str:
     `metadata` is stored beside the graph and must itself be JSON. A cycle is a `ValueError`, and
     an object that could not be made again on reading is a `TypeError`.
     """
-    return _ffi_api.ToJSONGraphString(obj, metadata)
+    text: str = ffi.ToJSONGraphString(obj, metadata)
+    return text
 
 
 def from_json_graph_str(json_str: str) -> Any:
@@ -23,4 +24,4 @@ def from_json_graph_str(json_str: str) -> Any:
 
     Malformed text is a `ValueError` that says where.
     """
-    return _ffi_api.FromJSONGraphString(json_str)
+    return ffi.FromJSONGraphString(json_str)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 
 from tvm_ffi import core
-from tvm_ffi._device import device
+from tvm_ffi._values.device import device
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,7 +7,12 @@ from enum import IntEnum
 from typing import TYPE_CHECKING, Any
 
 from tvm_ffi import _ffi_api
-from tvm_ffi._structural_callbacks import Callback, Callbacks, by_type_index, takes_inplace_mode
+from tvm_ffi._conversion.walk_callbacks import (
+    Callback,
+    Callbacks,
+    by_type_index,
+    takes_inplace_mode,
+)
 from tvm_ffi.core import Object
 from tvm_ffi.registry import register_object
 

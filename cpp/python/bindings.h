@@ -23,6 +23,7 @@ inline nb::object Steal(PyObject* owned) { return nb::steal(Checked(owned)); }
 // The index of a type given by key or index. Raises KeyError if there is no such type.
 int32_t TypeIndexOf(nb::handle key_or_index);
 
+void BindConstants(nb::module_& module);
 void BindRecords(nb::module_& module);
 void BindInternals(nb::module_& module);
 

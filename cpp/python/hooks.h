@@ -6,7 +6,7 @@
 
 namespace tvm::ffi::python {
 
-// Each is None until `core._set_hook` sets it, and is never released.
+// Each is None until `core._complete` sets it, and is never released.
 struct Hooks {
   PyObject *string_class, *bytes_class, *shape_class, *device_class;
   PyObject* keyword_marker;
@@ -14,8 +14,6 @@ struct Hooks {
   PyObject* make_class;    // (type index) binds a class to that type
   PyObject* make_dtype;    // (code, bits, lanes) -> dtype
   PyObject* make_pointer;  // (address) -> c_void_p
-  PyObject* pack_int;      // (int) -> its 64-bit words as bytes
-  PyObject* unpack_int;    // the reverse
   PyObject* make_capsule;  // (tensor of any library) -> DLPack capsule
   PyObject* find_stream;   // (tensor of any library) -> the address of its stream, or None
 };

@@ -6,6 +6,7 @@
 #include "constructor.h"
 #include "globals.h"
 #include "hooks.h"
+#include "scalars.h"
 #include "tensor.h"
 #include "to_python.h"
 
@@ -69,19 +70,28 @@ nb::object NewConstructor(nb::handle function, int32_t type_index, bool generate
   return made;
 }
 
-void SetHook(std::string_view name, nb::handle value) {
-  std::pair<std::string_view, PyObject**> all[] = {
-      {"string_class", &hooks.string_class},     {"bytes_class", &hooks.bytes_class},
-      {"shape_class", &hooks.shape_class},       {"device_class", &hooks.device_class},
-      {"keyword_marker", &hooks.keyword_marker}, {"classify", &hooks.classify},
-      {"make_class", &hooks.make_class},         {"make_dtype", &hooks.make_dtype},
-      {"make_pointer", &hooks.make_pointer},     {"pack_int", &hooks.pack_int},
-      {"unpack_int", &hooks.unpack_int},         {"make_capsule", &hooks.make_capsule},
-      {"find_stream", &hooks.find_stream}};
-  for (auto [known, hook] : all) {
-    if (known == name) return void(*hook = Py_NewRef(value.ptr()));
-  }
-  throw nb::key_error("No such hook");
+void Complete(nb::type_object string_class, nb::type_object bytes_class,
+              nb::type_object shape_class, nb::callable classify, nb::callable make_class,
+              nb::callable make_dtype, nb::callable make_pointer, nb::callable make_capsule,
+              nb::callable find_stream) {
+  hooks.string_class = string_class.release().ptr();
+  hooks.bytes_class = bytes_class.release().ptr();
+  hooks.shape_class = shape_class.release().ptr();
+  hooks.classify = classify.release().ptr();
+  hooks.make_class = make_class.release().ptr();
+  hooks.make_dtype = make_dtype.release().ptr();
+  hooks.make_pointer = make_pointer.release().ptr();
+  hooks.make_capsule = make_capsule.release().ptr();
+  hooks.find_stream = find_stream.release().ptr();
+
+  nb::module_ core = nb::module_::import_("tvm_ffi.core");
+  core.attr("MISSING") = Steal(ToPython(CallGlobal("ffi.GetInvalidObject", {}).raw()));
+  hooks.keyword_marker = Checked(ToPython(CallGlobal("ffi.GetKwargsObject", {}).raw()));
+  core.attr("KWARGS") = nb::handle(hooks.keyword_marker);
+  // CPython speeds up the lookup of a descriptor only if its class cannot change.
+  for (PyTypeObject* cls : {wrapper_type, data_type_type, device_type, error_type, function_type,
+                            method_type, constructor_type, tensor_type})
+    cls->tp_flags |= Py_TPFLAGS_IMMUTABLETYPE;
 }
 
 void BindClassTable(nb::module_& module) {
@@ -103,9 +113,6 @@ void BindClassTable(nb::module_& module) {
   module.def("_new_constructor", NewConstructor, "function"_a, "type_index"_a, "generated"_a);
   module.def(
       "_shorten_construction", [](nb::handle cls) { ShortenConstruction(AsClass(cls)); }, "cls"_a);
-  // CPython speeds up the lookup of a descriptor only if its class cannot change.
-  module.def(
-      "_seal", [](nb::handle cls) { AsClass(cls)->tp_flags |= Py_TPFLAGS_IMMUTABLETYPE; }, "cls"_a);
   module.def(
       "_register_type_attr",
       [](nb::handle type, std::string_view name, nb::handle value) {
@@ -204,7 +211,35 @@ void BindStreams(nb::module_& module) {
 }  // namespace
 
 void BindInternals(nb::module_& module) {
-  module.def("_set_hook", SetHook, "name"_a, "value"_a);
+  nb::enum_<Kind>(module, "_Converter")
+      .value("INT", Kind::kInt)
+      .value("FLOAT", Kind::kFloat)
+      .value("STR", Kind::kStr)
+      .value("BYTES", Kind::kBytes)
+      .value("BYTEARRAY", Kind::kByteArray)
+      .value("LIST", Kind::kList)
+      .value("TUPLE", Kind::kTuple)
+      .value("DICT", Kind::kDict)
+      .value("SHAPE", Kind::kShape)
+      .value("EXCEPTION", Kind::kException)
+      .value("DTYPE", Kind::kDType)
+      .value("MOVED", Kind::kMoved)
+      .value("POINTER", Kind::kPointer)
+      .value("NUMPY", Kind::kNumpy)
+      .value("DLPACK", Kind::kDLPack)
+      .value("CALLABLE", Kind::kCallable)
+      .value("OPAQUE", Kind::kOpaque);
+  module.def(
+      "_set_class_tensor", [](nb::type_object cls) { BindClass(kTVMFFITensor, AsClass(cls)); },
+      "cls"_a);
+  module.def(
+      "_set_class_device", [](nb::type_object cls) { hooks.device_class = cls.release().ptr(); },
+      "cls"_a);
+  module.def("_device_class", [] { return nb::borrow(hooks.device_class); });
+  hooks.device_class = reinterpret_cast<PyObject*>(device_type);
+  module.def("_complete", Complete, nb::kw_only(), "string_class"_a, "bytes_class"_a,
+             "shape_class"_a, "classify"_a, "make_class"_a, "make_dtype"_a, "make_pointer"_a,
+             "make_capsule"_a, "find_stream"_a);
   BindClassTable(module);
   BindFunctions(module);
   BindValues(module);

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "bindings.h"
 #include "hooks.h"
 #include "scalars.h"
 #include "wrapper.h"
@@ -34,36 +35,34 @@ Conversion WithExchangeTable(PyObject* offer, bool torch) {
 }
 
 // Converters read the layout of the base class, so it is checked here and not taken on trust.
-Conversion ByName(PyTypeObject* cls, PyObject* name) {
+Conversion Checked(PyTypeObject* cls, Kind kind) {
   PyTypeObject* any = &PyBaseObject_Type;
   struct {
-    const char* name;
     Kind kind;
     PyTypeObject* base;
-  } kinds[] = {
-      {"int", Kind::kInt, &PyLong_Type},
-      {"float", Kind::kFloat, &PyFloat_Type},
-      {"str", Kind::kStr, &PyUnicode_Type},
-      {"bytes", Kind::kBytes, &PyBytes_Type},
-      {"bytearray", Kind::kByteArray, &PyByteArray_Type},
-      {"list", Kind::kList, &PyList_Type},
-      {"tuple", Kind::kTuple, &PyTuple_Type},
-      {"dict", Kind::kDict, &PyDict_Type},
-      {"shape", Kind::kShape, &PyTuple_Type},
-      {"exception", Kind::kException, reinterpret_cast<PyTypeObject*>(PyExc_BaseException)},
-      {"dtype", Kind::kDType, any},
-      {"moved", Kind::kMoved, any},
-      {"pointer", Kind::kPointer, any},
-      {"numpy", Kind::kNumpy, any},
-      {"dlpack", Kind::kDLPack, any},
-      {"callable", Kind::kCallable, any},
-      {"opaque", Kind::kOpaque, any}};
+  } kinds[] = {{Kind::kInt, &PyLong_Type},
+               {Kind::kFloat, &PyFloat_Type},
+               {Kind::kStr, &PyUnicode_Type},
+               {Kind::kBytes, &PyBytes_Type},
+               {Kind::kByteArray, &PyByteArray_Type},
+               {Kind::kList, &PyList_Type},
+               {Kind::kTuple, &PyTuple_Type},
+               {Kind::kDict, &PyDict_Type},
+               {Kind::kShape, &PyTuple_Type},
+               {Kind::kException, reinterpret_cast<PyTypeObject*>(PyExc_BaseException)},
+               {Kind::kDType, any},
+               {Kind::kMoved, any},
+               {Kind::kPointer, any},
+               {Kind::kNumpy, any},
+               {Kind::kDLPack, any},
+               {Kind::kCallable, any},
+               {Kind::kOpaque, any}};
   for (const auto& known : kinds) {
-    if (PyUnicode_CompareWithASCIIString(name, known.name) == 0) {
+    if (known.kind == kind) {
       return {PyType_IsSubtype(cls, known.base) ? known.kind : Kind::kOpaque, 0};
     }
   }
-  return WithDetail(Kind::kAdapted, name);
+  return {Kind::kOpaque, 0};
 }
 
 Conversion Decide(PyTypeObject* cls) {
@@ -73,7 +72,7 @@ Conversion Decide(PyTypeObject* cls) {
   if (PyType_IsSubtype(cls, data_type_type)) return {Kind::kDataType, 0};
   Ref answer(PyObject_CallOneArg(hooks.classify, reinterpret_cast<PyObject*>(cls)));
   if (!answer) return {};
-  if (PyUnicode_Check(answer.get())) return ByName(cls, answer.get());
+  if (Kind kind; nb::try_cast(nb::handle(answer.get()), kind, false)) return Checked(cls, kind);
   if (PyObject* offer, * torch; PyTuple_Check(answer.get())) {
     if (!PyArg_ParseTuple(answer.get(), "OO", &offer, &torch)) return {};
     return WithExchangeTable(offer, torch == Py_True);

@@ -87,6 +87,7 @@ NB_MODULE(core, module) {
   BindClass(kTVMFFIFunction, function_type);
   BindClass(kTVMFFITensor, tensor_type);
   BindClass(kTVMFFIOpaquePyObject, opaque_type);
+  BindConstants(module);
   BindRecords(module);
   BindInternals(module);
   IntroducePython();

@@ -40,7 +40,7 @@ PyObject* DTypeToPython(DLDataType dtype) {
   Ref key(PyLong_FromUnsignedLong(dtype.code | dtype.bits << 8 | uint32_t{dtype.lanes} << 16));
   if (!key) return nullptr;
   if (Ref known = DictItem(known_dtypes, key.get())) return known.release();
-  Ref made(PyObject_CallFunction(hooks.make_dtype, "iii", dtype.code, dtype.bits, dtype.lanes));
+  Ref made(PyObject_CallFunction(hooks.make_dtype, "((iii))", dtype.code, dtype.bits, dtype.lanes));
   // The name of a custom type is up to a client, and may change.
   bool keep = made && dtype.code < 128 && PyDict_Size(known_dtypes) < 1024;
   if (keep && PyDict_SetItem(known_dtypes, key.get(), made.get()) != 0) return nullptr;

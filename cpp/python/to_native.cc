@@ -6,6 +6,7 @@
 
 #include <unordered_map>
 
+#include "bindings.h"
 #include "callback.h"
 #include "error.h"
 #include "globals.h"
@@ -54,7 +55,13 @@ bool ConvertInt(PyObject* value, TVMFFIAny* out) {
     *out = impl::MakeValue(kTVMFFIInt, number);
     return true;
   }
-  Ref words(PyObject_CallOneArg(hooks.pack_int, value));
+  Ref words(Guard([&] {
+    nb::handle cls(reinterpret_cast<PyObject*>(&PyLong_Type)), self(value);
+    size_t bits = nb::cast<size_t>(cls.attr("bit_length")(self));
+    return cls.attr("to_bytes")(self, bits / 64 * 8 + 8, "little", nb::arg("signed") = true)
+        .release()
+        .ptr();
+  }));
   char* data;
   Py_ssize_t size;
   if (!words || PyBytes_AsStringAndSize(words.get(), &data, &size) != 0) return false;

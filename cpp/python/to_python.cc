@@ -50,8 +50,9 @@ PyObject* CopyOut(const TVMFFIAny& value) {
       return shape && RememberNative(shape.get(), value.v_obj) ? shape.release() : nullptr;
     }
     case kTVMFFIBigInt: {
-      Ref words(BytesOf(impl::View(TVMFFIBigIntGetContentByteArray(&value))));
-      return words ? PyObject_CallOneArg(hooks.unpack_int, words.get()) : nullptr;
+      TVMFFIByteArray words = TVMFFIBigIntGetContentByteArray(&value);
+      return _PyLong_FromByteArray(reinterpret_cast<const unsigned char*>(words.data), words.size,
+                                   1, 1);
     }
     default: {
       void* held = TVMFFIOpaqueObjectGetCellPtr(value.v_obj)->handle;

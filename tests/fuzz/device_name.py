@@ -4,7 +4,7 @@ import sys
 
 import atheris
 
-with atheris.instrument_imports(include=["tvm_ffi._device"]):
+with atheris.instrument_imports(include=["tvm_ffi._values.device"]):
     from tvm_ffi import device
 
 WORDS = ["cpu", "cuda", "rocm", "ext_dev", ":", "-", "2147483647", "\u0663"]

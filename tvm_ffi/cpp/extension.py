@@ -224,7 +224,7 @@ def _plan_text(
 
 
 def _load(plan: _plan.Plan, keep_module_alive: bool) -> Module:
-    from .._native import ffi
+    from .._values.builtins import ffi
 
     with plan.built() as path:
         module: Module = ffi.ModuleLoadBuild(path, plan.name)

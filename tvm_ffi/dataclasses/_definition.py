@@ -9,7 +9,8 @@ import threading
 from collections.abc import Mapping
 from typing import Any
 
-from .. import _classes, _ffi_api, core, registry
+from .. import _ffi_api, core, registry
+from .._classes import binding, members
 from . import _fields, _type_attrs
 from ._annotations import Scope
 from ._dunders import Options, install_dunders
@@ -93,7 +94,7 @@ class Definition:
         self.written_init = vars(cls).get("__init__")
         self.index = _ffi_api._DeclareClass(key, self.parent_index)
         _abandoned.discard(key)
-        _classes.bind(cls, self.index)
+        binding.bind(cls, self.index)
 
         def __init__(obj: Any, /, *args: Any, **kwargs: Any) -> None:
             complete_now(type(obj))
@@ -204,7 +205,7 @@ class Definition:
             if name in vars(cls):
                 delattr(cls, name)
         registry._BOUND_CLASSES[self.key] = cls
-        _classes.attach_fields(cls, core.type_record(self.index))
+        members.attach_fields(cls, core.type_record(self.index))
         if self.written_init is not None:
             cls.__init__ = starting_blank(self.written_init)
         install_init(cls, self.options.init)

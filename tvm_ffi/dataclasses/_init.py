@@ -8,7 +8,8 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from .. import _classes, _ffi_api, core
+from .. import _ffi_api, core
+from .._classes import members
 from ._lineage import type_index
 
 Init = Callable[..., None]
@@ -16,7 +17,7 @@ Init = Callable[..., None]
 
 def install_init(cls: Any, wanted: bool, adapt: Callable[[Init], Init] | None = None) -> None:
     """Give `cls` the reflected constructor, unless it has its own or is to have none."""
-    native: Any = _classes.make_init(core.type_record(type_index(cls)))
+    native: Any = members.make_init(core.type_record(type_index(cls)))
     if native is not None and adapt is not None:
         native = adapt(native)
     if native is not None:

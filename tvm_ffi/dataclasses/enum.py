@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from typing_extensions import Self
 
 from .. import _ffi_api, core
-from .._object import _ObjectSlotsMeta
+from .._values.object import _ObjectSlotsMeta
 from ..container import Dict, List
 from ..core import MISSING, Object
 from ._definition import define, is_taken

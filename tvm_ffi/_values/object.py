@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABCMeta
 
 from tvm_ffi import core
-from tvm_ffi._native import extends, ffi, in_core
+from tvm_ffi._values.builtins import ffi
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,15 +15,9 @@ if TYPE_CHECKING:
 
     from typing_extensions import Self
 
-    from tvm_ffi._type_info import TypeInfo
-
     _T = TypeVar("_T")
 
-_OBJECT = 64
-_UNIQUE_INSTANCE = 5
 
-
-@in_core
 def object_repr(obj: core.CObject) -> str:
     """Print an object with its fields."""
     if not isinstance(obj, core.CObject) or not obj.__chandle__():
@@ -31,13 +25,11 @@ def object_repr(obj: core.CObject) -> str:
     return str(ffi.ReprPrint(obj))
 
 
-@in_core
 def _new_object(cls: type[_T]) -> _T:
     return cls.__new__(cls)
 
 
-@extends(core.CObject)
-class _CObject:
+class CObjectMembers:
     def __repr__(self: Any) -> str:
         return object_repr(self)
 
@@ -60,7 +52,6 @@ class _CObject:
             self.__init_handle_by_constructor__(ffi.FromJSONGraphString, state["handle"])
 
 
-@in_core
 class _ObjectSlotsMeta(ABCMeta):
     """Gives instances no `__dict__` unless their class asks for one.
 
@@ -73,7 +64,6 @@ class _ObjectSlotsMeta(ABCMeta):
         return super().__new__(mcls, name, bases, {"__slots__": (), **namespace}, **keywords)
 
 
-@in_core
 class Object(core.CObject, metaclass=_ObjectSlotsMeta):
     """A reference to a native object. `register_object` binds a subclass to a native type.
 
@@ -81,7 +71,7 @@ class Object(core.CObject, metaclass=_ObjectSlotsMeta):
     """
 
     if TYPE_CHECKING:
-        __tvm_ffi_type_info__: ClassVar[TypeInfo]
+        __tvm_ffi_type_info__: ClassVar[core.TypeInfo]
         __ffi_init__: ClassVar[Callable[..., None]]
 
     def _move(self) -> ObjectRValueRef:
@@ -102,7 +92,7 @@ def _shallow_copier(obj: Object) -> core.Function | None:
     if not obj.__chandle__():
         return None
     index = core._type_index_of(obj)
-    unique = core.type_record(index).structural_kind == _UNIQUE_INSTANCE
+    unique = core.type_record(index).structural_kind == core.StructuralKind.UNIQUE_INSTANCE
     if unique or core.type_attr(index, "__data_to_json__") is not None:
         return None
     copier: core.Function | None = core.type_attr(index, "__ffi_shallow_copy__")
@@ -111,7 +101,6 @@ def _shallow_copier(obj: Object) -> core.Function | None:
     return copier
 
 
-@in_core
 class ObjectRValueRef:
     """An argument that gives its reference away. `Object._move` makes one."""
 
@@ -121,7 +110,6 @@ class ObjectRValueRef:
         self.obj = obj
 
 
-@in_core
 class ObjectConvertible:
     """A base class for values that turn into an object when they are passed."""
 
@@ -130,7 +118,6 @@ class ObjectConvertible:
         raise NotImplementedError
 
 
-@in_core
 class PyNativeObject:
     """A base class for native objects that appear as a built-in type, such as `str` or `tuple`.
 
@@ -146,7 +133,6 @@ class PyNativeObject:
         object.__setattr__(self, "_tvm_ffi_cached_object", held)
 
 
-@in_core
 class String(str, PyNativeObject):
     """A `str` that came from a native string object."""
 
@@ -162,7 +148,6 @@ class String(str, PyNativeObject):
         return cls(core._round_trip(obj))
 
 
-@in_core
 class Bytes(bytes, PyNativeObject):
     """`bytes` that came from a native bytes object."""
 
@@ -176,10 +161,3 @@ class Bytes(bytes, PyNativeObject):
 
     def __from_tvm_ffi_object__(cls: Any, obj: core.CObject) -> Any:
         return cls(core._round_trip(obj))
-
-
-core._set_hook("string_class", String)
-core._set_hook("bytes_class", Bytes)
-core._bind_class(_OBJECT, Object)
-vars(core).update(MISSING=ffi.GetInvalidObject(), KWARGS=ffi.GetKwargsObject())
-core._set_hook("keyword_marker", core.KWARGS)

@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, get_origin
 
 from tvm_ffi import core
-from tvm_ffi._dtype import dtype
-from tvm_ffi._tensor import Shape
+from tvm_ffi._values.dtype import dtype
+from tvm_ffi._values.shape import Shape
 
 Callback: TypeAlias = Callable[..., Any]
 Entry: TypeAlias = tuple[Any, Callback]

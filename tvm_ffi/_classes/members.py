@@ -1,49 +1,24 @@
-"""Binds Python classes to native types, and gives them their fields, methods and constructors."""
+"""Gives a class the fields, methods and constructor of its native type."""
 
 from __future__ import annotations
 
-from importlib import import_module
-
 from tvm_ffi import core
-from tvm_ffi._native import in_core
-from tvm_ffi._object import Object
-from tvm_ffi._type_info import TypeInfo
+from tvm_ffi._values.object import Object
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-_WRITABLE, _STATIC = 0x1, 0x4
-_TENSOR = 70
-
-# Built-in types whose classes live in modules that load on first use, by the start of their keys.
-_HOMES = {
-    "ffi.reflection.Access": "tvm_ffi.access_path",
-    "ffi.Structural": "tvm_ffi.structural",
-    "ffi.VisitInterrupt": "tvm_ffi.structural",
-    "ffi.Enum": "tvm_ffi.dataclasses",
-    "ffi.IntEnum": "tvm_ffi.dataclasses",
-    "ffi.StrEnum": "tvm_ffi.dataclasses",
-}
 # A class cannot take a member under these names without ceasing to work.
 _RESERVED = {"__dict__", "__class__", "__name__", "__qualname__", "__bases__", "__mro__"}
-
-_stand_ins: dict[int, type] = {}
-
-
-def bind(cls: type, type_index: int) -> None:
-    """Make objects of the type arrive as instances of `cls`."""
-    type.__setattr__(cls, "__tvm_ffi_type_info__", TypeInfo._of(cls, type_index))
-    core._bind_class(type_index, cls)
-    core._shorten_construction(cls)
 
 
 def attach_fields(cls: type, record: core.TypeRecord) -> None:
     """Add the type's own fields, except under names that the class already defines."""
     for field in record.fields:
         if field.name not in vars(cls) and field.name not in _RESERVED:
-            frozen = not field.flags & _WRITABLE
+            frozen = not field.flags & core.FieldFlag.WRITABLE
             member = core.FFIProperty(field.getter, field.setter, frozen, None, field.doc or None)
             setattr(cls, field.name, member)
 
@@ -75,7 +50,7 @@ def _refuse_construction(self: object, *args: object, **kwargs: object) -> None:
 
 def make_method(*overloads: core.MethodRecord) -> Any:
     """Return the class member for the records of one method name."""
-    static = all(method.flags & _STATIC for method in overloads)
+    static = all(method.flags & core.MethodFlag.STATIC for method in overloads)
     functions = [method.function if static else method._method for method in overloads]
     member = functions[0] if len(functions) == 1 else _overloaded(functions, overloads[0].name)
     return staticmethod(member) if static else member
@@ -137,51 +112,3 @@ def _overloaded(functions: list[core.Function], name: str) -> Callable[..., Any]
         for function in functions
     )
     return dispatch
-
-
-def _make_class(type_index: int) -> None:
-    """Bind a class to a type whose first object has arrived with none bound."""
-    record = core.type_record(type_index)
-    for start, home in _HOMES.items():
-        if record.key.startswith(start):
-            import_module(home)
-    parent = core._class_of(core.type_record(record.parent_key or "ffi.Object").index)
-    if core._bound_class(type_index) is None:
-        # Of threads that race to make one, all bind the same.
-        cls = _stand_ins.setdefault(type_index, _stand_in(record, parent))
-        if core._bound_class(type_index) is None:
-            bind(cls, type_index)
-
-
-def _stand_in(record: core.TypeRecord, parent: type) -> type:
-    def reduce(self: Object) -> tuple[Any, ...]:
-        # Pickle cannot find this class by its name.
-        if type(self) is cls and self.__chandle__():
-            load = import_module("tvm_ffi.serialization").from_json_graph_str
-            return load, (self.__getstate__()["handle"],)
-        return base.__reduce__(self)
-
-    module, _, name = record.key.rpartition(".")
-    doc = record.doc or f"Stands in for `{record.key}`, which no class has been bound to."
-    body: dict[str, Any] = {
-        "__module__": module,
-        "__doc__": doc,
-        "__slots__": (),
-        "__reduce__": reduce,
-    }
-    base = parent if issubclass(parent, core.CObject) else Object
-    metaclass: Any = type(base)
-    cls: type = metaclass(name, (base,), body)
-    attach_fields(cls, record)
-    attach_methods(cls, record)
-    attach_init(cls, record)
-    return cls
-
-
-@in_core
-def _set_class_tensor(cls: type[core.Tensor]) -> None:
-    core._bind_class(_TENSOR, cls)
-
-
-core._set_hook("make_class", _make_class)
-Object.__tvm_ffi_type_info__ = TypeInfo._of(Object, 64)

@@ -7,12 +7,12 @@ import sys
 from numbers import Integral, Real
 
 from tvm_ffi import core
-from tvm_ffi._device import device
-from tvm_ffi._dtype import COMPLEX, DataTypeCode, dtype
-from tvm_ffi._native import in_core
-from tvm_ffi._object import Bytes, ObjectConvertible, ObjectRValueRef, PyNativeObject, String
-from tvm_ffi._tensor import Shape
-from tvm_ffi.container import Array
+from tvm_ffi._conversion.prepared import CAny, _to_py_class_value
+from tvm_ffi._values.device import device
+from tvm_ffi._values.dtype import COMPLEX, DataTypeCode, _create_cdtype_from_tuple, dtype
+from tvm_ffi._values.object import Bytes, ObjectConvertible, ObjectRValueRef, PyNativeObject, String
+from tvm_ffi._values.shape import Shape
+from tvm_ffi.core import _Converter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    # The name of a native converter; or the name of a method, or a function, that gives a value to
+    # A native converter; or the name of a method, or a function, that gives a value to
     # convert instead; or an exchange table and whether it is torch's.
-    _Route = str | Callable[[Any], object] | tuple[object, bool]
+    _Route = _Converter | str | Callable[[Any], object] | tuple[object, bool]
 
 _TORCH_DTYPES = {
     "complex32": (COMPLEX, 32, 1),
@@ -32,47 +32,7 @@ _TORCH_DTYPES = {
 }
 
 
-@in_core
-class CAny:
-    """A value that has been converted already."""
-
-    __slots__ = ("_cell",)
-
-    def __init__(self, value: object = None) -> None:
-        self._cell: Array[Any] = Array([value])
-
-    @property
-    def type_index(self) -> int:
-        """The index of the value's native type."""
-        return self._cell._type_index_at(0)
-
-    def __repr__(self) -> str:
-        index = self.type_index
-        if index > 3:
-            return f"CAny({'object, ' if index >= 64 else ''}type_index={index})"
-        value = self._cell[0]
-        return "CAny(None)" if value is None else f"CAny({type(value).__name__}={value})"
-
-
-@in_core
-def _to_py_class_value(value: CAny) -> Any:
-    return value._cell[0]
-
-
-@in_core
-class ByteArrayArg:
-    """Bytes to be passed as an argument."""
-
-    __slots__ = ("_data",)
-
-    def __init__(self, py_data: bytes | bytearray) -> None:
-        self._data = bytes(memoryview(py_data))
-
-    def __tvm_ffi_value__(self) -> bytes:
-        return self._data
-
-
-def _pointer(address: int | None) -> ctypes.c_void_p:
+def make_pointer(address: int | None) -> ctypes.c_void_p:
     import ctypes
 
     return ctypes.c_void_p(address)
@@ -81,7 +41,7 @@ def _pointer(address: int | None) -> ctypes.c_void_p:
 def _named_dtype(source: object) -> core.DataType:
     name = str(source).removeprefix("torch.")
     if name in _TORCH_DTYPES:
-        return core._create_cdtype_from_tuple(core.DataType, *_TORCH_DTYPES[name])
+        return _create_cdtype_from_tuple(core.DataType, *_TORCH_DTYPES[name])
     if not dtype.is_dtype(name):
         raise ValueError(f"Unsupported dtype: {source}")
     return core.DataType(name)
@@ -100,42 +60,42 @@ def _plain_dict(value: dict[object, object]) -> dict[object, object]:
 
 # In order of precedence. An entry's route is taken if the class has that attribute.
 _PROTOCOLS: dict[str, _Route] = {
-    "__cuda_stream__": lambda value: _pointer(_cuda_stream(value)),
-    "__dlpack__": "dlpack",
+    "__cuda_stream__": lambda value: make_pointer(_cuda_stream(value)),
+    "__dlpack__": _Converter.DLPACK,
     "__dlpack_data_type__": lambda value: dtype.from_dlpack_data_type(value.__dlpack_data_type__()),
     "__dlpack_device__": device,
-    "__tvm_ffi_opaque_ptr__": lambda value: _pointer(value.__tvm_ffi_opaque_ptr__()),
+    "__tvm_ffi_opaque_ptr__": lambda value: make_pointer(value.__tvm_ffi_opaque_ptr__()),
     "__tvm_ffi_int__": lambda value: int(value.__tvm_ffi_int__()),
     "__tvm_ffi_float__": lambda value: float(value.__tvm_ffi_float__()),
     "__tvm_ffi_value__": "__tvm_ffi_value__",
 }
 _BASES: dict[type, _Route] = {
     CAny: _to_py_class_value,
-    ObjectRValueRef: "moved",
-    dtype: "dtype",
-    Shape: "shape",
-    String: "str",
-    Bytes: "bytes",
+    ObjectRValueRef: _Converter.MOVED,
+    dtype: _Converter.DTYPE,
+    Shape: _Converter.SHAPE,
+    String: _Converter.STR,
+    Bytes: _Converter.BYTES,
     PyNativeObject: _cached_object,
-    int: "int",
-    float: "float",
-    str: "str",
-    bytes: "bytes",
-    bytearray: "bytearray",
-    list: "list",
-    tuple: "tuple",
+    int: _Converter.INT,
+    float: _Converter.FLOAT,
+    str: _Converter.STR,
+    bytes: _Converter.BYTES,
+    bytearray: _Converter.BYTEARRAY,
+    list: _Converter.LIST,
+    tuple: _Converter.TUPLE,
     dict: _plain_dict,
     ObjectConvertible: "asobject",
-    BaseException: "exception",
+    BaseException: _Converter.EXCEPTION,
 }
 # Classes of libraries that we never import: nobody can pass an instance before somebody else has.
 _FOREIGN_BASES: dict[tuple[str, str], _Route] = {
-    ("ctypes", "c_void_p"): "pointer",
+    ("ctypes", "c_void_p"): _Converter.POINTER,
     ("numpy", "bool_"): bool,
     ("numpy", "dtype"): _named_dtype,
     ("torch", "dtype"): _named_dtype,
     ("torch", "device"): device,
-    ("cuda.bindings.driver", "CUstream"): lambda stream: _pointer(int(stream)),
+    ("cuda.bindings.driver", "CUstream"): lambda stream: make_pointer(int(stream)),
 }
 
 
@@ -160,7 +120,7 @@ def _has(cls: type, name: str) -> bool:
     return any(vars(base).get(name) is not None for base in cls.__mro__)
 
 
-def _classify(cls: type) -> _Route:
+def classify(cls: type) -> _Route:
     if _has(cls, "__tvm_ffi_object__"):
         return "__tvm_ffi_object__"
     skip_tables = os.environ.get("TVM_FFI_SKIP_DLPACK_C_EXCHANGE_API") == "1"
@@ -168,9 +128,9 @@ def _classify(cls: type) -> _Route:
         from_torch = getattr(sys.modules.get("torch"), "Tensor", None) in cls.__mro__
         return getattr(cls, "__dlpack_c_exchange_api__"), from_torch  # noqa: B009
     if cls is dict:
-        return "dict"
+        return _Converter.DICT
     if _is_plain_numpy_array(cls):
-        return "numpy"
+        return _Converter.NUMPY
     for base, route in _BASES.items():
         if base in cls.__mro__:
             return route
@@ -182,14 +142,4 @@ def _classify(cls: type) -> _Route:
             return route
     if issubclass(cls, Real):
         return int if issubclass(cls, Integral) else float
-    return "callable" if _has(cls, "__call__") else "opaque"
-
-
-def _pack_int(number: int) -> bytes:
-    return int.to_bytes(number, int.bit_length(number) // 64 * 8 + 8, "little", signed=True)
-
-
-core._set_hook("classify", _classify)
-core._set_hook("make_pointer", _pointer)
-core._set_hook("pack_int", _pack_int)
-core._set_hook("unpack_int", lambda words: int.from_bytes(words, "little", signed=True))
+    return _Converter.CALLABLE if _has(cls, "__call__") else _Converter.OPAQUE

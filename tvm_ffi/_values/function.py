@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from tvm_ffi import core
-from tvm_ffi._native import extends
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,8 +26,7 @@ class _Doc:
         return _described(function, "__doc__")
 
 
-@extends(core.Function)
-class _Function:
+class FunctionMembers:
     def __getattr__(self: Any, name: str) -> Any:
         if name in _DESCRIBED:
             return _described(self, name)
@@ -55,8 +53,3 @@ class _Function:
     ) -> core.Function:
         """Wrap the address that an MLIR execution engine gives for a packed function."""
         return core._foreign_function(mlir_packed_symbol, True, keep_alive_object)
-
-
-for _class in (core._Method, core._Constructor):
-    _class.__doc__ = vars(core.Function)["__doc__"]
-    core._seal(_class)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from tvm_ffi import core
-from tvm_ffi._native import in_core
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,7 +11,6 @@ if TYPE_CHECKING:
     from tvm_ffi._type_members import TypeField, TypeMethod
 
 
-@in_core
 class TypeInfo:
     """A native type and its class. Fields and methods are its own, without its ancestors'."""
 

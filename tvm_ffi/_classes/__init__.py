@@ -1,0 +1,1 @@
+"""Binds Python classes to native types."""

@@ -1,0 +1,117 @@
+"""Completes `core`. This is the only module that writes to it, and it runs once.
+
+The native module does what is hot. Here it gets the rest: the methods of its classes that are
+written in Python, the names that clients look for in it, and the hooks by which it asks for policy.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+from tvm_ffi import core
+from tvm_ffi._classes import binding, type_info
+from tvm_ffi._conversion import dlpack, prepared, routes
+from tvm_ffi._values import device, dtype, error, function, shape, tensor
+from tvm_ffi._values import object as objects
+from tvm_ffi.registry import register_object
+
+_MEMBERS = {
+    core.CObject: objects.CObjectMembers,
+    core.DataType: dtype.DataTypeMembers,
+    core.Device: device.DeviceMembers,
+    core.Error: error.ErrorMembers,
+    core.Function: function.FunctionMembers,
+    core.Tensor: tensor.TensorMembers,
+}
+# Clients and stored pickles look for these in `core`.
+_PUBLISHED = (
+    device.DLDeviceType,
+    device._create_device_from_tuple,
+    dlpack.DLTensorTestWrapper,
+    dtype._create_cdtype_from_tuple,
+    error._convert_to_ffi_error,
+    objects.Bytes,
+    objects.Object,
+    objects.ObjectConvertible,
+    objects.ObjectRValueRef,
+    objects.PyNativeObject,
+    objects.String,
+    objects._ObjectSlotsMeta,
+    objects._new_object,
+    objects.object_repr,
+    prepared.ByteArrayArg,
+    prepared.CAny,
+    prepared._to_py_class_value,
+    type_info.TypeInfo,
+)
+# So are these, which are rarely used and slow to import.
+_PUBLISHED_ON_USE = {
+    "TypeField": "tvm_ffi._type_members",
+    "TypeMethod": "tvm_ffi._type_members",
+    "TypeSchema": "tvm_ffi._type_schema",
+}
+# Built-in types whose classes live in modules that load on first use, by the start of their keys.
+_HOMES = {
+    "ffi.reflection.Access": "tvm_ffi.access_path",
+    "ffi.Structural": "tvm_ffi.structural",
+    "ffi.VisitInterrupt": "tvm_ffi.structural",
+    "ffi.Enum": "tvm_ffi.dataclasses",
+    "ffi.IntEnum": "tvm_ffi.dataclasses",
+    "ffi.StrEnum": "tvm_ffi.dataclasses",
+}
+
+
+def _add_members(native: type, members: type) -> None:
+    for name, member in vars(members).items():
+        implicit = name in ("__dict__", "__weakref__", "__annotations__")
+        if (hasattr(member, "__get__") or isinstance(member, dict)) and not implicit:
+            if hasattr(member, "__code__"):
+                member.__qualname__ = f"{native.__name__}.{name}"
+            setattr(native, name, member)
+
+
+def _publish_on_use(name: str) -> object:
+    if name not in _PUBLISHED_ON_USE:
+        raise AttributeError(f"module 'tvm_ffi.core' has no attribute {name!r}")
+    return vars(core).setdefault(name, getattr(import_module(_PUBLISHED_ON_USE[name]), name))
+
+
+def _make_class(type_index: int) -> None:
+    key = core.type_record(type_index).key
+    for start, home in _HOMES.items():
+        if key.startswith(start):
+            import_module(home)
+    binding.bind_default(type_index)
+
+
+def _hand_over() -> None:
+    if "MISSING" in vars(core):
+        raise ImportError("tvm_ffi is imported already, and a process can import it only once")
+    for native, members in _MEMBERS.items():
+        _add_members(native, members)
+    # Each class has a `__doc__` of its own, which would hide that of the instance.
+    core._Method.__doc__ = core._Constructor.__doc__ = vars(core.Function)["__doc__"]
+    for value in _PUBLISHED:
+        value.__module__ = core.__name__
+        setattr(core, value.__name__, value)
+    vars(core).update(
+        __getattr__=_publish_on_use,
+        __dir__=lambda: sorted(vars(core).keys() | _PUBLISHED_ON_USE.keys()),
+        __object_repr__=None,  # Apache TVM assigns a printer here, which nothing reads
+    )
+    binding.bind(objects.Object, core.TypeIndex.OBJECT)
+    register_object("ffi.Shape")(shape.Shape)
+    core._complete(
+        string_class=objects.String,
+        bytes_class=objects.Bytes,
+        shape_class=shape.Shape,
+        classify=routes.classify,
+        make_class=_make_class,
+        make_dtype=dtype.dtype.from_dlpack_data_type,
+        make_pointer=routes.make_pointer,
+        make_capsule=dlpack.make_capsule,
+        find_stream=dlpack.find_stream,
+    )
+
+
+_hand_over()
