@@ -1,7 +1,8 @@
 """What calls accept, as types. Generated stubs import these names, so they never go away.
 
-Numpy and torch are described by protocols, so a checker needs neither. `--portable` copies this
-file beside the stubs, without the lines marked `not portable`.
+Numpy and torch are described by protocols, so a checker needs neither. Checkers print the names
+of those protocols and of the type variables, so none starts with an underscore. `--portable` copies
+this file beside the stubs, without the lines marked `not portable`.
 """
 
 from __future__ import annotations
@@ -37,108 +38,129 @@ __all__ = [
     "TypedFunction",
 ]
 
-_P = ParamSpec("_P")
-_K_co = TypeVar("_K_co", covariant=True)
-_T_co = TypeVar("_T_co", covariant=True)
+Params = ParamSpec("Params")
+Key = TypeVar("Key", covariant=True)
+Item = TypeVar("Item", covariant=True)
 
 TorchT = TypeVar("TorchT")
 """Stands for `torch.Tensor` in a function that answers torch tensors with torch tensors."""
 
 
-class _Rational(Protocol):
+class Rational(Protocol):
     @property
     def denominator(self) -> int: ...
 
 
-class _Integral(_Rational, Protocol):
+class Integer(Rational, Protocol):
     # This alone would admit torch tensors and numpy arrays.
     def __index__(self) -> int: ...
 
 
-class _NumpyScalar(Protocol[_T_co]):
+class NumpyScalar(Protocol[Item]):
     @property
     def ndim(self) -> Literal[0]: ...
-    def item(self) -> _T_co: ...
+    def item(self) -> Item: ...
 
 
-class _NumpyFloat(_NumpyScalar[float], Protocol):
+class NumpyBool(NumpyScalar[bool], Protocol): ...
+
+
+class NumpyFloat(NumpyScalar[float], Protocol):
     def is_integer(self) -> bool: ...
 
 
-class _SupportsInt(Protocol):
+class ConvertsToInt(Protocol):
     def __tvm_ffi_int__(self) -> int: ...
 
 
-class _SupportsFloat(Protocol):
+class ConvertsToFloat(Protocol):
     def __tvm_ffi_float__(self) -> float: ...
 
 
-class _NumpyDType(Protocol):
+class NumpyDType(Protocol):
     @property
     def kind(self) -> str: ...
     @property
     def isnative(self) -> bool: ...
 
 
-class _TorchDType(Protocol):
+class TorchDType(Protocol):
     @property
     def is_floating_point(self) -> bool: ...
     @property
     def is_signed(self) -> bool: ...
 
 
-class _SupportsDType(Protocol):
+class ConvertsToDType(Protocol):
     def __dlpack_data_type__(self) -> tuple[int, int, int]: ...
 
 
-class _TorchDevice(Protocol):
+class TorchDevice(Protocol):
     @property
     def type(self) -> str: ...
     @property
     def index(self) -> int | None: ...
 
 
-class _SupportsDevice(Protocol):
+class ConvertsToDevice(Protocol):
     def __dlpack_device__(self) -> tuple[int, int]: ...
 
     # Tensors name their device too. This leaves out numpy's, which cannot be hashed.
     def __hash__(self) -> int: ...
 
 
-class _SupportsPointer(Protocol):
+class ConvertsToPointer(Protocol):
     def __tvm_ffi_opaque_ptr__(self) -> int: ...
 
 
-class _CudaStream(Protocol):
+class CudaStream(Protocol):
     def __cuda_stream__(self) -> object: ...
+
+
+class ConvertsTo(Protocol[Item]):
+    """An object that a call replaces by what this method returns.
+
+    Each alias below admits it, and so is recursive. That is also why mypy prints the alias by its
+    name, where it would otherwise list the members.
+    """
+
+    def __tvm_ffi_value__(self) -> Item: ...
 
 
 IntLike: TypeAlias = (
     int
-    | _Integral
-    | _NumpyScalar[bool]  # not portable
-    | _SupportsInt
+    | Integer
+    | NumpyBool  # not portable
+    | ConvertsToInt
+    | ConvertsTo["IntLike"]
 )
 """An `int`, a numpy integer, or an object with `__tvm_ffi_int__`."""
 
-BoolLike: TypeAlias = bool | IntLike
+BoolLike: TypeAlias = bool | IntLike | ConvertsTo["BoolLike"]
 """A `bool`, or an integer, which is true unless it is zero."""
 
-FloatLike: TypeAlias = float | IntLike | _Rational | _NumpyFloat | _SupportsFloat
+FloatLike: TypeAlias = (
+    float | IntLike | Rational | NumpyFloat | ConvertsToFloat | ConvertsTo["FloatLike"]
+)
 """A real number, numpy's included, or an object with `__tvm_ffi_float__`."""
 
-DTypeLike: TypeAlias = str | DataType | _NumpyDType | _TorchDType | _SupportsDType
+DTypeLike: TypeAlias = (
+    str | DataType | NumpyDType | TorchDType | ConvertsToDType | ConvertsTo["DTypeLike"]
+)
 """A name such as `"float32"`, a numpy or torch dtype, or an object with `__dlpack_data_type__`."""
 
 DeviceLike: TypeAlias = (
     Device
     | str
-    | _TorchDevice  # not portable
-    | _SupportsDevice
+    | TorchDevice  # not portable
+    | ConvertsToDevice
+    | ConvertsTo["DeviceLike"]
 )
 """A device, a name such as `"cuda:1"`, or an object with `__dlpack_device__` that is no tensor."""
 
-PointerLike: TypeAlias = ctypes.c_void_p | _SupportsPointer | _CudaStream | None
+PointerLike: TypeAlias = (
+    ctypes.c_void_p | ConvertsToPointer | CudaStream | ConvertsTo["PointerLike"] | None
+)
 """An address, a CUDA stream, or None for the null pointer."""
 
 
@@ -148,17 +170,17 @@ class TensorLike(Protocol):
     def __dlpack__(self, *args: Any, **kwargs: Any) -> object: ...
 
 
-class TorchLike(TensorLike, Protocol[_T_co]):
+class TorchLike(TensorLike, Protocol[Item]):
     """A torch tensor. The parameter is `torch.Tensor` itself, also for a subclass."""
 
-    def contiguous(self) -> _T_co: ...
+    def contiguous(self) -> Item: ...
     def requires_grad_(self) -> object: ...
 
 
-class ListLike(Protocol[_T_co]):
+class ListLike(Protocol[Item]):
     """A list, tuple, `Array` or `List`. Unlike `Sequence`, it leaves out str, bytes and range."""
 
-    def __iter__(self) -> Iterator[_T_co]: ...
+    def __iter__(self) -> Iterator[Item]: ...
     def __getitem__(self, index: slice, /) -> object: ...
     def __contains__(self, value: object, /) -> bool: ...
 
@@ -169,26 +191,26 @@ class ListLike(Protocol[_T_co]):
     def count(self) -> object: ...
 
 
-class _PythonDict(Protocol[_K_co, _T_co]):
-    def items(self) -> Iterable[tuple[_K_co, _T_co]]: ...
+class PythonDict(Protocol[Key, Item]):
+    def items(self) -> Iterable[tuple[Key, Item]]: ...
     def popitem(self) -> object: ...
 
 
-class _NativeMap(Protocol[_K_co, _T_co]):
-    def items(self) -> Iterable[tuple[_K_co, _T_co]]: ...
+class NativeMap(Protocol[Key, Item]):
+    def items(self) -> Iterable[tuple[Key, Item]]: ...
     def __chandle__(self) -> object: ...
 
 
-MapLike: TypeAlias = _PythonDict[_K_co, _T_co] | _NativeMap[_K_co, _T_co]
+MapLike: TypeAlias = PythonDict[Key, Item] | NativeMap[Key, Item] | ConvertsTo["MapLike[Key, Item]"]
 """A dict, `Map` or `Dict`. Unlike `Mapping`, it takes keys of a narrower type."""
 
 
-class TypedFunction(Function, Generic[_P, _T_co]):
+class TypedFunction(Function, Generic[Params, Item]):
     """A `Function` whose signature is known. It is for annotations and has no instances."""
 
     if TYPE_CHECKING:
 
-        def __call__(self, *args: _P.args, **kwargs: _P.kwargs) -> _T_co: ...  # type: ignore[override, unused-ignore]
+        def __call__(self, *args: Params.args, **kwargs: Params.kwargs) -> Item: ...  # type: ignore[override, unused-ignore]
 
 
 class NoSuchFunction:

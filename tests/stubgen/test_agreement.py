@@ -1,7 +1,9 @@
 """The verdicts of mypy and pyright must be the runtime's."""
 
 import json
+import re
 import runpy
+import shutil
 from pathlib import Path
 
 import pytest
@@ -58,6 +60,66 @@ def test_the_documented_gaps_are_real(refusals):
     for judge, refused in refusals.items():
         expected = TABLE["RAISES_BUT_IS_ACCEPTED" if judge == "runtime" else "RUNS_BUT_IS_REJECTED"]
         assert [line for line in GAPS if line in refused] == expected, judge
+
+
+@pytest.mark.parametrize("judge", ["mypy", "pyright"])
+def test_messages_show_no_private_name(refusals, judge):
+    """Special methods have to be named, and a parameter without a name goes by its position."""
+    for statement, message in refusals[judge].items():
+        if not re.search(r"\b(array|np)\b", statement):  # Numpy has such names of its own.
+            assert not re.search(r"(?<![\w.])_[A-Za-z]", message), (statement, message)
+
+
+@pytest.mark.parametrize(
+    ("statement", "expected"),
+    [
+        ("o.int_('1')", "IntLike"),
+        ("o.float_('1')", "FloatLike"),
+        ("o.bool_('yes')", "BoolLike"),
+        ("o.dtype(1)", "DTypeLike"),
+        ("o.device(1)", "DeviceLike"),
+        ("o.pointer(8)", "PointerLike"),
+        ("o.optional('a')", "IntLike | None"),
+        ("o.ints('12')", "ListLike[IntLike]"),
+        ("o.map_(None)", "MapLike[str, FloatLike]"),
+    ],
+)
+def test_messages_name_the_type_as_the_stub_does(refusals, statement, expected):
+    assert f'expected "{expected}"' in refusals["mypy"][statement]
+    assert f'of type "{expected}"' in refusals["pyright"][statement]
+
+
+def test_an_object_that_stands_for_a_value_passes_as_that_value(shapes):
+    calls = {
+        ("int_", "int"): "1",
+        ("bool_", "bool"): "True",
+        ("float_", "float"): "1.5",
+        ("dtype", "str"): "'int8'",
+        ("device", "str"): "'cpu:0'",
+        ("pointer", "None"): "None",
+        ("map_", "dict[str, float]"): "{}",
+    }
+    lines = ["import origin"]
+    for (function, annotation), value in calls.items():
+        lines.append(f"class For_{function}:")
+        lines.append(f"    def __tvm_ffi_value__(self) -> {annotation}: return {value}")
+        lines.append(f"origin.{function}(For_{function}())")
+    script("\n".join(lines), cwd=shapes)
+    (shapes / "values.py").write_text("\n".join([*lines, "origin.int_(For_float_())"]))
+    for checker in (stubs.mypy, stubs.pyright):
+        assert [error[1] for error in checker(shapes, "values.py")] == [len(lines) + 1]
+
+
+def test_the_stubs_of_the_first_release_still_check(tmp_path):
+    """`released` has the stored files that may be refreshed, as they were. Never regenerate it."""
+    for folder in ("stored", "released"):
+        shutil.copytree(Path(__file__).with_name(folder), tmp_path, dirs_exist_ok=True)
+    good = "shapes.area(2, height=1.5), shapes.Counter(1).plus('a').upper(), shapes.load().kind"
+    bad = ["shapes.area('wide')", "shapes.Counter(1.5)", "shapes.load().rank([1])"]
+    (tmp_path / "uses.py").write_text("\n".join(["import shapes", good, *bad]))
+    for checker in (stubs.mypy, stubs.pyright):
+        errors = checker(tmp_path, "uses.py", "shapes")
+        assert [error[:2] for error in errors] == [("uses.py", line) for line in (3, 4, 5)], errors
 
 
 def test_stubtest_passes(shapes):
