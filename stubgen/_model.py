@@ -2,83 +2,27 @@
 
 from __future__ import annotations
 
-import enum
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-
-class Hint(NamedTuple):
-    """A Python annotation: `name` from `module`, subscripted with `args`.
-
-    With no module, `name` is source text, or `|` for a union and `[]` for a parameter list.
-    """
-
-    module: str
-    name: str
-    args: tuple[Hint, ...] = ()
-
-
-class Schema(NamedTuple):
-    """A C++ type, with one spelling for each origin.
-
-    A typed `ffi.Function` has its result and then its parameters in `args`. `hint` is an
-    annotation that the user chose, and `fallback` stands in when the origin has no class.
-    """
-
-    origin: str
-    args: tuple[Schema, ...] = ()
-    fallback: Schema | None = None
-    hint: Hint | None = None
-
-
-ANY = Schema("Any")
-NONE = Schema("None")
-
-
-def nullable(schema: Schema) -> Schema:
-    return Schema("Variant", (schema, NONE))
-
-
-class Default(enum.Enum):
-    """The defaults that are not literals."""
-
-    REQUIRED = enum.auto()
-    OPAQUE = enum.auto()
-
-
-class Passing(enum.Enum):
-    POSITION = enum.auto()
-    EITHER = enum.auto()
-    KEYWORD = enum.auto()
-
-
-class Parameter(NamedTuple):
-    name: str
-    schema: Schema
-    default: object = Default.REQUIRED
-    passing: Passing = Passing.POSITION
-
-
-class Signature(NamedTuple):
-    """One way to call a function. A method's signature leaves out the object."""
-
-    parameters: tuple[Parameter, ...] = ()
-    result: Schema = ANY
-    rest: Schema | None = None
-    """The type of `*args`."""
-    rest_name: str = "args"
-    from_fields: bool = False
-    untyped: str = ""
-    """Why the types are unknown, if they are."""
-
-
-def unknown_signature(reason: str) -> Signature:
-    return Signature(rest=ANY, untyped=reason)
+from tvm_ffi._reflection.schema import ANY as ANY
+from tvm_ffi._reflection.schema import NONE as NONE
+from tvm_ffi._reflection.schema import Hint as Hint
+from tvm_ffi._reflection.schema import Schema as Schema
+from tvm_ffi._reflection.schema import nullable as nullable
+from tvm_ffi._reflection.signature import Default as Default
+from tvm_ffi._reflection.signature import Parameter as Parameter
+from tvm_ffi._reflection.signature import Passing as Passing
+from tvm_ffi._reflection.signature import Signature as Signature
+from tvm_ffi._reflection.signature import unknown_signature as unknown_signature
 
 
 class Function(NamedTuple):
-    """A global function, an export or a method, under its full name."""
+    """A global function, an export or a method, under its full name.
+
+    A method's signatures leave out the object.
+    """
 
     name: str
     signatures: tuple[Signature, ...]

@@ -3,6 +3,10 @@
 import ast
 import importlib.util
 
+from tvm_ffi._reflection.annotations import PASSED
+from tvm_ffi._reflection.origins import BY_SPELLING, ORIGINS
+from tvm_ffi._reflection.schema import MAX_DEPTH, simplified
+
 from ._emit import literals
 from ._model import (
     ANY,
@@ -17,35 +21,15 @@ from ._model import (
     nullable,
 )
 from ._names import split
-from ._registry.schema import MAX_DEPTH
 from ._settings import suggestion
 
 _MAX_LENGTH = 10_000
 
-_PLAIN = {
-    "Any": "Any",
-    "object": "Any",
-    "bool": "bool",
-    "int": "int",
-    "float": "float",
-    "str": "ffi.String",
-    "bytes": "ffi.Bytes",
-    "dtype": "DataType",
-    "Device": "Device",
-    "c_void_p": "void*",
-    "Error": "ffi.Error",
-    "Function": "ffi.Function",
-    "Callable": "ffi.Function",
-    "Module": "ffi.Module",
-    "Shape": "ffi.Shape",
-    "Tensor": "ffi.Tensor",
-}
-
-_CONTAINERS = {
-    **dict.fromkeys(("list", "Sequence", "Array"), ("ffi.Array", 1)),
-    **dict.fromkeys(("dict", "Mapping", "Map"), ("ffi.Map", 2)),
-    "List": ("ffi.List", 1),
-    "Dict": ("ffi.Dict", 2),
+# The names of classes, with their origins.
+_CLASSES = {
+    **{o.python: BY_SPELLING[o.python].name for o in ORIGINS if o.type_index > 0},
+    **{getattr(cls, "__name__", "Any"): origin for cls, origin in PASSED.items()},
+    **{name: f"ffi.{name}" for name in ("Error", "Module", "Shape")},
 }
 
 
@@ -126,12 +110,10 @@ def _dotted(node: ast.expr) -> str:
 
 
 def _named(name: str, registry: Registry) -> Schema:
-    if name in _PLAIN:
-        return Schema(_PLAIN[name])
-    if name in _CONTAINERS:
-        return Schema(_CONTAINERS[name][0], (ANY,) * _CONTAINERS[name][1])
     if name == "Object":
         return Schema("verbatim", hint=Hint("tvm_ffi", "Object"))
+    if name in _CLASSES:
+        return simplified(Schema(_CLASSES[name]))
     if name in registry.types:
         return Schema(name)
     module, short = split(name)
@@ -139,7 +121,7 @@ def _named(name: str, registry: Registry) -> Schema:
     misspelt = any(split(key)[0] == module for key in registry.types)
     if module and not misspelt and importlib.util.find_spec(module.partition(".")[0]):
         return Schema("verbatim", hint=Hint(module, short))
-    hint = suggestion(name, [*_PLAIN, *_CONTAINERS, *registry.types])
+    hint = suggestion(name, [*_CLASSES, *registry.types])
     raise TypeSyntaxError(f"{name!r} is neither a type key nor a class of a module{hint}")
 
 
@@ -160,8 +142,9 @@ def _subscript(name: str, items: list[ast.expr], registry: Registry, depth: int)
             return Schema("ffi.Function", each([result, *parameters]))
         case "Literal", [_, *_]:
             return Schema("verbatim", hint=Hint("typing", "Literal", tuple(map(_literal, items))))
-    if name in _CONTAINERS and len(items) == _CONTAINERS[name][1]:
-        return Schema(_CONTAINERS[name][0], each(items))
+    origin = BY_SPELLING.get(_CLASSES.get(name, ""))
+    if origin and items and len(items) == origin.arity:
+        return Schema(origin.name, each(items))
     raise TypeSyntaxError(f"{name} does not take those arguments")
 
 

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from tvm_ffi import core
-from tvm_ffi.core import TypeSchema
+from tvm_ffi._reflection import fields, lineage
+from tvm_ffi._values.type_schema import TypeSchema, of_record
 
 from ._model import ObjectType, Registry
 from ._names import by_prefix
 from ._order import parents_first
-from ._registry import reader
 
 __all__ = [
     "FuncInfo",
@@ -83,36 +82,28 @@ def collect_global_funcs() -> dict[str, list[FuncInfo]]:
 
 def collect_type_keys() -> dict[str, list[str]]:
     """Return the keys of the object types by prefix, sorted."""
-    return by_prefix(reader.object_records())
+    return by_prefix(lineage.object_types())
 
 
 def object_info_from_type_key(type_key: str) -> ObjectInfo:
     """Describe a type; `KeyError` if there is none."""
-    lineage = [record := core.type_record(type_key)]
-    while (parent := lineage[0].parent_key) is not None:
-        lineage.insert(0, core.type_record(parent))
-    has_init = core.type_attr(type_key, reader.CONSTRUCTOR) is not None or any(
-        method.name == reader.CONSTRUCTOR for method in record.methods
-    )
+    *ancestors, record = lineage.lineage(type_key)
+    has_init = lineage.constructors(record) != []
     init_fields = [
         InitFieldInfo(
-            item.name,
-            _field(item),
-            bool(item.flags & reader.KEYWORD_ONLY),
-            bool(item.flags & reader.HAS_DEFAULT),
+            item.name, _field(item), fields.is_on(item, "kw_only"), fields.has_default(item)
         )
-        for ancestor in lineage
-        for item in ancestor.fields
-        if has_init and not item.flags & reader.INIT_OFF
+        for item in lineage.all_fields(type_key)
+        if has_init and fields.is_on(item, "init")
     ]
     return ObjectInfo(
         list(map(_field, record.fields)),
-        [FuncInfo(_named(method), not method.flags & reader.STATIC) for method in record.methods],
+        [FuncInfo(_named(method), not fields.is_static(method)) for method in record.methods],
         type_key,
         record.parent_key,
         init_fields,
         has_init,
-        [ancestor.key for ancestor in lineage[:-1]],
+        [ancestor.key for ancestor in ancestors],
         record.size or None,
         core.type_attr(type_key, "__ffi_type_final__"),
         core.type_attr(type_key, "__ffi_type_mutable__"),
@@ -128,20 +119,13 @@ def toposort_objects(type_keys: Iterable[str]) -> list[ObjectInfo]:
 
 
 def _named(record: core.FieldRecord | core.MethodRecord) -> NamedTypeSchema:
-    written = json.loads(record.metadata or "{}").get("type_schema")
-    if written is None:
-        schema = TypeSchema("Callable" if isinstance(record, core.MethodRecord) else "Any")
-    else:
-        schema = TypeSchema.from_json_obj(
-            json.loads(written) if isinstance(written, str) else written
-        )
-    return NamedTypeSchema(**vars(schema), name=record.name)
+    return NamedTypeSchema(**vars(of_record(record)), name=record.name)
 
 
 def _field(record: core.FieldRecord) -> NamedTypeSchema:
     schema = _named(record)
     schema.size, schema.alignment, schema.offset = record.size, record.alignment, record.offset
     schema.default = record.default
-    schema.default_is_factory = bool(record.flags & reader.DEFAULT_FROM_FACTORY)
-    schema.frozen = not record.flags & reader.WRITABLE
+    schema.default_is_factory = fields.has_factory(record)
+    schema.frozen = fields.is_on(record, "frozen")
     return schema

@@ -46,9 +46,9 @@ _PUBLISHED = (
 )
 # So are these, which are rarely used and slow to import.
 _PUBLISHED_ON_USE = {
-    "TypeField": "tvm_ffi._type_members",
-    "TypeMethod": "tvm_ffi._type_members",
-    "TypeSchema": "tvm_ffi._type_schema",
+    "TypeField": "tvm_ffi._classes.type_members",
+    "TypeMethod": "tvm_ffi._classes.type_members",
+    "TypeSchema": "tvm_ffi._values.type_schema",
 }
 # Built-in types whose classes live in modules that load on first use, by the start of their keys.
 _HOMES = {

@@ -9,12 +9,11 @@ from typing import Any, ClassVar, Final, TypeVar, final
 from typing_extensions import Self, disjoint_base
 
 from tvm_ffi._classes.type_info import TypeInfo as TypeInfo
+from tvm_ffi._classes.type_members import TypeField as TypeField
+from tvm_ffi._classes.type_members import TypeMethod as TypeMethod
 from tvm_ffi._conversion.dlpack import DLTensorTestWrapper as DLTensorTestWrapper
 from tvm_ffi._conversion.prepared import ByteArrayArg as ByteArrayArg
 from tvm_ffi._conversion.prepared import CAny as CAny
-from tvm_ffi._type_members import TypeField as TypeField
-from tvm_ffi._type_members import TypeMethod as TypeMethod
-from tvm_ffi._type_schema import TypeSchema as TypeSchema
 from tvm_ffi._values.device import DLDeviceType as DLDeviceType
 from tvm_ffi._values.dtype import dtype as _dtype
 from tvm_ffi._values.object import Bytes as Bytes
@@ -24,6 +23,7 @@ from tvm_ffi._values.object import ObjectRValueRef as ObjectRValueRef
 from tvm_ffi._values.object import PyNativeObject as PyNativeObject
 from tvm_ffi._values.object import String as String
 from tvm_ffi._values.object import object_repr as object_repr
+from tvm_ffi._values.type_schema import TypeSchema as TypeSchema
 
 _T = TypeVar("_T")
 

@@ -31,9 +31,8 @@ __all__ = [
 # Apache TVM sets this when only its runtime is loaded, since most of its types are then absent.
 _SKIP_UNKNOWN_OBJECTS = False
 
-# The stub generator learns from these where a package keeps its names.
+# The stub generator learns from this where a package keeps its names.
 _BOUND_MODULES: list[tuple[str, str]] = []
-_BOUND_CLASSES: dict[str, type] = {}
 
 if TYPE_CHECKING:
 
@@ -65,7 +64,6 @@ def register_object(type_key: str | type | None = None, *, init: bool = True) ->
         if init:
             members.attach_init(cls, record)
         binding.bind(cls, index)
-        _BOUND_CLASSES[key] = cls
         return cls
 
     if isinstance(type_key, type):

@@ -100,8 +100,7 @@ def _read(
     announce("reading the registry")
     functions = sorted(core.list_global_func_names())
     classes = packages.bound_classes()
-    keys = {cls: key for key, cls in classes.items()}
-    registry.functions = {name: reader.read_function(name, keys) for name in functions}
+    registry.functions = {name: reader.read_function(name) for name in functions}
     registry.types = reader.read_types()
     registry.classes = packages.read_classes(classes)
     registry.bindings = packages.read_bindings(functions)

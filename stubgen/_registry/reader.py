@@ -1,46 +1,22 @@
-"""Copies the registry of this process into the model."""
+"""Copies the registry of this process into plain data, through the reflection model."""
 
-from collections.abc import Iterable, Mapping
+import inspect
 
 import tvm_ffi
 from tvm_ffi import core
+from tvm_ffi._reflection import fields, lineage, schema, signature
 
-from .._model import (
-    Default,
-    Field,
-    Function,
-    ObjectType,
-    Parameter,
-    Passing,
-    Schema,
-    Signature,
-    nullable,
-)
-from . import schema
-
-WRITABLE = 1
-HAS_DEFAULT = 2
-STATIC = 4
-DEFAULT_FROM_FACTORY = 32
-INIT_OFF = 512
-KEYWORD_ONLY = 1024
-
-CONSTRUCTOR = "__ffi_init__"
+from .._model import Default, Field, Function, ObjectType, Passing, Signature
 
 
-def read_function(name: str, keys: Mapping[type, str]) -> Function:
-    """Describe a global function. `keys` gives the type key of each bound class."""
+def read_function(name: str) -> Function:
     record = core.global_func_record(name)
-    signature, doc = schema.signature(record.metadata), record.doc
-    callable_ = core.python_callable(record.function) if signature.untyped else None
-    if callable_ is not None:
-        import inspect
-
-        from .python_signature import python_signature
-
-        signature = python_signature(callable_, keys)
-        doc = doc or (inspect.isroutine(callable_) and inspect.getdoc(callable_)) or ""
-    return Function(name, (signature,), doc)
+    declared, doc = signature.of_metadata(record.metadata), record.doc
+    if declared.untyped and (wrapped := core.python_callable(record.function)) is not None:
+        # Another language may replace it with a function that has no keywords.
+        declared = _plain(signature.of_python(wrapped), Passing.POSITION)
+        doc = doc or (inspect.isroutine(wrapped) and inspect.getdoc(wrapped)) or ""
+    return Function(name, (declared,), doc)
 
 
 def read_exports(module: tvm_ffi.Module) -> tuple[Function, ...]:
@@ -49,7 +25,7 @@ def read_exports(module: tvm_ffi.Module) -> tuple[Function, ...]:
     return tuple(
         Function(
             name,
-            (schema.signature(str(metadata(module, name, False) or "")),),
+            (signature.of_metadata(str(metadata(module, name, False) or "")),),
             str(doc(module, name, False) or ""),
             static=True,
         )
@@ -57,95 +33,61 @@ def read_exports(module: tvm_ffi.Module) -> tuple[Function, ...]:
     )
 
 
-def object_records() -> dict[str, core.TypeRecord]:
-    """Return the object types, without the keys of plain values such as `int`."""
-    records = map(core.type_record, sorted(core.list_type_keys()))
-    return {r.key: r for r in records if r.parent_key is not None or r.key == "ffi.Object"}
-
-
 def read_types() -> dict[str, ObjectType]:
-    types: dict[str, ObjectType] = {}
-    inherited: dict[str | None, list[Parameter]] = {None: []}
     # A child's index is greater than its parent's.
-    for record in sorted(object_records().values(), key=lambda record: record.index):
-        fields, methods = record.fields, record.methods
-        own = [_field_parameter(field) for field in fields if not field.flags & INIT_OFF]
-        inherited[record.key] = inherited[record.parent_key] + own
-        types[record.key] = ObjectType(
-            record.key,
-            record.parent_key,
-            record.doc,
-            tuple(map(_field, fields)),
-            _methods(method for method in methods if method.name != CONSTRUCTOR),
-            _constructors(record.index, methods, inherited[record.key]),
-            _enum_members(record.index),
-            _accepts(record.index),
-            record.size or None,
-            core.type_attr(record.index, "__ffi_type_final__"),
-        )
-    return types
+    records = sorted(lineage.object_types().values(), key=lambda record: record.index)
+    return {record.key: _type(record) for record in records}
 
 
-def _default(field: core.FieldRecord) -> object:
-    if not field.flags & HAS_DEFAULT:
-        return Default.REQUIRED
-    if field.flags & DEFAULT_FROM_FACTORY:
-        return Default.OPAQUE
-    value = field.default
-    if isinstance(value, str):
-        return "".join(value)  # A plain str, also for a dtype.
-    return value if type(value) in (type(None), bool, int, float) else Default.OPAQUE
+def _type(record: core.TypeRecord) -> ObjectType:
+    state = core.type_attr(record.index, "__ffi_enum__")
+    accepts = schema.convertible_from(record.index)
+    return ObjectType(
+        record.key,
+        record.parent_key,
+        record.doc,
+        tuple(map(_field, record.fields)),
+        _methods(record),
+        _constructors(record),
+        () if state is None else tuple(str(entry._str_index) for entry in state.entries),
+        accepts and schema.simplified(accepts),
+        record.size or None,
+        core.type_attr(record.index, "__ffi_type_final__"),
+    )
 
 
 def _field(field: core.FieldRecord) -> Field:
-    declared = schema.field_schema(field.metadata)
-    actual = nullable(declared) if _default(field) is None else declared
-    writable = bool(field.flags & WRITABLE)
+    actual, writable = signature.field_parameter(field).schema, not fields.is_on(field, "frozen")
     return Field(field.name, actual, field.doc, writable, field.offset, field.size, field.alignment)
 
 
-def _field_parameter(field: core.FieldRecord) -> Parameter:
-    passing = Passing.KEYWORD if field.flags & KEYWORD_ONLY else Passing.EITHER
-    declared = schema.field_schema(field.metadata)
-    return schema.parameter(field.name, declared, _default(field), passing)
+def _methods(record: core.TypeRecord) -> tuple[Function, ...]:
+    """Static overloads of a name are one function, and the others are another."""
+    functions = []
+    for name, overloads in lineage.methods(record).items():
+        for static in dict.fromkeys(map(fields.is_static, overloads)):
+            alike = [each for each in overloads if fields.is_static(each) == static]
+            signatures = (signature.of_metadata(each.metadata, skip=not static) for each in alike)
+            doc = next((each.doc for each in alike if each.doc), "")
+            functions.append(Function(name, tuple(signatures), doc, static))
+    return tuple(functions)
 
 
-def _methods(records: Iterable[core.MethodRecord]) -> tuple[Function, ...]:
-    """Merge the records that repeat a name into one overloaded method."""
-    methods: dict[tuple[str, bool], Function] = {}
-    for record in records:
-        static = bool(record.flags & STATIC)
-        signature = schema.signature(record.metadata, skip=0 if static else 1)
-        known = methods.get((record.name, static), Function(record.name, (), "", static))
-        methods[record.name, static] = known._replace(
-            signatures=(*known.signatures, signature), doc=known.doc or record.doc
+def _constructors(record: core.TypeRecord) -> tuple[Signature, ...]:
+    found = lineage.constructors(record)
+    if isinstance(found, core.Function):
+        return (_plain(signature.of_fields(record.index)),)
+    return tuple(signature.of_metadata(each.metadata) for each in found)
+
+
+def _plain(declared: Signature, passing: Passing | None = None) -> Signature:
+    """Keep only those defaults that a stub can show."""
+    literals = (Default, type(None), bool, int, float, str)
+    parameters = (
+        item._replace(
+            default=item.default if type(item.default) in literals else Default.OPAQUE,
+            passing=passing or item.passing,
         )
-    return tuple(methods.values())
-
-
-def _constructors(
-    index: int, methods: list[core.MethodRecord], parameters: list[Parameter]
-) -> tuple[Signature, ...]:
-    declared = [method.metadata for method in methods if method.name == CONSTRUCTOR]
-    if declared and not any(map(schema.is_derived_constructor, declared)):
-        return tuple(map(schema.signature, declared))
-    if not declared and core.type_attr(index, CONSTRUCTOR) is None:
-        return ()
-
-    def group(item: Parameter) -> int:
-        return 2 if item.passing is Passing.KEYWORD else item.default is not Default.REQUIRED
-
-    return (Signature(tuple(sorted(parameters, key=group)), from_fields=True),)
-
-
-def _enum_members(index: int) -> tuple[str, ...]:
-    state = core.type_attr(index, "__ffi_enum__")
-    return () if state is None else tuple(str(entry._str_index) for entry in state.entries)
-
-
-def _accepts(index: int) -> Schema | None:
-    text = core.type_attr(index, "__ffi_convert_type_schema__")
-    try:
-        return schema.parse_schema(schema.decode(text)) if isinstance(text, str) else None
-    except schema.SchemaError:
-        return Schema("missing")
+        for item in declared.parameters
+    )
+    return declared._replace(parameters=tuple(parameters))

@@ -7,7 +7,7 @@ from pathlib import Path
 import atheris
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-with atheris.instrument_imports(include=["tvm_ffi.stub"]):
+with atheris.instrument_imports(include=["tvm_ffi.stub", "tvm_ffi._reflection"]):
     from support.stub_parsers import check_metadata
 
 KEYS = ["type", "args", "named_args", "return", "params", "fallback"]

@@ -5,6 +5,7 @@ import warnings
 from pathlib import Path
 
 from support import synthetic
+from tvm_ffi._reflection import schema, signature
 from tvm_ffi.stub._blocks.bodies import Style
 from tvm_ffi.stub._blocks.scaffold import Scaffold
 from tvm_ffi.stub._blocks.source import Source
@@ -16,11 +17,10 @@ from tvm_ffi.stub._emit.scope import Scope
 from tvm_ffi.stub._emit.stubs import StubWriter
 from tvm_ffi.stub._errors import StubError
 from tvm_ffi.stub._model import Field, Function, ObjectType, Registry
-from tvm_ffi.stub._registry import schema
 from tvm_ffi.stub._summary import Summary
 
 REGISTRY = Registry(
-    {"p.f": Function("p.f", (schema.signature(synthetic.signature("p.T", "int")),), "Doc.")},
+    {"p.f": Function("p.f", (signature.of_metadata(synthetic.signature("p.T", "int")),), "Doc.")},
     {
         "ffi.Object": ObjectType("ffi.Object", None),
         "p.T": ObjectType("p.T", fields=(Field("x", schema.field_schema("")),)),
@@ -53,7 +53,7 @@ FRAGMENTS = [
 def check_metadata(text, doc=""):
     """Any metadata gives a stub that is valid, declares one function and keeps the doc as text."""
     schema.field_schema(text)
-    function = Function("f", (schema.signature(text),), doc)
+    function = Function("f", (signature.of_metadata(text),), doc)
     writer = StubWriter(Annotator(REGISTRY, ClassIndex(REGISTRY, {}), Summary()))
     stub = writer.functions(Scope("m", ["f"]), {"f": function}).encode()
     with warnings.catch_warnings():

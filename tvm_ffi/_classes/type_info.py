@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from tvm_ffi._type_members import TypeField, TypeMethod
+    from tvm_ffi._classes.type_members import TypeField, TypeMethod
 
 
 class TypeInfo:
@@ -60,7 +60,7 @@ class TypeInfo:
         return [] if parent is None else [*parent.type_ancestors, parent.type_index]
 
     def _members(self, kind: str, records: list[Any]) -> list[Any]:
-        from tvm_ffi._type_members import describe_field, describe_method
+        from tvm_ffi._classes.type_members import describe_field, describe_method
 
         # A class defined in Python gains members after it is bound.
         known: list[Any] = vars(self).setdefault(f"_{kind}", [])

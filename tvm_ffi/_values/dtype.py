@@ -103,6 +103,7 @@ class dtype(str):
 
     __module__ = "tvm_ffi._dtype"  # as pickles name it
     __slots__ = ("_tvm_ffi_dtype",)
+    __ffi_origin__ = "DataType"
     _tvm_ffi_dtype: core.DataType
 
     def __new__(cls, content: Any) -> Self:

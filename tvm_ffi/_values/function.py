@@ -12,9 +12,9 @@ _DESCRIBED = {"__name__", "__qualname__", "__signature__", "_parameters"}
 
 
 def _described(function: core.Function, name: str) -> Any:
-    from tvm_ffi import _signature
+    from tvm_ffi._values import description
 
-    return vars(function).setdefault(name, _signature.attribute(function, name))
+    return vars(function).setdefault(name, description.attribute(function, name))
 
 
 class _Doc:

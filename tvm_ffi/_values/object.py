@@ -137,6 +137,7 @@ class String(str, PyNativeObject):
     """A `str` that came from a native string object."""
 
     __slots__ = ()
+    __ffi_origin__ = "ffi.String"
 
     def __new__(cls, value: str) -> Self:
         return super().__new__(cls, value)
@@ -152,6 +153,7 @@ class Bytes(bytes, PyNativeObject):
     """`bytes` that came from a native bytes object."""
 
     __slots__ = ()
+    __ffi_origin__ = "ffi.Bytes"
 
     def __new__(cls, value: bytes) -> Self:
         return super().__new__(cls, value)

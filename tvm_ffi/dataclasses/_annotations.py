@@ -10,6 +10,8 @@ import typing
 from collections.abc import Mapping
 from typing import Any
 
+from .._reflection.annotations import evaluate
+
 _CLASS_VAR = re.compile(r"""['"\s]*(\w+\.)?ClassVar\b""")
 
 
@@ -54,8 +56,7 @@ class Scope:
         module = self._globals if local else _module_names(owner)
         names = {name: cls for name, cls in last_resort.items() if name not in module}
         names.update(self._locals if local else {}, **nested)
-        holder = type("Holder", (), {"__annotations__": {"it": annotation}})
-        return typing.get_type_hints(holder, module, names)["it"]
+        return evaluate(annotation, module, names)
 
 
 def _module_names(cls: type) -> dict[str, Any]:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 
 from .. import core
-from .._type_schema import TypeSchema
+from .._reflection.schema import ANY, written
+from .._values.type_schema import TypeSchema, from_schema
 
 _FFI = "::tvm::ffi::"
-_FIRST_DYNAMIC = 128
 _KEYWORDS = """
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
     char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr
@@ -67,7 +67,7 @@ def string_literal(text: str) -> str:
 
 
 def is_built_in(key: str) -> bool:
-    return key in _DEFINED or core.type_record(key).index < _FIRST_DYNAMIC
+    return key in _DEFINED or core.type_record(key).index < core.TypeIndex.DYN_OBJECT_BEGIN
 
 
 def class_path(key: str) -> list[str]:
@@ -87,10 +87,12 @@ class TypeWriter:
     def __init__(self) -> None:
         self.mentioned: set[str] = set()
 
-    def field(self, schema: TypeSchema, record: core.FieldRecord) -> str | None:
+    def field(self, record: core.FieldRecord) -> str | None:
         """Return a type with the layout of the field, or None if there is no such type."""
-        if "std::" in record.metadata:
+        declared = written(record.metadata) or ANY
+        if any(part.origin.startswith("std::") for part in declared.walk()):
             return None
+        schema = from_schema(declared)
         if record.size == 16:
             return _TEXTS.get(schema.origin, f"{_FFI}Any")
         number = _NUMBERS.get((schema.origin, record.size))
@@ -107,7 +109,7 @@ class TypeWriter:
                 return f"{_FFI}Array<{_FFI}Any>"
             return f"{_FFI}{_CONTAINERS[origin]}<{', '.join(map(self._element, args))}>"
         target = args[0] if origin == "Optional" and args else schema
-        if target.origin_type_index < _FIRST_DYNAMIC:
+        if target.origin_type_index < core.TypeIndex.DYN_OBJECT_BEGIN:
             return None
         self.mentioned.add(target.origin)
         return f"{_FFI}{'Arc' if target is schema else 'ObjectPtr'}<{class_name(target.origin)}>"

@@ -9,19 +9,16 @@ import threading
 from collections.abc import Mapping
 from typing import Any
 
-from .. import _ffi_api, core, registry
+from .. import _ffi_api, core
 from .._classes import binding, members
+from .._reflection.fields import encode
+from .._reflection.lineage import STRUCTURAL_KINDS, all_fields, type_index
 from . import _fields, _type_attrs
 from ._annotations import Scope
 from ._dunders import Options, install_dunders
-from ._flags import flags_of
 from ._init import init_base, install_init, starting_blank
-from ._lineage import all_fields, type_index
 from .c_class import reflected_fields
 from .field import Field, init_property
-
-# TVMFFISEqHashKind
-STRUCTURAL_KINDS = {None: 0, "tree": 1, "var": 2, "dag": 3, "const-tree": 4, "singleton": 5}
 
 _lock = threading.RLock()
 _waiting: dict[type, Definition] = {}
@@ -186,9 +183,9 @@ class Definition:
         rows = []
         for each in fields:
             schema = each._ty_schema.to_json() if each._ty_schema else {"type": "Any"}
-            default = each.default_factory if callable(each.default_factory) else each.default
+            flags, default = encode(each)
             metadata = json.dumps({"type_schema": schema})
-            rows.append((str(each.name), each.doc or "", metadata, flags_of(each), schema, default))
+            rows.append((str(each.name), each.doc or "", metadata, flags, schema, default))
         kind = STRUCTURAL_KINDS[self.structural_eq]
         _ffi_api._DefineClass(self.index, rows, kind, vars(self.cls).get("__doc__") or "")
 
@@ -204,7 +201,6 @@ class Definition:
         for name in ("__init__", "__ffi_fields__", *(str(each.name) for each in fields)):
             if name in vars(cls):
                 delattr(cls, name)
-        registry._BOUND_CLASSES[self.key] = cls
         members.attach_fields(cls, core.type_record(self.index))
         if self.written_init is not None:
             cls.__init__ = starting_blank(self.written_init)

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import Any
 
 from .. import _ffi_api, core
-from ._flags import is_positional
-from ._lineage import all_fields, type_index
+from .._reflection.fields import is_on
+from .._reflection.lineage import all_fields, type_index
 from .field import Field
 
 
@@ -47,7 +47,8 @@ def install_dunders(cls: type, options: Options, fields: Callable[[], tuple[Fiel
     if options.unsafe_hash:
         added["__hash__"] = _hash
     if options.match_args:
-        positional = filter(is_positional, all_fields(type_index(cls)))
+        taken = (field for field in all_fields(type_index(cls)) if is_on(field, "init"))
+        positional = (field for field in taken if not is_on(field, "kw_only"))
         added["__match_args__"] = tuple(field.name for field in positional)
     for name, value in added.items():
         # Python itself sets `__hash__` to None in a body that defines `__eq__`.

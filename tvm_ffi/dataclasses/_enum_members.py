@@ -6,10 +6,10 @@ import itertools
 from typing import Any, NamedTuple
 
 from .. import _ffi_api, core
+from .._reflection.lineage import type_index
 from ._annotations import is_class_var, own_annotations
 from ._definition import complete_now
 from ._init import finish
-from ._lineage import type_index
 
 
 class Entry(NamedTuple):

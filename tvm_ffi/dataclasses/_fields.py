@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY
 from typing import Any, NamedTuple
 
-from .._type_schema import TypeSchema
+from .._values.type_schema import TypeSchema
 from ..core import MISSING
 from ._annotations import Scope, is_class_var, own_annotations
 from .field import Field, field, init_property

@@ -10,7 +10,7 @@ from typing import Any
 
 from .. import _ffi_api, core
 from .._classes import members
-from ._lineage import type_index
+from .._reflection.lineage import type_index
 
 Init = Callable[..., None]
 

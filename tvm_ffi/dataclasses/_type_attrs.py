@@ -7,7 +7,10 @@ import json
 from typing import Any
 
 from .. import _ffi_api, core
-from .._type_schema import TypeSchema
+from .._reflection.annotations import passed
+from .._reflection.schema import ANY, OPEN, Schema
+from .._reflection.signature import reachable
+from .._values.type_schema import TypeSchema, from_schema
 from ._annotations import Scope
 
 _INHERITED = ("__s_equal__", "__s_hash__", "__s_visit__", "__data_to_json__", "__data_from_json__")
@@ -25,7 +28,6 @@ HOOKS = (
     "__s_maybe_inplace_mutate__",
     "__s_mutate__",
 )
-_POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
 
 
 def collect_attrs(cls: type, parent_key: str) -> dict[str, object]:
@@ -60,18 +62,20 @@ def _names(cls: type, setting: str, default: tuple[str, ...]) -> tuple[str, ...]
 
 
 def _metadata(function: Any, cls: type, static: bool, scope: Scope) -> dict[str, Any]:
-    def schema(annotation: object) -> TypeSchema:
+    def schema(annotation: object) -> Schema:
         try:
-            return TypeSchema.from_annotation(scope.evaluate(annotation, cls, {}))
+            return passed(scope.evaluate(annotation, cls, {}))
         except (NameError, AttributeError, TypeError):
-            return TypeSchema("Any")
+            return ANY
 
-    signature = inspect.signature(function)
-    parameters = [each for each in signature.parameters.values() if each.kind in _POSITIONAL]
-    named: dict[str, tuple[TypeSchema, ...]] = {"return": (schema(signature.return_annotation),)}
-    metadata: dict[str, Any] = {}
-    if all(each.kind != each.VAR_POSITIONAL for each in signature.parameters.values()):
-        annotations = [each.annotation for each in parameters]
-        named["params"] = tuple(map(schema, annotations if static else [cls, *annotations[1:]]))
-        metadata["arg_names"] = json.dumps([each.name for each in parameters])
-    return {"type_schema": TypeSchema("Callable", named_args=named).to_json(), **metadata}
+    signature = reachable(function)
+    if signature is None:
+        return {}
+    parameters = signature.parameters.values()
+    annotations = [each.annotation for each in parameters]
+    args = tuple(map(schema, annotations if static else [cls, *annotations[1:]]))
+    names = {"arg_names": json.dumps([each.name for each in parameters])}
+    if any(each.kind is each.VAR_POSITIONAL for each in parameters):
+        args, names = (OPEN,), {}
+    declared = Schema("ffi.Function", (schema(signature.return_annotation), *args))
+    return {"type_schema": from_schema(declared).to_json(), **names}

@@ -11,12 +11,13 @@ from typing import Any, TypeVar
 from typing_extensions import dataclass_transform
 
 from .. import _ffi_api, core
+from .._reflection import fields
+from .._reflection.lineage import all_fields, derives, type_index
+from .._values.type_schema import of_record
 from ..registry import register_object
 from ._annotations import Scope, own_annotations
 from ._dunders import Options, install_dunders
-from ._flags import field_of, schema_of
 from ._init import Init, install_init, signed_as
-from ._lineage import all_fields, lineage, type_index
 from ._type_attrs import HOOKS
 from .field import Field, field
 
@@ -76,7 +77,10 @@ def bind_dataclass(cls: type, type_key: str, options: Options) -> None:
 
 def reflected_fields(cls: Any, scope: Scope) -> tuple[Field, ...]:
     """Describe all fields of a bound class, with the types that its annotations give."""
-    described = tuple(map(field_of, all_fields(type_index(cls))))
+    described = tuple(
+        Field(record.name, of_record(record), doc=record.doc or None, **fields.options(record))
+        for record in all_fields(type_index(cls))
+    )
     for each in described:
         name = str(each.name)
         each.frozen = getattr(getattr(cls, name, None), "fset", None) is None
@@ -107,9 +111,8 @@ def _adjust_descriptor(cls: type, record: core.FieldRecord, frozen: bool) -> Non
 
 def _valued_enum(record: core.FieldRecord) -> int:
     """Return the field's type if it is an IntEnum or a StrEnum, else 0."""
-    index = schema_of(record).origin_type_index
-    ancestors = {each.key for each in lineage(index)} if index > 64 else set()
-    return index if ancestors & {"ffi.IntEnum", "ffi.StrEnum"} else 0
+    index = of_record(record).origin_type_index
+    return index if index > 0 and derives(index, "ffi.IntEnum", "ffi.StrEnum") else 0
 
 
 def _accepting_enum_values(native: Init, cls: type) -> Init:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 from ..core import MISSING, Object
 
 if TYPE_CHECKING:
-    from .._type_schema import TypeSchema
+    from .._values.type_schema import TypeSchema
 
 __all__ = ["Field", "field", "init_property"]
 

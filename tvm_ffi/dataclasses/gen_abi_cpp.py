@@ -6,9 +6,8 @@ import fnmatch
 from collections.abc import Iterable, Sequence
 
 from .. import core
+from .._reflection.lineage import derives, lineage
 from ._cpp_types import TypeWriter, class_name, class_path, identifier, is_built_in, string_literal
-from ._flags import schema_of
-from ._lineage import lineage
 
 __all__ = ["gen_abi_cpp"]
 
@@ -46,7 +45,7 @@ def _select(patterns: Iterable[str]) -> list[str]:
     selected = []
     for pattern in patterns:
         matches = [pattern] if pattern in registered else fnmatch.filter(registered, pattern)
-        objects = [key for key in matches if lineage(key)[0].key == "ffi.Object"]
+        objects = [key for key in matches if derives(key, "ffi.Object")]
         if not objects:
             kind = "object type" if matches else "type"
             raise ValueError(f"Type-key selector {pattern!r} did not match any registered {kind}")
@@ -79,7 +78,7 @@ def _fields(key: str, types: TypeWriter) -> tuple[list[str], list[tuple[str, int
             continue
         if field.offset - end >= field.alignment:
             lines.append(f"char _unreflected_{end}[{field.offset - end}];")
-        name, kind = identifier(field.name), types.field(schema_of(field), field)
+        name, kind = identifier(field.name), types.field(field)
         opaque = f"alignas({field.alignment}) char {name}[{field.size}];"
         lines.append(f"{kind} {name};" if kind else opaque)
         offsets.append((name, field.offset))
@@ -90,7 +89,7 @@ def _fields(key: str, types: TypeWriter) -> tuple[list[str], list[tuple[str, int
 def _struct(key: str, fields: list[str], offsets: list[tuple[str, int]]) -> list[str]:
     *ancestors, _ = lineage(key)
     parent = ancestors[-1]
-    if is_built_in(parent.key) and parent.key != "ffi.Object" and parent.index < 128:
+    if parent.key != "ffi.Object" and parent.index < core.TypeIndex.DYN_OBJECT_BEGIN:
         raise ValueError(f"{key!r} derives from {parent.key!r}, whose layout is not reflected")
     name = class_path(key)[-1]
     return [

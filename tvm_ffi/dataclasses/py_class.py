@@ -7,8 +7,9 @@ from typing import Any, TypeVar, overload
 
 from typing_extensions import dataclass_transform
 
+from .._reflection.lineage import STRUCTURAL_KINDS
 from ..core import MISSING as MISSING
-from ._definition import STRUCTURAL_KINDS, define
+from ._definition import define
 from ._dunders import Options
 from .field import Field, field
 

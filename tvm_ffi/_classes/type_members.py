@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tvm_ffi import core
-
-if TYPE_CHECKING:
-    from tvm_ffi._type_schema import TypeSchema
-
-_WRITABLE, _HAS_DEFAULT, _STATIC, _FROM_FACTORY = 0x1, 0x2, 0x4, 0x20
-_REPR_OFF, _COMPARE_OFF, _HASH_OFF, _INIT_OFF, _KEYWORD_ONLY = 0x40, 0x80, 0x100, 0x200, 0x400
-_STRUCTURAL_ROLES = {0x8: "ignore", 0x1000: "def-simple", 0x10: "def-pattern"}
+from tvm_ffi._reflection import fields, metadata, schema
+from tvm_ffi._values.type_schema import TypeSchema, from_schema
 
 
 @dataclass(eq=False)
@@ -76,36 +70,25 @@ class TypeMethod:
 
 
 def describe_field(record: core.FieldRecord) -> TypeField:
-    flags, metadata = record.flags, json.loads(record.metadata or "{}")
-    schema = metadata.get("type_schema")
-    schema = json.loads(schema) if isinstance(schema, str) else schema
-    return TypeField(
+    options, written = fields.options(record), schema.written(record.metadata)
+    described = TypeField(
         name=record.name,
         doc=record.doc or None,
         size=record.size,
         alignment=record.alignment,
         offset=record.offset,
         field_static_type_index=record.static_type_index,
-        frozen=not flags & _WRITABLE,
-        metadata=metadata,
+        frozen=options.pop("frozen"),
+        metadata=metadata.entries(record.metadata),
         getter=record.getter,
         setter=record.setter,
-        ty=None if schema is None else core.TypeSchema.from_json_obj(schema),
-        c_init=not flags & _INIT_OFF,
-        c_kw_only=bool(flags & _KEYWORD_ONLY),
-        c_has_default=bool(flags & _HAS_DEFAULT),
-        c_default=core.MISSING if flags & _FROM_FACTORY else record.default,
-        c_default_factory=record.default if flags & _FROM_FACTORY else core.MISSING,
-        c_repr=not flags & _REPR_OFF,
-        c_compare=not flags & _COMPARE_OFF,
-        c_hash=not flags & _HASH_OFF,
-        c_structural_eq=next(
-            (role for bit, role in _STRUCTURAL_ROLES.items() if flags & bit), None
-        ),
+        ty=written and from_schema(written),
+        c_has_default=fields.has_default(record),
     )
+    vars(described).update({f"c_{option}": value for option, value in options.items()})
+    return described
 
 
 def describe_method(record: core.MethodRecord) -> TypeMethod:
-    metadata = json.loads(record.metadata or "{}")
-    static = bool(record.flags & _STATIC)
-    return TypeMethod(record.name, record.doc or None, record.function, metadata, static)
+    entries, static = metadata.entries(record.metadata), fields.is_static(record)
+    return TypeMethod(record.name, record.doc or None, record.function, entries, static)
