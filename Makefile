@@ -18,7 +18,7 @@ BUILD := build/$(notdir $(VENV))-native
 PIP := $(VENV)/bin/python -m pip --disable-pip-version-check --quiet
 PYTEST := $(VENV)/bin/pytest --numprocesses $(JOBS) --dist loadfile --timeout 900 $(PYTEST_ARGS)
 RUNTIME_TESTS := not tooling and not client and not install and not gpu
-SOURCES := CMakeLists.txt $(shell find cpp stubgen tvm_ffi -type f -not -name '*.pyc')
+SOURCES := CMakeLists.txt pyproject.toml $(shell find cpp startup stubgen tvm_ffi -type f -not -name '*.pyc')
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
 .PHONY: demo test test-runtime test-clients external lint asan tsan
@@ -40,6 +40,7 @@ lint: $(VENV)/.installed $(VENV)/.group-lint $(VENV)/.group-test $(VENV)/.group-
 	$(VENV)/bin/ruff format --check
 	git ls-files -z '*.h' '*.c' '*.cc' '*.cu' | xargs -0 $(VENV)/bin/clang-format --dry-run --Werror
 	$(VENV)/bin/mypy
+	MYPYPATH=startup $(VENV)/bin/mypy startup/_tvm_ffi_typed startup/tvm_ffi.py
 	MYPYPATH=benchmarks $(VENV)/bin/mypy benchmarks/*.py
 	$(VENV)/bin/python -m tvm_ffi.stub.gen --check
 
@@ -61,7 +62,7 @@ $(VENV)/.installed: $(VENV)/.group-build $(SOURCES)
 	$(PIP) install $(BUILD)/wheel/*.whl
 	touch $@
 
-# Each goes in a folder of its own, with no dependencies: the peer would overwrite our files.
+# Each goes in a folder of its own, so that a test can choose among them with PYTHONPATH.
 .external/peer: PACKAGES := apache-tvm-ffi==0.1.16
 .external/peer-0.1.14: PACKAGES := apache-tvm-ffi==0.1.14.post1
 .external/clients: PACKAGES := xgrammar==0.2.9 apache-tvm==0.27.0.post1
@@ -85,7 +86,7 @@ asan tsan: $(VENV)/.installed $(VENV)/.group-runtime
 	$(PIP) install . --no-deps --no-build-isolation --upgrade --target $(BUILD)-$@/site \
 	  -Cbuild-dir=$(BUILD)-$@ -Ccmake.define.TVM_FFI_SANITIZE=$(SANITIZE) \
 	  -Ccmake.define.CMAKE_CXX_FLAGS_RELEASE=-Og
-	PYTHONPATH="$(abspath $(BUILD)-$@/site)" PYTHONMALLOC=malloc \
+	PYTHONPATH="$(abspath $(BUILD)-$@/site/tvm_ffi_typed)" PYTHONMALLOC=malloc \
 	  TVM_FFI_TEST_FLAGS="-fsanitize=$(SANITIZE) -fno-sanitize-recover=all" \
 	  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 	  TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:allocator_may_return_null=1 \

@@ -141,5 +141,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     return exit_status(_PROGRAM, lambda: _run(arguments))
 
 
+# The entry point of the command, under the name that Apache's copy of it calls.
+__main__ = main
+
 if __name__ == "__main__":
     sys.exit(main())

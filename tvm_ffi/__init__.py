@@ -9,49 +9,40 @@ from __future__ import annotations
 import os as _os
 from importlib import import_module as _import_module
 
-# Python started in a checkout finds this folder, while the build is in the installed one.
-if not _os.path.isdir(_os.path.join(__path__[0], "lib")):
-    __path__ = _import_module("pkgutil").extend_path(__path__, __name__)
+from tvm_ffi import _install
 
-try:
-    _import_module("tvm_ffi.core")
-except ModuleNotFoundError as _error:
-    raise ImportError(
-        f"tvm_ffi in {__path__[0]} has no compiled module for this Python. "
-        "Build it with `pip install .` in the project's folder."
-    ) from _error
+with _install.Loading(__path__):
+    # First, since it completes `core`.
+    from tvm_ffi import _handover as _handover
 
-# First, since it completes `core`.
-from tvm_ffi import _handover as _handover
-
-# isort: split
-from tvm_ffi import _compat as _compat
-from tvm_ffi import container as container
-from tvm_ffi import core as core
-from tvm_ffi import error as error
-from tvm_ffi import module as module
-from tvm_ffi import registry as registry
-from tvm_ffi import stream as stream
-from tvm_ffi._conversion.convert import convert, convert_func
-from tvm_ffi._values.device import DLDeviceType, device
-from tvm_ffi._values.dtype import dtype
-from tvm_ffi._values.object import Object, ObjectConvertible
-from tvm_ffi._values.shape import Shape
-from tvm_ffi.container import Array, Dict, List, Map
-from tvm_ffi.core import CAny as CAny
-from tvm_ffi.core import CContainerBase as CContainerBase
-from tvm_ffi.core import Device, Function, Tensor, from_dlpack
-from tvm_ffi.error import register_error
-from tvm_ffi.module import Module, load_module, system_lib
-from tvm_ffi.registry import (
-    get_global_func,
-    get_global_func_metadata,
-    init_ffi_api,
-    register_global_func,
-    register_object,
-    remove_global_func,
-)
-from tvm_ffi.stream import StreamContext, get_raw_stream, use_raw_stream, use_torch_stream
+    # isort: split
+    from tvm_ffi import _compat as _compat
+    from tvm_ffi import container as container
+    from tvm_ffi import core as core
+    from tvm_ffi import error as error
+    from tvm_ffi import module as module
+    from tvm_ffi import registry as registry
+    from tvm_ffi import stream as stream
+    from tvm_ffi._conversion.convert import convert, convert_func
+    from tvm_ffi._values.device import DLDeviceType, device
+    from tvm_ffi._values.dtype import dtype
+    from tvm_ffi._values.object import Object, ObjectConvertible
+    from tvm_ffi._values.shape import Shape
+    from tvm_ffi.container import Array, Dict, List, Map
+    from tvm_ffi.core import CAny as CAny
+    from tvm_ffi.core import CContainerBase as CContainerBase
+    from tvm_ffi.core import Device, Function, Tensor, from_dlpack
+    from tvm_ffi.error import register_error
+    from tvm_ffi.module import Module, load_module, system_lib
+    from tvm_ffi.registry import (
+        get_global_func,
+        get_global_func_metadata,
+        init_ffi_api,
+        register_global_func,
+        register_object,
+        remove_global_func,
+    )
+    from tvm_ffi.stream import StreamContext, get_raw_stream, use_raw_stream, use_torch_stream
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -52,5 +52,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         print(_QUERIES[name][0]())
 
 
+# The entry point of the command, under the name that Apache's copy of it calls.
+__main__ = main
+
 if __name__ == "__main__":
     main()

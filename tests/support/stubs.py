@@ -1,5 +1,6 @@
 """Runs the stub generator, and the type checkers on what it wrote."""
 
+import contextlib
 import json
 import os
 import re
@@ -46,7 +47,14 @@ def snapshot(folder):
 def _import_path(peer):
     import tvm_ffi
 
-    return [external("peer") if peer else Path(tvm_ffi.__file__).parents[1]]
+    if not peer:
+        return [Path(tvm_ffi.__file__).parents[1]]
+    # Our tvm_ffi-stubs would outrank the peer's package, but not its own folder under that name.
+    folder = ROOT / "build" / "peer-types"
+    folder.mkdir(parents=True, exist_ok=True)
+    with contextlib.suppress(FileExistsError):
+        (folder / "tvm_ffi-stubs").symlink_to(external("peer") / "tvm_ffi")
+    return [folder, external("peer")]
 
 
 def mypy(folder, *targets, peer=False, alone=False):
