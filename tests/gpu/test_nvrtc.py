@@ -51,6 +51,11 @@ def test_the_toolkit_headers_are_found():
     assert b"f16" in ptx("#include <cuda_fp16.h>\n" + KERNEL, "-DVALUE=__float2half(*x)")
 
 
+def test_the_cuda_standard_library_is_found():
+    cuda.need_toolkit()
+    assert ptx("#include <cuda/std/cstdint>\n" + KERNEL, "-DVALUE=cuda::std::int8_t{5}")
+
+
 def test_a_failure_carries_the_log_and_pickles():
     with pytest.raises(NvrtcError, match=r"^NVRTC compilation failed:\nmine\.cu\(2\)") as caught:
         nvrtc_compile(KERNEL, name="mine.cu", arch="sm_80")

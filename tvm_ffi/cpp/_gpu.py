@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -86,7 +87,13 @@ def sycl_flags() -> list[str]:
 
 
 def _cuda_home() -> Path | None:
-    return _home(("CUDA_HOME", "CUDA_PATH"), "nvcc", Path("/usr/local/cuda"))
+    return _home(("CUDA_HOME", "CUDA_PATH"), "nvcc", Path("/usr/local/cuda")) or _wheels_home()
+
+
+def _wheels_home() -> Path | None:
+    """Return the toolkit that NVIDIA's wheels form, from CUDA 13 on."""
+    found = (max(Path(entry).glob("nvidia/cu[0-9]*/bin/nvcc"), default=None) for entry in sys.path)
+    return next((nvcc.absolute().parents[1] for nvcc in found if nvcc), None)
 
 
 def _rocm_home() -> Path | None:

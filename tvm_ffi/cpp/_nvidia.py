@@ -29,10 +29,10 @@ def bindings(library: str) -> Any:
     return module
 
 
-def include_folder() -> str | None:
-    """Return the folder that holds `cuda_fp16.h` and its siblings, if there is one."""
-    folder: str | None = _import("cuda.pathfinder").find_nvidia_header_directory("cudart")
-    return folder
+def include_folders() -> list[str]:
+    """Return the folders that hold `cuda_fp16.h` and `cuda/std`, which differ from CUDA 13 on."""
+    find = _import("cuda.pathfinder").find_nvidia_header_directory
+    return [folder for name in ("cudart", "cccl") if (folder := find(name))]
 
 
 def current_arch() -> str:

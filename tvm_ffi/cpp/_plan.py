@@ -15,6 +15,7 @@ from ._inline import Generated
 from ._step import Step
 from ._toolchain import Toolchain, check_nvcc_path
 
+_SWITCH = "TVM_FFI_DISABLE_JIT"
 _LANGUAGES = {".c": "c", ".cu": "gpu", ".hip": "gpu", ".o": None, ".a": None, ".so": None}
 
 
@@ -31,14 +32,34 @@ class Plan:
     @contextlib.contextmanager
     def built(self) -> Iterator[str]:
         """Build what is out of date and yield the product, locked against other builds."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.folder / "lock"):
-            for name, text in self.files.items():
-                path, content = self.folder / name, text.encode(errors="surrogateescape")
-                if not path.is_file() or path.read_bytes() != content:
+        with contextlib.ExitStack() as held:
+            nearest = next(path for path in (self.folder, *self.folder.parents) if path.exists())
+            if _runner.is_on(_SWITCH):
+                self._require_current(f"{_SWITCH} is set", deployed=True)
+            elif not os.access(nearest, os.W_OK):
+                self._require_current("the folder is read-only", deployed=False)
+            else:
+                self.folder.mkdir(parents=True, exist_ok=True)
+                held.enter_context(FileLock(self.folder / "lock"))
+                for path, content in self._unwritten():
                     path.write_bytes(content)
-            _runner.update(self.name, self.folder, self.compiles, self.link)
+                _runner.update(self.name, self.folder, self.compiles, self.link)
             yield str(self.folder / self.link.product)
+
+    def _unwritten(self) -> Iterator[tuple[Path, bytes]]:
+        for name, text in self.files.items():
+            path, content = self.folder / name, text.encode(errors="surrogateescape")
+            if not path.is_file() or path.read_bytes() != content:
+                yield path, content
+
+    def _require_current(self, obstacle: str, deployed: bool) -> None:
+        changes = [step.change(self.folder, deployed) for step in (self.link, *self.compiles)]
+        changes += [f"{path.name} has changed" for path, _ in self._unwritten()]
+        if change := next(filter(None, changes), None):
+            raise RuntimeError(
+                f"Cannot build {self.name} in {self.folder}, as {obstacle}, "
+                f"and the cache cannot serve it: {change}"
+            )
 
 
 def language(path: str) -> str | None:
@@ -60,16 +81,17 @@ def plan(
         if kind := language(source):
             # Named after its source, so that adding or reordering files recompiles no other.
             product = f"./{name}.{_short_hash(source)}.o"
-            compiles.append(Step(toolchain.compiler(kind), (source,), product, compiles=True))
+            compiles.append(Step(toolchain.compiler(kind), (source,), product, kind))
         objects.append(product if kind else source)
     target = f"{name}.so" if output is None else os.fspath(output)
-    link = Step(toolchain.linker(target.endswith(".o")), tuple(objects), target, compiles=False)
+    link = Step(toolchain.linker(target.endswith(".o")), tuple(objects), target, None)
 
     if build_directory is None:
         cache = os.environ.get("TVM_FFI_CACHE_DIR") or "~/.cache/tvm-ffi"
         key = _short_hash(ascii((compiles, link, generated.files)))
         build_directory = Path(cache, f"{name}_{key}")
     folder = Path(build_directory).expanduser().resolve()
+    link.protect(folder, [*paths, *objects, *generated.files, "lock"])
     for step in compiles:
         if step.tool.is_nvcc():
             check_nvcc_path((folder / step.inputs[0]).resolve())

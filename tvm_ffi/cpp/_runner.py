@@ -8,11 +8,11 @@ import shutil
 import sys
 import time
 from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
-from ._step import Step, remove_leftovers
+from ._step import Job, Step, remove_leftovers
 
+_POLL_SECONDS = 0.005
 _QUIET_SECONDS = 1.0
 _logger = logging.getLogger("tvm_ffi.cpp.extension")
 
@@ -24,56 +24,77 @@ class _Progress:
         self._name, self._total = name, total
         self._started = time.monotonic()
         self._enabled = sys.stderr is not None and sys.stderr.isatty()
-        self._width = 0
+        self._line = ""
+        self.done = 0
 
-    def show(self, done: int, activity: str) -> None:
+    def show(self, activity: str) -> None:
         seconds = time.monotonic() - self._started
         if self._enabled and seconds >= _QUIET_SECONDS:
-            line = f"Building {self._name} [{done}/{self._total}] {seconds:.0f} s, {activity}"
+            line = f"Building {self._name} [{self.done}/{self._total}] {seconds:.0f} s, {activity}"
             self._write(line[: shutil.get_terminal_size().columns - 1])
 
     def erase(self) -> None:
-        if self._width:
-            self._write("")
+        self._write("")
 
     def _write(self, line: str) -> None:
-        print(f"\r{line:<{self._width}}\r", end="", file=sys.stderr, flush=True)
-        self._width = len(line)
+        if line != self._line:
+            print(f"\r{line:<{len(self._line)}}\r", end="", file=sys.stderr, flush=True)
+        self._line = line
 
 
 def update(name: str, folder: Path, compiles: Sequence[Step], link: Step) -> None:
     """Bring the product of `link` up to date. The caller holds the folder's lock."""
-    stale = [step for step in compiles if not step.is_current(folder)]
-    if not stale and link.is_current(folder):
+    stale = [step for step in compiles if step.change(folder)]
+    if not stale and not link.change(folder):
         return
     remove_leftovers(folder)
     progress = _Progress(name, len(stale) + 1)
-    pool = ThreadPoolExecutor(jobs())
     try:
-        _finish({pool.submit(step.run, folder): step for step in stale}, 0, progress)
-        if not link.is_current(folder):
-            _finish({pool.submit(link.run, folder): link}, len(stale), progress)
+        _run(stale, folder, progress)
+        if link.change(folder):
+            link.protect(folder, (path for step in compiles for path in step.stamp(folder).files()))
+            _run([link], folder, progress)
     finally:
-        pool.shutdown(cancel_futures=True)
         progress.erase()
 
 
-def _finish(running: dict[Future[str], Step], done_before: int, progress: _Progress) -> None:
-    """Wait for every step, so that one error reports all the files that fail."""
-    while pending := wait(running, timeout=0.25).not_done:
-        first = next(step for future, step in running.items() if future in pending)
-        progress.show(done_before + len(running) - len(pending), first.describe())
-    failures = []
-    for future in running:
-        try:
-            log = future.result()
-        except RuntimeError as error:
-            failures.append(str(error))
-            continue
-        if os.environ.get("TVM_FFI_CPP_EXTENSION_LOG_BUILD", "0") not in ("", "0"):
-            _logger.info("%s", log)
+def _run(steps: Sequence[Step], folder: Path, progress: _Progress) -> None:
+    """Run every step, so that one error reports all the files that fail.
+
+    The tools are polled, since Python starts no thread once the main one has ended.
+    """
+    waiting, limit = list(steps), jobs()
+    running: list[Job] = []
+    failures: dict[Step, str] = {}
+    try:
+        while waiting or running:
+            while waiting and len(running) < limit:
+                running.append(Job(waiting.pop(0), folder))
+            progress.show(running[0].step.describe())
+            time.sleep(_POLL_SECONDS)
+            for job in [job for job in running if job.has_ended()]:
+                try:
+                    _log(job.finish())
+                except RuntimeError as error:
+                    failures[job.step] = str(error)
+                job.close()
+                running.remove(job)
+                progress.done += 1
+    finally:
+        for job in running:
+            job.close()
     if failures:
-        raise RuntimeError("\n\n".join(dict.fromkeys(failures)))
+        raise RuntimeError("\n\n".join(failures[step] for step in steps if step in failures))
+
+
+def _log(text: str) -> None:
+    if is_on("TVM_FFI_CPP_EXTENSION_LOG_BUILD"):
+        _logger.info("%s", text)
+
+
+def is_on(variable: str) -> bool:
+    """Return whether a switch in the environment is set."""
+    return os.environ.get(variable, "0") not in ("", "0")
 
 
 def jobs() -> int:

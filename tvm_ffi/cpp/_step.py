@@ -1,4 +1,4 @@
-"""One compile or link: runs it, publishes its product by rename, and knows when it is out of date.
+"""One compile or link, which publishes its product by rename.
 
 Make and ninja are not used, since they judge by timestamps and write in place. They accept a
 truncated library and a header swapped for an older file, and a killed build leaves half a product.
@@ -6,30 +6,21 @@ truncated library and a header swapped for an older file, and a killed build lea
 
 from __future__ import annotations
 
-import hashlib
-import json
 import os
 import re
 import shlex
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import _inputs
+from ._stamp import Stamp, changed_since
 from ._toolchain import Tool, reload_flags
 
 _SCRATCH_PREFIX = ".tvm-ffi-partial-"
-# These change what a command does without showing in it.
-_TOOL_VARIABLES = (
-    "CPATH",
-    "C_INCLUDE_PATH",
-    "CPLUS_INCLUDE_PATH",
-    "LIBRARY_PATH",
-    "NVCC_APPEND_FLAGS",
-    "NVCC_CCBIN",
-    "NVCC_PREPEND_FLAGS",
-)
 
 
 @dataclass(frozen=True)
@@ -39,99 +30,107 @@ class Step:
     tool: Tool
     inputs: tuple[str, ...]
     product: str
-    compiles: bool
+    language: str | None
+    """None for a link."""
 
     def describe(self) -> str:
         """Return a few words for a progress line or an error."""
-        verb, path = ("compiling", self.inputs[0]) if self.compiles else ("linking", self.product)
+        verb, path = ("compiling", self.inputs[0]) if self.language else ("linking", self.product)
         return f"{verb} {Path(path).name}"
 
-    def is_current(self, folder: Path) -> bool:
-        """Return whether the command, the product and all that it read are as when it last ran."""
-        try:
-            stamp = json.loads(self._stamp(folder).read_bytes())
-            return bool(stamp["digest"] == self._digest(folder, stamp["read"]))
-        except (OSError, ValueError, KeyError, TypeError):
-            return False
+    def stamp(self, folder: Path) -> Stamp:
+        """Return the record of this step's last run."""
+        is_native = any("=native" in word for word in (*self.tool.program, *self.tool.flags))
+        return Stamp(folder, self.product, ascii((self, _processor() if is_native else None)))
 
-    def run(self, folder: Path) -> str:
-        """Make the product and return the command and its output, or raise them as RuntimeError."""
-        if not shutil.which(self.tool.program[0]):
+    def change(self, folder: Path, deployed: bool = False) -> str | None:
+        """Say why the product is out of date, if it is."""
+        return self.stamp(folder).change(deployed or not shutil.which(self.tool.program[0]))
+
+    def protect(self, folder: Path, inputs: Iterable[str]) -> None:
+        """Refuse to put the product in the place of one of these files."""
+        product = os.path.realpath(folder / self.product)
+        for path in inputs:
+            if os.path.realpath(folder / path) == product:
+                raise ValueError(f"The output {product} would overwrite an input of the build")
+
+
+def _processor() -> list[str]:
+    """Return the features that `-march=native` would use."""
+    return re.findall(r"^(?:flags|Features)\s*:.*", Path("/proc/cpuinfo").read_text(), re.M)[:1]
+
+
+class Job:
+    """A step whose tool has been started."""
+
+    def __init__(self, step: Step, folder: Path) -> None:
+        self.step, self._folder = step, folder
+        if not shutil.which(step.tool.program[0]):
             raise RuntimeError(
-                f"Cannot find the compiler {self.tool.program[0]}. "
+                f"Cannot find the compiler {step.tool.program[0]}. "
                 "Install it, or name another in CXX, CC or CUDA_HOME."
             )
-        product = folder / self.product
-        product.parent.mkdir(parents=True, exist_ok=True)
-        self._stamp(folder).unlink(missing_ok=True)
-        with tempfile.TemporaryDirectory(prefix=_SCRATCH_PREFIX, dir=product.parent) as scratch:
-            started = os.stat(scratch).st_ctime_ns
-            partial, depfile = Path(scratch, f"product{product.suffix}"), Path(scratch, "read.d")
-            log = self._invoke(folder, partial, depfile)
-            read = _prerequisites(depfile) if self.compiles else self._linked_files(folder)
-            partial.replace(product)
-        self._record(folder, sorted({*self.inputs, *read}), started)
-        return log
-
-    def _invoke(self, folder: Path, partial: Path, depfile: Path) -> str:
-        if self.compiles:
-            words = [*self.tool.flags, *reload_flags(self.tool), "-c", *self.inputs]
-            words += ["-MD", "-MT", "product", "-MF", os.path.relpath(depfile, folder)]
-        else:
-            words = [*self.inputs, *self.tool.flags]
-        command = [*self.tool.program, *words, "-o", os.path.relpath(partial, folder)]
-        done = subprocess.run(
-            command,
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            errors="replace",
-            check=False,
-        )
-        log = f"{done.stdout}\nThe command, run in {folder}:\n{shlex.join(command)}".lstrip()
-        if done.returncode != 0 or not partial.exists():
-            raise RuntimeError(f"Failed {self.describe()} (status {done.returncode}):\n{log}")
-        return log
-
-    def _linked_files(self, folder: Path) -> list[str]:
-        """Return the objects and archives that the flags pull in."""
-        flags = self.tool.flags
-        folders = [flag[2:] for flag in flags if flag.startswith("-L")]
-        archives = [f"lib{flag[2:]}.a" for flag in flags if flag.startswith("-l")]
-        paths = [flag for flag in flags if flag.endswith((".a", ".o"))]
-        paths += [os.path.join(place, archive) for place in folders for archive in archives]
-        return [path for path in paths if (folder / path).is_file()]
-
-    def _record(self, folder: Path, read: list[str], started: int) -> None:
+        self._product = folder / step.product
+        self._product.parent.mkdir(parents=True, exist_ok=True)
+        self._scratch = Path(tempfile.mkdtemp(prefix=_SCRATCH_PREFIX, dir=self._product.parent))
+        self._started = self._scratch.stat().st_ctime_ns
+        self._partial = self._scratch / f"product{self._product.suffix}"
         try:
-            digest = self._digest(folder, read)
-            settled = all((folder / path).stat().st_ctime_ns <= started for path in read)
-        except OSError:
-            settled = False
-        # If an input changed while the tool ran, the product is of neither version for certain.
-        if settled:
-            self._stamp(folder).write_text(json.dumps({"read": read, "digest": digest}))
+            self._command = self._words()
+            with (self._scratch / "out").open("w") as out, (self._scratch / "err").open("w") as err:
+                self._process = subprocess.Popen(
+                    self._command, cwd=folder, stdin=subprocess.DEVNULL, stdout=out, stderr=err
+                )
+        except BaseException:
+            shutil.rmtree(self._scratch)
+            raise
 
-    def _stamp(self, folder: Path) -> Path:
-        return folder / f"{Path(self.product).name}.stamp"
+    def _words(self) -> list[str]:
+        tool, inputs = self.step.tool, self.step.inputs
+        if self.step.language:
+            depfile = os.path.relpath(self._scratch / "read.d", self._folder)
+            words = [*tool.flags, *reload_flags(tool), "-c", *inputs]
+            words += ["-MD", "-MT", "product", "-MF", depfile]
+        else:
+            # Given twice, GNU ld also names the members of archives.
+            words = [*inputs, *tool.flags, "-Wl,--trace,--trace"]
+        return [*tool.program, *words, "-o", os.path.relpath(self._partial, self._folder)]
 
-    def _digest(self, folder: Path, read: list[str]) -> str:
-        variables = [os.environ.get(name) for name in _TOOL_VARIABLES]
-        digest = hashlib.sha256(ascii((self, variables)).encode())
-        for path in [self.product, *read]:
-            digest.update(hashlib.sha256((folder / path).read_bytes()).digest())
-        return digest.hexdigest()
+    def has_ended(self) -> bool:
+        """Return whether the tool has exited."""
+        return self._process.poll() is not None
+
+    def finish(self) -> str:
+        """Publish the product and return the command and its output, or raise RuntimeError."""
+        step, folder, status = self.step, self._folder, self._process.wait()
+        out, err = (os.fsdecode((self._scratch / name).read_bytes()) for name in ("out", "err"))
+        traced = {} if step.language else _inputs.linked(out, folder)
+        printed = "".join(line for line in (out + err).splitlines(True) if line[:-1] not in traced)
+        printed = os.fsencode(printed).decode(errors="replace")
+        log = f"{printed}\nThe command, run in {folder}:\n{shlex.join(self._command)}".lstrip()
+        if status != 0 or not self._partial.exists():
+            raise RuntimeError(f"Failed {step.describe()} (status {status}):\n{log}")
+
+        flags = _inputs.Flags(step.tool, folder)
+        read = {*step.inputs, *flags.response_files, *traced.values()}
+        read |= _inputs.included(self._scratch / "read.d") if step.language else set()
+        step.protect(folder, read)
+        self._partial.replace(self._product)
+        # Flags also name what the tool writes, such as a map file.
+        read |= {name for name in flags.files() if not changed_since(folder / name, self._started)}
+        sought = set() if step.language else flags.library_candidates()
+        programs = _inputs.programs(step.tool, flags, step.language)
+        step.stamp(folder).write(read, sought, programs, self._started)
+        return log
+
+    def close(self) -> None:
+        """End the tool if it still runs, and delete what was not published."""
+        self._process.terminate()
+        self._process.wait()
+        shutil.rmtree(self._scratch, ignore_errors=True)
 
 
 def remove_leftovers(folder: Path) -> None:
     """Delete what killed builds left behind. The caller holds the folder's lock."""
     for scratch in folder.glob(f"{_SCRATCH_PREFIX}*"):
         shutil.rmtree(scratch, ignore_errors=True)
-
-
-def _prerequisites(depfile: Path) -> list[str]:
-    """Return the files that a compiler lists in a Make rule."""
-    rule = os.fsdecode(depfile.read_bytes()).replace("\\\n", " ").partition("\n")[0]
-    words = re.findall(r"(?:\\[ \t]|[^ \t])+", rule.partition(":")[2])
-    return [re.sub(r"\\([ \t#:])", r"\1", word).replace("$$", "$") for word in words]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import shlex
 import subprocess
@@ -70,7 +69,7 @@ class Toolchain:
         folders = self._includes()
         if self.uses_gpu_runtime and self.backend != "sycl":
             home = _gpu.rocm_home() if self.backend == "hip" else _gpu.cuda_home()
-            folders.append(str(home / "include"))
+            folders += [str(home / "include"), str(home / "include" / "cccl")]
         return ("-fPIC", "-O2", *flags, *(f"-I{folder}" for folder in folders))
 
     def _nvcc(self) -> Tool:
@@ -100,7 +99,10 @@ class Toolchain:
             return [*_library_folder(_gpu.rocm_home() / "lib"), "-lamdhip64"]
         home = _gpu.cuda_home()
         folder = home / "lib64" if (home / "lib64").is_dir() else home / "lib"
-        return [*_library_folder(folder), f"-L{folder / 'stubs'}", "-lcudart"]
+        # NVIDIA's wheels and runtime images have only the name with a version.
+        names = sorted(path.name for path in folder.glob("libcudart.so.*"))
+        runtime = f"-l:{names[0]}" if names else "-lcudart"
+        return [*_library_folder(folder), f"-L{folder / 'stubs'}", runtime]
 
 
 def split_flags(flags: Iterable[str]) -> list[str]:
@@ -134,7 +136,6 @@ def reload_flags(tool: Tool) -> tuple[str, ...]:
     return ("-fno-gnu-unique",) if _accepts(tool.program, "-fno-gnu-unique") else ()
 
 
-@functools.cache
 def _accepts(program: tuple[str, ...], flag: str) -> bool:
     command = [*program, flag, "-E", "-x", "c++", os.devnull]
     return subprocess.run(command, capture_output=True, check=False).returncode == 0

@@ -50,8 +50,7 @@ def nvrtc_compile(
 
     options = [f"--gpu-architecture={arch or _nvidia.current_arch()}", "-default-device"]
     options += extra_opts or ()
-    if folder := _nvidia.include_folder():
-        options.append(f"-I{folder}")
+    options += [f"-I{folder}" for folder in _nvidia.include_folders()]
     encoded = [os.fsencode(_nvidia.c_string(option, "an option")) for option in options]
 
     status, program = nvrtc.nvrtcCreateProgram(

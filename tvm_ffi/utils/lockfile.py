@@ -18,7 +18,7 @@ class FileLock:
             import filelock
         except ImportError as error:
             raise ImportError(
-                "FileLock and JIT builds need the package filelock: run `pip install filelock`"
+                "FileLock and JIT builds need filelock 3.12 or later: run `pip install filelock`"
             ) from error
         self.lock_file_path = os.fspath(lock_file_path)
         self._lock = filelock.FileLock(self.lock_file_path, thread_local=False)
