@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 BACKENDS = ("cuda", "hip", "sycl")
+_USUAL_CUDA = Path("/usr/local/cuda")
 
 
 def choose_backend(requested: str | None) -> str:
@@ -29,6 +30,16 @@ def cuda_home() -> Path:
     if home := _cuda_home():
         return home
     raise RuntimeError("Could not find the CUDA toolkit: put nvcc on PATH or set CUDA_HOME.")
+
+
+def cuda_library_folder() -> Path:
+    """Return the folder of the CUDA runtime library."""
+    home = cuda_home()
+    # Scripts derive CUDA_HOME from the nvcc on PATH, which may be a wrapper outside its toolkit.
+    marks = ("nvvm/bin", "lib*/libcudart*", "lib/*/libcudart*")
+    if not any(any(home.glob(mark)) for mark in marks) and _USUAL_CUDA.is_dir():
+        home = _USUAL_CUDA
+    return home / "lib64" if (home / "lib64").is_dir() else home / "lib"
 
 
 def uses_cuda_runtime(sources: Iterable[bytes]) -> bool:
@@ -87,7 +98,7 @@ def sycl_flags() -> list[str]:
 
 
 def _cuda_home() -> Path | None:
-    return _home(("CUDA_HOME", "CUDA_PATH"), "nvcc", Path("/usr/local/cuda")) or _wheels_home()
+    return _home(("CUDA_HOME", "CUDA_PATH"), "nvcc", _USUAL_CUDA) or _wheels_home()
 
 
 def _wheels_home() -> Path | None:

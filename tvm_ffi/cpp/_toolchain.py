@@ -97,8 +97,7 @@ class Toolchain:
             return []
         if self.backend == "hip":
             return [*_library_folder(_gpu.rocm_home() / "lib"), "-lamdhip64"]
-        home = _gpu.cuda_home()
-        folder = home / "lib64" if (home / "lib64").is_dir() else home / "lib"
+        folder = _gpu.cuda_library_folder()
         # NVIDIA's wheels and runtime images have only the name with a version.
         names = sorted(path.name for path in folder.glob("libcudart.so.*"))
         runtime = f"-l:{names[0]}" if names else "-lcudart"
