@@ -17,6 +17,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 BUILD := build/$(notdir $(VENV))-native
 PIP := $(VENV)/bin/python -m pip --disable-pip-version-check --quiet
 PYTEST := $(VENV)/bin/pytest --numprocesses $(JOBS) --dist loadfile --timeout 900 $(PYTEST_ARGS)
+WITH_WHEEL := TVM_FFI_TEST_WHEEL="$$(realpath $(BUILD)/wheel/*.whl)"
 RUNTIME_TESTS := not tooling and not client and not install and not gpu
 SOURCES := CMakeLists.txt pyproject.toml $(shell find cpp startup stubgen tvm_ffi -type f -not -name '*.pyc')
 export PATH := $(abspath $(VENV))/bin:$(PATH)
@@ -27,13 +28,13 @@ demo: $(VENV)/.installed $(VENV)/.group-demo
 	$(VENV)/bin/python examples/quickstart/run.py
 
 test: $(VENV)/.installed $(VENV)/.group-test
-	TVM_FFI_TEST_WHEEL="$$(realpath $(BUILD)/wheel/*.whl)" $(PYTEST) -m "not client"
+	$(WITH_WHEEL) $(PYTEST) -m "not client"
 
 test-runtime: $(VENV)/.installed $(VENV)/.group-runtime
 	$(PYTEST) -m "$(RUNTIME_TESTS)"
 
 test-clients: $(VENV)/.installed external
-	$(PYTEST) -m client
+	$(WITH_WHEEL) $(PYTEST) -m client
 
 lint: $(VENV)/.installed $(VENV)/.group-lint $(VENV)/.group-test $(VENV)/.group-external
 	$(VENV)/bin/ruff check
@@ -73,7 +74,13 @@ $(EXTERNAL): | $(VENV)/.created
 	$(PIP) install --no-deps --target $@.partial $(PACKAGES)
 	mv $@.partial $@
 
-external: $(EXTERNAL) $(VENV)/.group-test $(VENV)/.group-external
+# For the tests that install the peer and a client beside us.
+.external/wheels: | $(VENV)/.created
+	$(PIP) download --dest $@.partial apache-tvm-ffi==0.1.16
+	$(PIP) download --dest $@.partial --no-deps apache-tvm-ffi==0.1.11 xgrammar==0.2.9
+	mv $@.partial $@
+
+external: $(EXTERNAL) .external/wheels $(VENV)/.group-test $(VENV)/.group-external
 	$(VENV)/bin/python tests/support/fetch_sources.py .external/sources
 
 # Python itself is not instrumented, so the sanitizer's runtime is preloaded. It must come with the

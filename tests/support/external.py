@@ -9,7 +9,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 def external(name):
-    """Return the folder `peer`, `peer-0.1.14`, `clients` or `sources`, or skip the test."""
+    """Return a folder of `.external`, such as `peer` or `clients`, or skip the test."""
     folder = ROOT / ".external" / name
     if not folder.is_dir():
         missing(f"{name} is not installed: run `make external`")

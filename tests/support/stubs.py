@@ -52,9 +52,10 @@ def _import_path(peer):
     # Our tvm_ffi-stubs would outrank the peer's package, but not its own folder under that name.
     folder = ROOT / "build" / "peer-types"
     folder.mkdir(parents=True, exist_ok=True)
-    with contextlib.suppress(FileExistsError):
-        (folder / "tvm_ffi-stubs").symlink_to(external("peer") / "tvm_ffi")
-    return [folder, external("peer")]
+    for name in ("tvm_ffi", "tvm_ffi-stubs"):
+        with contextlib.suppress(FileExistsError):
+            (folder / name).symlink_to(external("peer") / "tvm_ffi")
+    return [folder]
 
 
 def mypy(folder, *targets, peer=False, alone=False):
