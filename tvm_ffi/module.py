@@ -7,6 +7,7 @@ from enum import IntEnum
 
 from tvm_ffi import core
 from tvm_ffi._values.builtins import ffi
+from tvm_ffi._values.instance_doc import InstanceDoc
 from tvm_ffi._values.object import Object
 from tvm_ffi.registry import register_object
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 __all__ = ["Module", "ModulePropertyMask", "load_module", "system_lib"]
+
+_LISTED = 8  # functions in a `repr`
 
 
 class ModulePropertyMask(IntEnum):
@@ -55,7 +58,7 @@ class Module(Object):
         """Return a function, or raise `AttributeError`."""
         function: core.Function | None = ffi.ModuleGetFunction(self, name, query_imports)
         if function is None:
-            raise AttributeError(f"Module has no function '{name}'")
+            raise AttributeError(f"Module has no function '{name}'. `dir` lists a library's.")
         metadata = ffi.ModuleGetFunctionMetadata(self, name, query_imports)
         doc = ffi.ModuleGetFunctionDoc(self, name, query_imports)
         core._label(function, name, metadata or "", doc or "")
@@ -64,17 +67,25 @@ class Module(Object):
     def __getattr__(self, name: str) -> core.Function:
         # Protocols probe for special names, which must not turn into errors about an empty module.
         if name.startswith("__") and name.endswith("__") and not self.__chandle__():
-            raise AttributeError(f"Module has no function '{name}'")
+            raise AttributeError(f"Module has no function '{name}', as it is empty")
         function = vars(self)[name] = self.get_function(name)
         return function
 
     def __getitem__(self, name: str) -> core.Function:
         if not isinstance(name, str):
-            raise ValueError("Can only take string as function name")
+            raise ValueError(f"Can only take string keys: {name!r} names no function")
         return self.get_function(name)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return getattr(self, self.entry_name)(*args, **kwargs)
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *_exports(self)})
+
+    def __repr__(self) -> str:
+        names = _exports(self)
+        listed = ", ".join([*names[:_LISTED], "..."] if names[_LISTED:] else names)
+        return f"<ffi.Module {self.kind}: {listed}>" if names else super().__repr__()
 
     def __copy__(self) -> Self:
         return self
@@ -139,6 +150,22 @@ class Module(Object):
     def is_compilation_exportable(self) -> bool:
         """Whether it can be written as a source or object file and then compiled."""
         return bool(self.get_property_mask() & ModulePropertyMask.COMPILATION_EXPORTABLE)
+
+
+def _exports(module: Module) -> list[str]:
+    """Only a loaded library can list its functions."""
+    return list(map(str, ffi.ModuleListFunctions(module))) if module.__chandle__() else []
+
+
+def _describe(module: Module) -> str | None:
+    entries = (
+        "\n    ".join([name, *(module[name].__doc__ or "").splitlines()])
+        for name in _exports(module)
+    )
+    return "\n\n".join(entries) or Module.__doc__
+
+
+Module.__doc__ = InstanceDoc(Module.__doc__, _describe)  # type: ignore[assignment]
 
 
 def system_lib(symbol_prefix: str = "") -> Module:

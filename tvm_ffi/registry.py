@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import copyreg
 import sys
+from importlib import import_module
 
 from tvm_ffi import core
 from tvm_ffi._classes import binding, members
@@ -57,7 +59,7 @@ def register_object(type_key: str | type | None = None, *, init: bool = True) ->
         if index is None:
             if _SKIP_UNKNOWN_OBJECTS:
                 return cls
-            raise ValueError(f"Cannot find object type index for {key}")
+            raise ValueError(f"Cannot find object type index for {key}: load its library first")
         record = core.type_record(key)
         members.attach_fields(cls, record)
         members.attach_methods(cls, record)
@@ -168,3 +170,24 @@ def init_ffi_api(namespace: str, target_module_name: str | None = None) -> None:
         if function is not None:
             function.__name__, function.__module__ = short_name, module_name
             setattr(module, short_name, function)
+
+
+def _reduce_function(function: Function) -> tuple[Any, ...]:
+    """Pickle a global function as its name, with the module that registers or binds it."""
+    for name in (function.__qualname__, *core.list_global_func_names()):
+        if function.same_as(core._find_global_func(name)):
+            binders = (home for prefix, home in _BOUND_MODULES if prefix == name.rpartition(".")[0])
+            source = getattr(core.python_callable(function), "__module__", None)
+            return _unpickle_function, (name, next(binders, source))
+    raise TypeError(
+        f"Cannot pickle {function!r}: only a global function can be found again by its name"
+    )
+
+
+def _unpickle_function(name: str, module: str | None) -> Function:
+    if module is not None and core._find_global_func(name) is None:
+        import_module(module)
+    return get_global_func(name)
+
+
+copyreg.pickle(Function, _reduce_function)

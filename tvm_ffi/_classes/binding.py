@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copyreg
+
 from tvm_ffi import core
 from tvm_ffi._classes import members
 from tvm_ffi._classes.type_info import TypeInfo
@@ -33,26 +35,21 @@ def bind_default(type_index: int) -> None:
 
 
 def _default_class(record: core.TypeRecord, parent: type) -> type:
-    def reduce(self: Object) -> tuple[Any, ...]:
-        # Pickle cannot find this class by its name.
-        if type(self) is cls and self.__chandle__():
-            from tvm_ffi.serialization import from_json_graph_str
-
-            return from_json_graph_str, (self.__getstate__()["handle"],)
-        return base.__reduce__(self)
-
     module, _, name = record.key.rpartition(".")
     doc = record.doc or f"Stands in for `{record.key}`, which no class has been bound to."
-    body: dict[str, Any] = {
-        "__module__": module,
-        "__doc__": doc,
-        "__slots__": (),
-        "__reduce__": reduce,
-    }
+    body = {"__module__": module, "__doc__": doc, "__slots__": ()}
     base = parent if issubclass(parent, core.CObject) else Object
     metaclass: Any = type(base)
     cls: type = metaclass(name, (base,), body)
     members.attach_fields(cls, record)
     members.attach_methods(cls, record)
     members.attach_init(cls, record)
+    copyreg.pickle(cls, _reduce_without_class)
     return cls
+
+
+def _reduce_without_class(obj: Object) -> tuple[Any, ...]:
+    """Pickle cannot find a default class by its name."""
+    from tvm_ffi.serialization import from_json_graph_str
+
+    return from_json_graph_str, (obj.__getstate__()["handle"],)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from tvm_ffi import core
+from tvm_ffi._reflection import fields, lineage
+from tvm_ffi._values.instance_doc import InstanceDoc
 from tvm_ffi._values.object import Object
 
 TYPE_CHECKING = False
@@ -12,25 +14,44 @@ if TYPE_CHECKING:
 
 # A class cannot take a member under these names without ceasing to work.
 _RESERVED = {"__dict__", "__class__", "__name__", "__qualname__", "__bases__", "__mro__"}
+_COMPARISONS = {"__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"}
+
+
+class TypedField(core.FFIProperty):
+    """A field whose doc ends with its type, for classes that need not annotate it."""
+
+    def __init__(self, record: core.FieldRecord, setter: Any, frozen: bool) -> None:
+        super().__init__(record.getter, setter, frozen)
+        self.__dict__ = {"_record": record}  # without the `__doc__` that `property` puts there
+
+    def _describe(self) -> str | None:
+        from tvm_ffi._values import description
+
+        return description.field_doc(vars(self)["_record"])
+
+    __doc__: Any = InstanceDoc(__doc__, _describe)
 
 
 def attach_fields(cls: type, record: core.TypeRecord) -> None:
     """Add the type's own fields, except under names that the class already defines."""
     for field in record.fields:
         if field.name not in vars(cls) and field.name not in _RESERVED:
-            frozen = not field.flags & core.FieldFlag.WRITABLE
-            member = core.FFIProperty(field.getter, field.setter, frozen, None, field.doc or None)
-            setattr(cls, field.name, member)
+            setattr(cls, field.name, TypedField(field, field.setter, fields.is_on(field, "frozen")))
 
 
 def attach_methods(cls: type, record: core.TypeRecord) -> None:
     """Add the type's own methods and `__ffi_init__`, except under names that it already defines."""
-    overloads: dict[str, list[core.MethodRecord]] = {}
-    for method in record.methods:
-        overloads.setdefault(method.name, []).append(method)
-    for name, methods in overloads.items():
-        if name not in vars(cls) and name not in _RESERVED and name != "__ffi_init__":
-            setattr(cls, name, make_method(*methods))
+    added: dict[str, Any] = {
+        name: _method(name, overloads)
+        for name, overloads in lineage.methods(record).items()
+        if name not in vars(cls) and name not in _RESERVED
+    }
+    if "__eq__" in added:
+        # As in a class statement. Those of `Object` go by identity, and would disagree.
+        implied = {"__ne__": object.__ne__, "__hash__": None}
+        added = {name: it for name, it in implied.items() if name not in vars(cls)} | added
+    for name, member in added.items():
+        setattr(cls, name, member)
     if "__ffi_init__" not in vars(cls) and (init := make_init(record)):
         type.__setattr__(cls, "__ffi_init__", init)
 
@@ -48,67 +69,35 @@ def _refuse_construction(self: object, *args: object, **kwargs: object) -> None:
     )
 
 
-def make_method(*overloads: core.MethodRecord) -> Any:
-    """Return the class member for the records of one method name."""
-    static = all(method.flags & core.MethodFlag.STATIC for method in overloads)
-    functions = [method.function if static else method._method for method in overloads]
-    member = functions[0] if len(functions) == 1 else _overloaded(functions, overloads[0].name)
-    return staticmethod(member) if static else member
+def _method(name: str, records: list[core.MethodRecord]) -> Any:
+    if all(map(fields.is_static, records)):
+        return staticmethod(_one_of([record.function for record in records], name))
+    functions = [record._method for record in records]
+    if name in _COMPARISONS:
+        from tvm_ffi._classes import overloads
+
+        return overloads.comparison(functions, name)
+    return _one_of(functions, name)
 
 
 def make_init(record: core.TypeRecord) -> Callable[..., None] | None:
     """Return an `__init__` that runs the type's constructor, or None if it has none."""
-    name = f"{record.key}.__init__"
-    constructors = []
-    for method in record.methods:
-        if method.name == "__ffi_init__":
-            # Libraries built with the 0.1.10 headers register the generated one as a method.
-            generated = '"auto_init":true' in method.metadata
-            constructors.append(_constructor(record, method.function, generated))
-            core._label(constructors[-1], name, method.metadata, method.doc)
-    if constructors:
-        return constructors[0] if len(constructors) == 1 else _overloaded(constructors, "__init__")
-    function = core.type_attr(record.key, "__ffi_init__")
-    if not isinstance(function, core.Function):
-        return None
-    constructor = _constructor(record, function, generated=True)
-    core._label(constructor, name, "", record.doc)
-    return constructor
-
-
-def _constructor(
-    record: core.TypeRecord, function: core.Function, generated: bool
-) -> core.Function:
-    constructor = core._new_constructor(function, record.index, generated)
-    if generated:
+    name, found = f"{record.key}.__init__", lineage.constructors(record)
+    if isinstance(found, core.Function):
+        constructor = core._new_constructor(found, record.index, True)
+        core._label(constructor, name, "", record.doc)
         vars(constructor)["_generated_for"] = record.key
         constructor.release_gil = False
-    return constructor
+        return constructor
+    constructors = [core._new_constructor(each.function, record.index, False) for each in found]
+    for constructor, each in zip(constructors, found, strict=True):
+        core._label(constructor, name, each.metadata, each.doc)
+    return _one_of(constructors, "__init__") if constructors else None
 
 
-def _overloaded(functions: list[core.Function], name: str) -> Callable[..., Any]:
-    """Call the first overload that takes the arguments."""
-    native_name = "__ffi_init__" if name == "__init__" else name
+def _one_of(functions: list[core.Function], name: str) -> Callable[..., Any]:
+    if len(functions) == 1:
+        return functions[0]
+    from tvm_ffi._classes import overloads
 
-    def refused(error: TypeError) -> bool:
-        text = str(error)
-        by_keyword = f"{name}() " in text.partition(" ")[0] + " "
-        return by_keyword or (text.startswith("Mismatched ") and f"{native_name}(" in text)
-
-    def dispatch(*args: Any, **kwargs: Any) -> Any:
-        reasons = []
-        for function in functions:
-            try:
-                return function(*args, **kwargs)
-            except TypeError as error:
-                if not refused(error):
-                    raise
-                reasons.append(str(error))
-        raise TypeError("\n  ".join([f"No matching overload of `{name}`:", *reasons]))
-
-    dispatch.__name__ = dispatch.__qualname__ = name
-    dispatch.__doc__ = "\n\n".join(
-        f"{name}{function.__signature__}\n    {function.__doc__ or ''}".rstrip()
-        for function in functions
-    )
-    return dispatch
+    return overloads.overloaded(functions, name)

@@ -65,7 +65,12 @@ class TypeInfo:
         # A class defined in Python gains members after it is bound.
         known: list[Any] = vars(self).setdefault(f"_{kind}", [])
         describe = describe_field if kind == "fields" else describe_method
-        known[len(known) :] = [describe(record) for record in records[len(known) :]]
+        new: list[Any] = [describe(record) for record in records[len(known) :]]
+        if new and kind == "fields" and "__ffi_fields__" in vars(self.type_cls or object):
+            declared = {each.name: each for each in vars(self.type_cls)["__ffi_fields__"]()}
+            for field in new:
+                field.dataclass_field = declared[field.name]
+        known[len(records) - len(new) :] = new
         return known
 
     if not TYPE_CHECKING:

@@ -54,7 +54,8 @@ OPEN = Schema("...")
 
 
 def nullable(schema: Schema) -> Schema:
-    return Schema("Variant", (schema, NONE))
+    already = schema in (ANY, NONE) or (schema.origin == "Variant" and NONE in schema.args)
+    return schema if already else Schema("Variant", (schema, NONE))
 
 
 def parse(node: object, depth: int = 0) -> Schema:
@@ -102,8 +103,8 @@ def simplified(schema: Schema) -> Schema:
     args += (ANY,) * ((known.arity or 0) - len(args))
     if known.name == "Optional":
         return nullable(args[0])
-    if known.name == "Variant" and not args:
-        return ANY
+    if known.name == "Variant" and len(args) < 2:
+        return args[0] if args else ANY
     return Schema(known.name, args, Schema(known.like) if known.like else fallback)
 
 

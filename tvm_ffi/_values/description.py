@@ -1,4 +1,4 @@
-"""A function's name, doc and parameters, as `inspect` and the native keyword binder want them."""
+"""A function's name, doc and parameters, for `inspect`, `help` and the keyword binder."""
 
 from __future__ import annotations
 
@@ -9,7 +9,9 @@ from typing import Any
 
 from tvm_ffi import core
 from tvm_ffi._reflection import signature as model
+from tvm_ffi._reflection.schema import MISSING, Schema
 from tvm_ffi._reflection.signature import Default, Parameter, Passing, Signature
+from tvm_ffi._values.type_schema import from_schema
 
 _Parameter = inspect.Parameter
 
@@ -26,10 +28,59 @@ def attribute(function: core.Function, name: str) -> Any:
     if name == "__doc__":
         if doc is None and core._find_global_func(full_name) is not None:
             doc = core.global_func_record(full_name).doc
-        return str(doc or "") or (wrapped and wrapped.__doc__) or None
+        if wrapped:
+            return doc or wrapped.__doc__ or None
+        typed = not model.of_function(function).untyped
+        return _with_code(doc, declaration(function) if typed else "")
     if name == "__signature__":
         return _inspected(function)
     return _slots(model.of_function(function))
+
+
+def declaration(function: core.Function, name: str = "") -> str:
+    """Write the name and the parameters with their types, as in a `def`."""
+    signature, shown = model.of_function(function), function.__signature__
+    if model.python_callable(function) is None:
+        constructs = isinstance(function, core._Constructor)
+        types = {item.name: _text(item.schema) for item in signature.parameters}
+        # Of a parameter that Python cannot name, `shown` has the position.
+        types |= {f"_{at}": _text(item.schema) for at, item in enumerate(signature.parameters)}
+        parameters = [
+            item.replace(
+                annotation=item.empty if item.name == "self" else types.get(item.name, item.empty),
+                default=_Text("...") if item.default is core.MISSING else item.default,
+            )
+            for item in list(shown.parameters.values())[constructs:]
+        ]
+        result = shown.empty if constructs or signature.untyped else _text(signature.result)
+        shown = inspect.Signature(parameters, return_annotation=result)
+    return f"{name or function.__name__}{shown}"
+
+
+def function_repr(function: core.Function) -> str:
+    if model.label(function)[0] or model.python_callable(function):
+        return f"<ffi.Function {declaration(function, function.__qualname__)}>"
+    return "ffi.Function"
+
+
+def field_doc(record: core.FieldRecord) -> str | None:
+    schema = model.field_parameter(record).schema
+    return _with_code(record.doc, "" if schema == MISSING else f"{record.name}: {_text(schema)}")
+
+
+def _with_code(doc: str | None, code: str) -> str | None:
+    """Two backquotes mark code both for Sphinx and in Markdown."""
+    return "\n\n".join(filter(None, [inspect.cleandoc(doc or ""), code and f"``{code}``"])) or None
+
+
+class _Text(str):
+    """What `inspect` prints without quotes."""
+
+    __repr__ = str.__str__
+
+
+def _text(schema: Schema) -> _Text:
+    return _Text(from_schema(schema))
 
 
 def _slots(signature: Signature) -> tuple[object, ...]:
@@ -46,14 +97,13 @@ def _slots(signature: Signature) -> tuple[object, ...]:
 
 def _inspected(function: core.Function) -> inspect.Signature:
     wrapped = model.python_callable(function)
-    if declared := wrapped and model.reachable(wrapped):
-        parameters = list(declared.parameters.values())
-    else:
-        parameters = _parameters(model.of_function(function))
+    declared = model.reachable(wrapped) if wrapped else None
+    declared = declared or inspect.Signature(_parameters(model.of_function(function)))
+    parameters = list(declared.parameters.values())
     if isinstance(function, core._Constructor):
         name = "_self" if any(item.name == "self" for item in parameters) else "self"
         parameters.insert(0, _Parameter(name, _Parameter.POSITIONAL_ONLY))
-    return inspect.Signature(parameters)
+    return declared.replace(parameters=parameters)
 
 
 def _parameters(signature: Signature) -> list[inspect.Parameter]:

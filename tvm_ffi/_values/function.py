@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from tvm_ffi import core
+from tvm_ffi._values.instance_doc import InstanceDoc
+from tvm_ffi._values.object import object_repr
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,15 +19,6 @@ def _described(function: core.Function, name: str) -> Any:
     return vars(function).setdefault(name, description.attribute(function, name))
 
 
-class _Doc:
-    """The class and each of its instances have a doc of their own."""
-
-    def __get__(self, function: core.Function | None, owner: type | None = None) -> Any:
-        if function is None:
-            return "A function of any language. Named parameters may be given as keywords."
-        return _described(function, "__doc__")
-
-
 class FunctionMembers:
     def __getattr__(self: Any, name: str) -> Any:
         if name in _DESCRIBED:
@@ -34,7 +27,15 @@ class FunctionMembers:
             return inherited(name)
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
-    __doc__: Any = _Doc()
+    __doc__: Any = InstanceDoc(
+        "A function of any language. Named parameters may be given as keywords.",
+        lambda function: _described(function, "__doc__"),
+    )
+
+    def __repr__(self: Any) -> str:
+        from tvm_ffi._values import description
+
+        return description.function_repr(self) if self.__chandle__() else object_repr(self)
 
     def __copy__(self) -> Any:
         return self

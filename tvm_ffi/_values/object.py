@@ -86,6 +86,12 @@ class Object(core.CObject, metaclass=_ObjectSlotsMeta):
             twin.__setstate__(self.__getstate__())
         return twin
 
+    def __deepcopy__(self, memo: Any, /) -> Self:
+        from tvm_ffi._values.copying import deep_copy_plain
+
+        twin: Self = deep_copy_plain(self, memo)
+        return twin
+
 
 def _shallow_copier(obj: Object) -> core.Function | None:
     """None also where a copy could be a second instance of something that must exist once."""

@@ -2,21 +2,41 @@
 
 from __future__ import annotations
 
+import ast
+import collections
+import contextlib
+import functools
 import inspect
 import re
 import sys
 import types
 import typing
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from .._reflection.annotations import evaluate
 
 _CLASS_VAR = re.compile(r"""['"\s]*(\w+\.)?ClassVar\b""")
 
 
-def own_annotations(cls: type) -> dict[str, Any]:
-    return inspect.get_annotations(cls)
+class Name(NamedTuple):
+    """A name that an annotation uses, and the module that should have it."""
+
+    module: str
+    name: str
+
+
+Finder = Callable[[Name], object]
+"""Gives the value of a name that is not in scope, or None."""
+
+
+def own_annotations(owner: Any) -> dict[str, Any]:
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        # These are evaluated when they are read, and may name a class that comes later.
+        return inspect.get_annotations(owner, format=Format.FORWARDREF)
+    return inspect.get_annotations(owner)
 
 
 def is_class_var(annotation: object) -> bool:
@@ -34,30 +54,61 @@ class Scope:
         while frame and frame.f_globals.get("__name__") != cls.__module__:
             frame = frame.f_back
         self._module = cls.__module__
-        self._globals = frame.f_globals if frame else _module_names(cls)
+        self._globals = frame.f_globals if frame else _module_names(cls.__module__)
         in_function = frame and frame.f_locals is not frame.f_globals
         self._locals = dict(frame.f_locals) if frame and in_function else {}
-        self.add(cls)
+        self._locals[cls.__name__] = cls
+        self._found: dict[str, object] = {}
+        self._nested: dict[type, dict[str, type]] = {}
 
-    def add(self, cls: type) -> None:
-        """Make a class of the same module known before its `class` statement has finished."""
-        if cls.__module__ == self._module:
-            self._locals[cls.__name__] = cls
-
-    def evaluate(self, annotation: object, owner: type, last_resort: Mapping[str, type]) -> Any:
+    def evaluate(self, annotation: object, owner: type, find: Finder = lambda name: None) -> Any:
         """Resolve an annotation in the body of `owner`; an undefined name is a `NameError`."""
         local = owner.__module__ == self._module
-        annotated = own_annotations(owner)
-        nested = {
-            name: value
-            for name, value in vars(owner).items()
-            if isinstance(value, type) and name not in annotated
-        }
-        module = self._globals if local else _module_names(owner)
-        names = {name: cls for name, cls in last_resort.items() if name not in module}
-        names.update(self._locals if local else {}, **nested)
-        return evaluate(annotation, module, names)
+        module = self._globals if local else _module_names(owner.__module__)
+        if owner not in self._nested:
+            annotated = own_annotations(owner)
+            members = (item for item in vars(owner).items() if item[0] not in annotated)
+            self._nested[owner] = {name: it for name, it in members if isinstance(it, type)}
+        names = collections.ChainMap[str, Any](
+            self._nested[owner], self._locals if local else {}, self._found
+        )
+        while True:
+            try:
+                return evaluate(annotation, module, names)
+            except NameError as error:
+                name = error.name or ""
+                if name in self._found or (found := find(Name(owner.__module__, name))) is None:
+                    raise
+                self._found[name] = found
 
 
-def _module_names(cls: type) -> dict[str, Any]:
-    return getattr(sys.modules.get(cls.__module__), "__dict__", {})
+def imported_for_checkers(name: Name) -> object:
+    """Run the import under `if TYPE_CHECKING:` that binds the name, if the module has one."""
+    statement = _imports_for_checkers(name.module).get(name.name)
+    if statement is None:
+        return None
+    names = {"__name__": name.module, "__package__": _module_names(name.module).get("__package__")}
+    with contextlib.suppress(ImportError):
+        exec(statement, names)
+    return names.get(name.name)
+
+
+@functools.cache
+def _imports_for_checkers(module: str) -> dict[str, str]:
+    try:
+        body = ast.parse(inspect.getsource(sys.modules[module])).body
+    except (KeyError, OSError, TypeError, SyntaxError):  # It has no source.
+        return {}
+    statements: dict[str, str] = {}
+    for block in body:
+        if isinstance(block, ast.If) and ast.unparse(block.test).endswith("TYPE_CHECKING"):
+            for node in block.body:
+                if isinstance(node, (ast.Import, ast.ImportFrom)):
+                    for alias in list(node.names):
+                        node.names, bound = [alias], alias.asname or alias.name.partition(".")[0]
+                        statements[bound] = f"{statements.get(bound, '')}\n{ast.unparse(node)}"
+    return statements
+
+
+def _module_names(module: str) -> dict[str, Any]:
+    return getattr(sys.modules.get(module), "__dict__", {})

@@ -2,37 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import json
-import os
-import threading
-from collections.abc import Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from .. import _ffi_api, core
 from .._classes import binding, members
 from .._reflection.fields import encode
 from .._reflection.lineage import STRUCTURAL_KINDS, all_fields, type_index
-from . import _fields, _type_attrs
-from ._annotations import Scope
+from . import _fields, _type_attrs, _waiting
+from ._annotations import Finder, Name, Scope
 from ._dunders import Options, install_dunders
-from ._init import init_base, install_init, starting_blank
+from ._init import init_base, install_init, starting_blank, stored_field
 from .c_class import reflected_fields
 from .field import Field, init_property
 
-_lock = threading.RLock()
-_waiting: dict[type, Definition] = {}
-_by_name: dict[str, type] = {}
 # Keys of classes that were refused. The registry cannot forget a key, so a new class may have it.
 _abandoned: set[str] = set()
-
-
-def _renew_lock() -> None:
-    global _lock
-    _lock = threading.RLock()
-
-
-os.register_at_fork(after_in_child=_renew_lock)
 
 
 def is_taken(type_key: str) -> bool:
@@ -40,33 +28,8 @@ def is_taken(type_key: str) -> bool:
 
 
 def define(cls: type, key: str, options: Options, kw_only: bool, structural_eq: str | None) -> None:
-    with _lock:
-        definition = Definition(cls, key, options, kw_only, structural_eq)
-        _by_name[cls.__name__] = cls
-        earlier = list(_waiting.values())
-        for each in earlier:
-            each.scope.add(cls)
-        # Parents were declared before their children, so one pass in that order is enough.
-        _waiting[cls] = definition
-        try:
-            for each in earlier:
-                each.try_to_complete()
-        finally:
-            definition.try_to_complete()
-
-
-def complete_now(cls: type) -> None:
-    """Finish `cls` and its ancestors with any class of the names that they wait for, or raise."""
-    with _lock:
-        for base in reversed(cls.__mro__):
-            if base in _waiting:
-                try:
-                    _waiting[base].complete(_by_name)
-                except NameError as error:
-                    raise TypeError(
-                        f"Cannot instantiate {base.__name__}: "
-                        f"unresolved forward references: {error}"
-                    ) from None
+    with _waiting.lock:
+        _waiting.add(Definition(cls, key, options, kw_only, structural_eq))
 
 
 class Definition:
@@ -77,75 +40,80 @@ class Definition:
     ) -> None:
         if not issubclass(cls, core.Object):
             raise TypeError(
-                f"{cls.__name__} must inherit from a registered FFI Object type "
-                "(e.g. tvm_ffi.Object)"
+                f"{cls.__name__} must inherit from a registered FFI Object type. "
+                "Add tvm_ffi.Object to its bases."
             )
         if is_taken(key):
-            raise ValueError(f"Type key {key!r} is already registered")
+            raise ValueError(f"Type key {key!r} is already registered. Give the class another.")
         self.cls, self.key, self.options = cls, key, options
         self.kw_only, self.structural_eq = kw_only, structural_eq
         self.parent = _registered_parent(cls)
         self.parent_index = type_index(self.parent)
         self.scope = Scope(cls)
         self.declared = _fields.declarations(cls, self.parent)
+        self.evaluated: dict[int, _fields.Declaration] = {}
         self.written_init = vars(cls).get("__init__")
         self.index = _ffi_api._DeclareClass(key, self.parent_index)
         _abandoned.discard(key)
         binding.bind(cls, self.index)
 
-        def __init__(obj: Any, /, *args: Any, **kwargs: Any) -> None:
-            complete_now(type(obj))
-            cls.__init__(obj, *args, **kwargs)
+        def on_first_use(name: str) -> Any:
+            def member(*args: Any, **kwargs: Any) -> Any:
+                _waiting.complete_now(type(args[0]) if args else cls)
+                return getattr(cls, name)(*args, **kwargs)
 
-        def __ffi_fields__() -> Any:
-            complete_now(cls)
-            return cls.__ffi_fields__()
+            return member
 
-        cls.__init__, cls.__ffi_fields__ = __init__, staticmethod(__ffi_fields__)
+        cls.__init__ = on_first_use("__init__")
+        cls.__ffi_fields__ = staticmethod(on_first_use("__ffi_fields__"))
         cls.__ffi_is_dataclass__ = True
+        # Unpickling is a first use too.
+        self.temporary = ["__init__", "__ffi_fields__", *({"__setstate__"} - vars(cls).keys())]
+        if "__setstate__" in self.temporary:
+            cls.__setstate__ = on_first_use("__setstate__")
 
-    def try_to_complete(self) -> None:
-        if self.cls in _waiting and self.parent not in _waiting:
-            try:
-                self.complete({})
-            except NameError:
-                if self.cls not in _waiting:
-                    raise
-
-    def complete(self, last_resort: Mapping[str, type]) -> None:
-        """Register the fields. The class goes on waiting if a name is undefined (`NameError`)."""
-        resolved = None
-        try:
+    def resolve(self, find: Finder) -> dict[Name, str]:
+        missing = {}
+        with self._abandoning():
             if "__ffi_refused__" in vars(self.parent):
                 raise TypeError(f"its base {self.parent.__name__} could not be registered")
-            resolved = _fields.resolve(self.declared, self.scope, last_resort)
-            del _waiting[self.cls]
-            fields = self._make_fields(resolved)
+            for at, (owner, name, annotation) in enumerate(self.declared):
+                try:
+                    if at not in self.evaluated:
+                        value = self.scope.evaluate(annotation, owner, find)
+                        self.evaluated[at] = _fields.Declaration(owner, name, value)
+                except (NameError, AttributeError) as error:  # The latter from a module that loads.
+                    module = getattr(getattr(error, "obj", None), "__name__", owner.__module__)
+                    missing[Name(module, error.name or "")] = f"`{name}: {annotation}`: {error}"
+        return missing
+
+    def complete(self) -> None:
+        with self._abandoning():
+            fields = self._make_fields([self.evaluated[at] for at in sorted(self.evaluated)])
             attrs = _type_attrs.collect_attrs(self.cls, core.type_record(self.parent_index).key)
             self._register(fields)
             for name, value in attrs.items():
                 core._register_type_attr(self.index, name, value)
             _type_attrs.register_methods(self.cls, self.index, attrs, self.scope)
-        except BaseException as error:
-            if resolved is not None or not isinstance(error, NameError):
-                self._abandon(error)
-            raise
         self._install(fields)
 
-    def _abandon(self, error: BaseException) -> None:
-        message = f"{self.cls.__name__} could not be registered: {error}"
+    @contextlib.contextmanager
+    def _abandoning(self) -> Iterator[None]:
+        """After an error the class refuses every use, and its key is free again."""
+        try:
+            yield
+        except BaseException as error:
+            message = f"{self.cls.__name__} could not be registered: {error}"
 
-        def refuse(*args: Any, **kwargs: Any) -> None:
-            raise TypeError(message)
+            def refuse(*args: Any, **kwargs: Any) -> None:
+                raise TypeError(message)
 
-        _waiting.pop(self.cls, None)
-        _abandoned.add(self.key)
-        name = self.cls.__name__
-        if _by_name.get(name) is self.cls:
-            del _by_name[name]
-        core._bind_class(self.index, None)
-        self.cls.__ffi_refused__ = True
-        self.cls.__init__, self.cls.__ffi_fields__ = refuse, staticmethod(refuse)
+            _abandoned.add(self.key)
+            core._bind_class(self.index, None)
+            self.cls.__ffi_refused__ = True
+            for name in self.temporary:
+                setattr(self.cls, name, staticmethod(refuse))
+            raise
 
     def _make_fields(self, resolved: list[_fields.Declaration]) -> list[Field]:
         cls = self.cls
@@ -161,7 +129,8 @@ class Definition:
             if each.extra_kwargs:
                 options = ", ".join(sorted(each.extra_kwargs))
                 raise TypeError(
-                    f"{cls.__name__}.{each.name}: unrecognized field options: {options}"
+                    f"{cls.__name__}.{each.name}: unrecognized field options: {options}. "
+                    "`field` has none of that name, and no hook of the class took them."
                 )
         return fields
 
@@ -198,10 +167,15 @@ class Definition:
         }
         cls.__ffi_init_properties__ = {**getattr(cls, "__ffi_init_properties__", {}), **computed}
         cls.__ffi_init_base__ = init_base
-        for name in ("__init__", "__ffi_fields__", *(str(each.name) for each in fields)):
+        for name in (*self.temporary, *computed, *(str(each.name) for each in fields)):
             if name in vars(cls):
                 delattr(cls, name)
         members.attach_fields(cls, core.type_record(self.index))
+        for name in computed.keys() - vars(cls).keys():  # An unregistered base may override it.
+            setattr(cls, name, stored_field(cls, name))
+        for each in fields:  # Their annotations show their types.
+            if isinstance(member := vars(cls).get(str(each.name)), members.TypedField):
+                member.__doc__ = each.doc
         if self.written_init is not None:
             cls.__init__ = starting_blank(self.written_init)
         install_init(cls, self.options.init)

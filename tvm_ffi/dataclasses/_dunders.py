@@ -11,25 +11,26 @@ from typing import Any
 from .. import _ffi_api, core
 from .._reflection.fields import is_on
 from .._reflection.lineage import all_fields, type_index
+from .._values.copying import deep_copy
 from .field import Field
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class Options:
     frozen: bool
     init: bool
     repr: bool
-    eq: bool
-    order: bool
-    unsafe_hash: bool
-    match_args: bool
+    eq: bool = False
+    order: bool = False
+    unsafe_hash: bool = False
+    match_args: bool = True
 
 
 def install_dunders(cls: type, options: Options, fields: Callable[[], tuple[Field, ...]]) -> None:
     """Make `cls` a dataclass, but for its constructor. `fields` is called on first need."""
     added: dict[str, object] = {
         "__copy__": _copy,
-        "__deepcopy__": _deepcopy,
+        "__deepcopy__": deep_copy,
         "__replace__": _replace,
         "__ffi_is_dataclass__": True,
         "__ffi_fields__": staticmethod(functools.cache(fields)),
@@ -44,7 +45,7 @@ def install_dunders(cls: type, options: Options, fields: Callable[[], tuple[Fiel
         added["__le__"] = _comparison(_ffi_api.RecursiveLe)
         added["__gt__"] = _comparison(_ffi_api.RecursiveGt)
         added["__ge__"] = _comparison(_ffi_api.RecursiveGe)
-    if options.unsafe_hash:
+    if options.unsafe_hash or (options.frozen and "__eq__" in added):
         added["__hash__"] = _hash
     if options.match_args:
         taken = (field for field in all_fields(type_index(cls)) if is_on(field, "init"))
@@ -90,14 +91,6 @@ def _copy(self: core.Object) -> Any:
         copier.release_gil = False  # or another thread could replace a field under it
         _copiers[index] = copier
     return _copiers[index](self)
-
-
-def _deepcopy(self: core.Object, memo: dict[int, Any] | None = None) -> Any:
-    # One copier serves a whole `copy.deepcopy`, so what several objects share stays shared.
-    memo = {} if memo is None else memo
-    if id(_deepcopy) not in memo:
-        memo[id(_deepcopy)] = _ffi_api._MakeDeepCopier()
-    return memo[id(_deepcopy)](self)
 
 
 def _replace(self: core.Object, /, **changes: Any) -> Any:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from .. import _ffi_api, core
 from .._reflection.lineage import type_index
 from ._annotations import is_class_var, own_annotations
-from ._definition import complete_now
 from ._init import finish
+from ._waiting import complete_now
 
 
 class Entry(NamedTuple):
@@ -32,17 +32,22 @@ def add_members(cls: type, value_type: type | None, existed: bool) -> None:
         if key not in known:
             if entry is None and existed:
                 type_key = core.type_record(index).key
-                raise RuntimeError(f"{type_key!r} has no enum at string index {name!r}")
+                raise RuntimeError(
+                    f"{type_key!r} has no enum at string index {name!r}. "
+                    f"Write `{name} = auto()` to add the member."
+                )
             if entry is None and value_type is int:
-                raise TypeError(f"{label} requires an integer value")
+                raise TypeError(f"{label} requires an integer: write `{name} = 1`")
             free = next(number for number in itertools.count(len(cls)) if number not in known)  # type: ignore[arg-type]
             number, text = (key, name) if isinstance(key, int) else (free, key)
             if text in known:
-                raise ValueError(f"duplicate enum index in {label}")
+                raise ValueError(f"duplicate enum index: {label} would be a second {text!r}")
             try:
                 member = _create(cls, number, text, entry or Entry((), {}), value_type)
             except TypeError as error:
-                raise TypeError(f"{label}: invalid enum entry: {error}") from None
+                raise TypeError(
+                    f"{label}: invalid enum entry, as its fields do not fit. {error}"
+                ) from None
             _ffi_api._AddEnumMember(member)
         setattr(cls, name, known[key])
 
@@ -65,12 +70,12 @@ def _declarations(cls: type, value_type: type | None) -> dict[str, Entry | None]
 
 def _value(label: str, entry: Entry, value_type: type) -> int | str:
     if "value" not in entry.kwargs:
-        raise TypeError(f"{label} requires a {value_type.__name__} value")
+        raise TypeError(f"{label} requires a {value_type.__name__} value: give `entry` a `value`")
     value: int | str = entry.kwargs["value"]
     if not isinstance(value, value_type) or isinstance(value, bool):
-        raise TypeError(f"{label} value must be {value_type.__name__}")
+        raise TypeError(f"{label} value must be {value_type.__name__}, and {value!r} is none")
     if isinstance(value, int) and not -(2**63) <= value < 2**63:
-        raise OverflowError(f"enum integer index {value} is outside int64")
+        raise OverflowError(f"enum integer index of {label}: {value} lies outside int64")
     return value
 
 
@@ -83,7 +88,7 @@ def _create(cls: Any, number: int, text: str, entry: Entry, value_type: type | N
         finish(member)
         return member
     if entry.args:
-        raise TypeError("C++-backed enum entries require keyword fields")
+        raise TypeError("C++-backed enum entries require the name of each field that they set")
     given.update(_int_index=number, _str_index=text)
     if value_type:
         given["value"] = number if value_type is int else text

@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import copy
-import inspect
-from collections.abc import Mapping
 from dataclasses import KW_ONLY
 from typing import Any, NamedTuple
 
 from .._values.type_schema import TypeSchema
 from ..core import MISSING
-from ._annotations import Scope, is_class_var, own_annotations
+from ._annotations import is_class_var, own_annotations
 from .field import Field, field, init_property
 
 
@@ -29,30 +27,13 @@ def declarations(cls: type, parent: type) -> list[Declaration]:
         annotations = own_annotations(owner)
         for name, value in vars(owner).items():
             if isinstance(value, init_property):
-                annotations[name] = inspect.get_annotations(value.func).get("return", Any)
+                annotations[name] = own_annotations(value.func).get("return", Any)
         found += [
             Declaration(owner, name, annotation)
             for name, annotation in annotations.items()
             if not is_class_var(annotation)
         ]
     return found
-
-
-def resolve(
-    declared: list[Declaration], scope: Scope, last_resort: Mapping[str, type]
-) -> list[Declaration]:
-    """Evaluate the annotations; a `NameError` names all that cannot be yet."""
-    resolved, waiting = [], []
-    for owner, name, annotation in declared:
-        try:
-            resolved.append(
-                Declaration(owner, name, scope.evaluate(annotation, owner, last_resort))
-            )
-        except (NameError, AttributeError) as error:  # the latter from a module still importing
-            waiting.append(f"{name}: {annotation} ({error})")
-    if waiting:
-        raise NameError(str(waiting))
-    return resolved
 
 
 def make_fields(
@@ -68,7 +49,7 @@ def make_fields(
             keywords_from.add(owner)
         elif annotation in marker_types:
             markers.append((annotation, owner, name, first + len(fields)))
-        else:
+        elif not _overrides_computed(cls, owner, name):
             made = fields[name] = _from_body(vars(owner).get(name, MISSING))
             made.name, made.type = name, annotation
             made._ty_schema = TypeSchema.from_annotation(annotation)
@@ -78,6 +59,12 @@ def make_fields(
             if made.kw_only is None:
                 made.kw_only = kw_only or owner in keywords_from
     return list(fields.values()), markers
+
+
+def _overrides_computed(cls: type, owner: type, name: str) -> bool:
+    """An `init_property` with the name of a base's gives another value to the same field."""
+    inherited = getattr(cls, "__ffi_init_properties__", {})
+    return name in inherited and isinstance(vars(owner).get(name), init_property)
 
 
 def _from_body(value: object) -> Field:

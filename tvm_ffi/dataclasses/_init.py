@@ -47,9 +47,15 @@ def finish(obj: Any) -> None:
     """Compute the `init_property` fields of a new object, then run its `__post_init__`."""
     computed: Mapping[str, Callable[[Any], Any]] = getattr(obj, "__ffi_init_properties__", {})
     for name, compute in computed.items():
-        getattr(type(obj), name).set(obj, compute(obj))
+        stored_field(type(obj), name).set(obj, compute(obj))
     if hasattr(obj, "__post_init__"):
         obj.__post_init__()
+
+
+def stored_field(cls: type, name: str) -> core.FFIProperty:
+    """Return the field of that name, which a subclass may hide behind a member of its own."""
+    found = (vars(base).get(name) for base in cls.__mro__)
+    return next(member for member in found if isinstance(member, core.FFIProperty))
 
 
 def signed_as(native: Init, cls: type) -> Callable[[Init], Init]:

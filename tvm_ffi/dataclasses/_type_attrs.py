@@ -64,7 +64,7 @@ def _names(cls: type, setting: str, default: tuple[str, ...]) -> tuple[str, ...]
 def _metadata(function: Any, cls: type, static: bool, scope: Scope) -> dict[str, Any]:
     def schema(annotation: object) -> Schema:
         try:
-            return passed(scope.evaluate(annotation, cls, {}))
+            return passed(scope.evaluate(annotation, cls))
         except (NameError, AttributeError, TypeError):
             return ANY
 

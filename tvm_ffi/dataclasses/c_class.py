@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from typing_extensions import dataclass_transform
 
 from .. import _ffi_api, core
+from .._classes.members import TypedField
 from .._reflection import fields
 from .._reflection.lineage import all_fields, derives, type_index
 from .._values.type_schema import of_record
@@ -19,14 +20,14 @@ from ._annotations import Scope, own_annotations
 from ._dunders import Options, install_dunders
 from ._init import Init, install_init, signed_as
 from ._type_attrs import HOOKS
-from .field import Field, field
+from .field import Field, field, unchanged
 
 __all__ = ["c_class"]
 
 _T = TypeVar("_T", bound=type)
 
 
-@dataclass_transform(eq_default=False, field_specifiers=(Field, field))
+@dataclass_transform(eq_default=False, field_specifiers=(Field, field), converter=unchanged)  # type: ignore[literal-required]
 def c_class(
     type_key: str,
     *,
@@ -43,7 +44,15 @@ def c_class(
     C++ decides the fields, their defaults and the constructor; the annotations repeat them for
     type checkers. The options are those of `py_class`.
     """
-    options = Options(frozen, init, repr, eq, order, unsafe_hash, match_args)
+    options = Options(
+        frozen=frozen,
+        init=init,
+        repr=repr,
+        eq=eq,
+        order=order,
+        unsafe_hash=unsafe_hash,
+        match_args=match_args,
+    )
 
     def decorate(cls: _T) -> _T:
         bind_dataclass(cls, type_key, options)
@@ -88,7 +97,7 @@ def reflected_fields(cls: Any, scope: Scope) -> tuple[Field, ...]:
         if owner is not None:
             # These annotations may name what only a type checker imports.
             with contextlib.suppress(NameError, AttributeError, TypeError):
-                each.type = scope.evaluate(own_annotations(owner)[name], owner, {})
+                each.type = scope.evaluate(own_annotations(owner)[name], owner)
     return described
 
 
@@ -104,9 +113,7 @@ def _adjust_descriptor(cls: type, record: core.FieldRecord, frozen: bool) -> Non
 
     frozen = frozen or descriptor.fset is None
     setter: Callable[[Any, Any], None] = store_member if enum else store
-    setattr(
-        cls, record.name, core.FFIProperty(record.getter, setter, frozen, doc=record.doc or None)
-    )
+    setattr(cls, record.name, TypedField(record, setter, frozen))
 
 
 def _valued_enum(record: core.FieldRecord) -> int:
@@ -140,6 +147,6 @@ def _warn_of_unannotated_fields(cls: type, type_key: str) -> None:
     if absent:
         warnings.warn(
             f"@c_class({type_key!r}): class `{cls.__qualname__}` does not annotate the following "
-            f"reflected field(s): {', '.join(absent)}. Type checkers will not know them.",
+            f"reflected fields, so type checkers will not know them: {', '.join(absent)}",
             stacklevel=3,
         )

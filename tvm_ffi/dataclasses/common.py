@@ -23,12 +23,11 @@ def is_dataclass(obj: Any) -> bool:
 
 def fields(obj_or_cls: Any) -> tuple[Field, ...]:
     """Return the fields of a class or object, those of its ancestors first."""
-    if not is_dataclass(obj_or_cls):
-        raise TypeError(
-            "fields() argument must be a c_class or py_class type or instance, "
-            f"got {type(obj_or_cls).__name__}"
-        )
     cls = obj_or_cls if isinstance(obj_or_cls, type) else type(obj_or_cls)
+    if not is_dataclass(cls):
+        raise TypeError(
+            f"fields() argument must be a c_class or py_class, and `{cls.__name__}` is neither"
+        )
     described: tuple[Field, ...] = cls.__ffi_fields__()  # type: ignore[attr-defined]
     return described
 
@@ -57,7 +56,9 @@ def astuple(obj: Any, *, tuple_factory: Callable[..., Any] = tuple) -> Any:
 
 def _require_object(obj: object, function: str) -> None:
     if isinstance(obj, type) or not is_dataclass(obj):
-        raise TypeError(f"{function}() should be called on c_class / py_class instances")
+        raise TypeError(
+            f"{function}() should be called on an object of a dataclass, not on {obj!r}"
+        )
 
 
 def _plain(value: Any, record: Callable[[list[tuple[str, Any]]], Any]) -> Any:

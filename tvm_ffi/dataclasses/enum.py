@@ -12,6 +12,7 @@ from .._reflection.lineage import type_index
 from .._values.object import _ObjectSlotsMeta
 from ..container import Dict, List
 from ..core import MISSING, Object
+from ._annotations import own_annotations
 from ._definition import define, is_taken
 from ._dunders import Options
 from ._enum_members import Entry, add_members
@@ -63,13 +64,16 @@ def _state(cls: type) -> EnumState:
 class _EnumMeta(_ObjectSlotsMeta):
     def __call__(cls: type[_E], *args: Any, **kwargs: Any) -> _E:
         """Look a member up by its integer or string."""
-        if len(args) != 1 or kwargs or not isinstance(args[0], (int, str, cls)):
-            made: _E = _ObjectSlotsMeta.__call__(cls, *args, **kwargs)
-            return made
-        index: Any = args[0]
-        member: _E | None = _find(cls, index) if isinstance(index, (int, str)) else index
+        member: _E | None
+        match args:
+            case [int() | str() as index] if not kwargs:
+                member = _find(cls, index)
+            case [member] if isinstance(member, cls) and not kwargs:
+                pass
+            case _:
+                member = _ObjectSlotsMeta.__call__(cls, *args, **kwargs)
         if member is None:
-            raise ValueError(f"{args[0]!r} is not a valid {cls.__name__}")
+            raise ValueError(f"{args[0]!r} is not a valid {cls.__name__}: no member has that index")
         return member
 
     def __iter__(cls: type[_E]) -> Iterator[_E]:
@@ -84,6 +88,10 @@ class _EnumMeta(_ObjectSlotsMeta):
 
 def _find(cls: type, index: int | str) -> Any:
     return _state(cls).indexes.get(int(index) if isinstance(index, int) else index)
+
+
+def _no_index(index: object) -> TypeError:
+    return TypeError(f"enum index must be int or str, and {index!r} is neither")
 
 
 class _Attrs:
@@ -118,7 +126,7 @@ class Enum(Object, metaclass=_EnumMeta):
 
     def __init__(self, index: int | str | Self, /) -> None:
         # The metaclass answers every valid index, but checkers read the signature from here.
-        raise TypeError(f"enum index must be int or str, got {type(index).__name__}")
+        raise _no_index(index)
 
     def __init_subclass__(
         cls,
@@ -132,10 +140,10 @@ class Enum(Object, metaclass=_EnumMeta):
         super().__init_subclass__(**kwargs)
         if type_key is None:
             return
-        if cls._value_type and "value" in {*vars(cls), *vars(cls).get("__annotations__", ())}:
+        if cls._value_type and "value" in {*vars(cls), *own_annotations(cls)}:
             base = "IntEnum" if cls._value_type is int else "StrEnum"
-            raise TypeError(f"{base} reserves `value` as its canonical index alias")
-        options = Options(frozen, init, repr and not cls._value_type, False, False, False, True)
+            raise TypeError(f"{base} reserves `value` for what each member stands for")
+        options = Options(frozen=frozen, init=init, repr=repr and not cls._value_type)
         type.__setattr__(cls, "__copy__", cls.__copy__)  # instead of the generated one
         existed = is_taken(type_key)
         if existed:
@@ -149,7 +157,7 @@ class Enum(Object, metaclass=_EnumMeta):
     def get(cls, index: int | str) -> Self:
         """Return the member with this integer or string, or raise `KeyError`."""
         if not isinstance(index, (int, str)):
-            raise TypeError(f"enum index must be int or str, got {type(index).__name__}")
+            raise _no_index(index)
         member: Self | None = _find(cls, index)
         if member is None:
             raise KeyError(index)
@@ -226,42 +234,40 @@ class StrEnum(_ValuedEnum):
 
 
 for _cls in (Enum, IntEnum, StrEnum):
-    _options = Options(True, False, _cls is Enum, False, False, False, True)
+    _options = Options(frozen=True, init=False, repr=_cls is Enum)
     bind_dataclass(_cls, f"ffi.{_cls.__name__}", _options)
 
 
 class EnumAttrMap:
     """One attribute of an enum, as a mapping from member to value."""
 
-    __slots__ = ("_default", "_enum_cls", "_name")
-
     def __init__(self, enum_cls: type, name: str, *, default: Any = MISSING) -> None:
-        self._enum_cls, self._name, self._default = enum_cls, name, default
+        self._enum, self._column, self._fallback = enum_cls, name, default
 
     @property
     def name(self) -> str:
-        return self._name
+        return self._column
 
-    def __setitem__(self, variant: object, value: Any) -> None:
-        _ffi_api._SetEnumAttr(self._checked(variant), self._name, value)
-
-    def __getitem__(self, variant: object) -> Any:
-        value = self.get(self._checked(variant), self._default)
-        if value is MISSING:
-            raise KeyError(f"{variant!r} has no extensible attribute {self._name!r}")
-        return value
+    def get(self, variant: object, default: Any = None) -> Any:
+        """Return the value set for `variant`, else `default`; the attribute's own is not used."""
+        values = (
+            _state(self._enum).attrs.get(self.name) if isinstance(variant, self._enum) else None
+        )
+        return default if values is None else values.get(variant, default)
 
     def __contains__(self, variant: object) -> bool:
         return self.get(variant, MISSING) is not MISSING
 
-    def get(self, variant: object, default: Any = None) -> Any:
-        """Return the value set for `variant`, else `default`; the attribute's own is not used."""
-        if not isinstance(variant, self._enum_cls):
-            return default
-        values = _state(self._enum_cls).attrs.get(self._name)
-        return default if values is None else values.get(variant, default)
+    def __getitem__(self, variant: object) -> Any:
+        if (value := self.get(self._member(variant), self._fallback)) is MISSING:
+            raise KeyError(f"{variant!r} has no extensible attribute {self.name!r}, nor a default")
+        return value
 
-    def _checked(self, variant: object) -> Any:
-        if not isinstance(variant, self._enum_cls):
-            raise TypeError(f"expected {self._enum_cls.__name__}, got {type(variant).__name__}")
-        return variant
+    def __setitem__(self, variant: object, value: Any) -> None:
+        _ffi_api._SetEnumAttr(self._member(variant), self.name, value)
+
+    def _member(self, value: object) -> Any:
+        if isinstance(value, self._enum):
+            return value
+        kinds = f"expected {self._enum.__name__}, got {type(value).__name__}"
+        raise TypeError(f"{kinds}: only members have the attribute {self.name!r}")

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import builtins
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
+from .._reflection.fields import STRUCTURAL_ROLES
 from ..core import MISSING, Object
 
 if TYPE_CHECKING:
@@ -14,10 +14,10 @@ if TYPE_CHECKING:
 __all__ = ["Field", "field", "init_property"]
 
 _T = TypeVar("_T")
-_STRUCTURAL_ROLES = (None, "def", "def-pattern", "def-simple", "ignore")
 
 
-def _field_converter(value: Any) -> Any:
+def unchanged(value: Any) -> Any:
+    """The default `converter`."""
     return value
 
 
@@ -26,25 +26,6 @@ class Field:
 
     `name` and `type`, the resolved annotation, are filled in by the class decorator.
     """
-
-    __slots__ = (
-        "_ty_schema",
-        "compare",
-        "converter",
-        "default",
-        "default_factory",
-        "doc",
-        "extra_kwargs",
-        "frozen",
-        "hash",
-        "init",
-        "kw_only",
-        "metadata",
-        "name",
-        "repr",
-        "structural_eq",
-        "type",
-    )
 
     def __init__(
         self,
@@ -62,43 +43,34 @@ class Field:
         metadata: Mapping[str, Any] | None = None,
         structural_eq: str | None = None,
         doc: str | None = None,
-        converter: Callable[[Any], Any] = _field_converter,
+        converter: Callable[[Any], Any] = unchanged,
         **extra_kwargs: Any,
     ) -> None:
-        if default_factory is not MISSING:
-            if default is not MISSING:
-                raise ValueError("cannot specify both default and default_factory")
-            if not callable(default_factory):
-                kind = builtins.type(default_factory).__name__
-                raise TypeError(f"default_factory must be a callable, got {kind}")
-        if structural_eq not in _STRUCTURAL_ROLES:
-            raise ValueError(
-                f"structural_eq must be one of {list(_STRUCTURAL_ROLES)}, got {structural_eq!r}"
-            )
-        self.name = name
-        self._ty_schema = _ty_schema
+        self.name, self.doc, self._ty_schema = name, doc, _ty_schema
         self.type: Any = None
         self.default = default
         self.default_factory: Any = default_factory
-        self.frozen = frozen
-        self.init = init
-        self.repr = repr
-        self.hash = hash
-        self.compare = compare
-        self.kw_only = kw_only
-        self.metadata = dict(metadata or {})
-        self.structural_eq = structural_eq
-        self.doc = doc
-        self.converter = converter
-        self.extra_kwargs = extra_kwargs
+        self.frozen, self.init, self.kw_only = frozen, init, kw_only
+        self.repr, self.compare, self.hash = repr, compare, hash
+        self.structural_eq, self.converter = structural_eq, converter
+        self.metadata, self.extra_kwargs = dict(metadata or {}), extra_kwargs
+        self._check()
+
+    def _check(self) -> None:
+        role, factory = self.structural_eq, self.default_factory
+        if role not in (None, *STRUCTURAL_ROLES):
+            roles = ", ".join(map(repr, STRUCTURAL_ROLES))
+            raise ValueError(f"structural_eq must be one of {roles} or None; {role!r} is no role")
+        if factory is not MISSING and self.default is not MISSING:
+            raise ValueError("cannot specify both default and default_factory: keep one of them")
+        if factory is not MISSING and not callable(factory):
+            raise TypeError(f"default_factory must be a callable. Pass {factory!r} as `default`.")
 
     def __copy__(self) -> Field:
-        duplicate = object.__new__(type(self))
-        for slot in Field.__slots__:
-            setattr(duplicate, slot, getattr(self, slot))
-        duplicate.metadata = dict(self.metadata)
-        duplicate.extra_kwargs = dict(self.extra_kwargs)
-        return duplicate
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        twin.metadata, twin.extra_kwargs = dict(self.metadata), dict(self.extra_kwargs)
+        return twin
 
     def __repr__(self) -> str:
         return f"Field(name={self.name!r}, type={self.type!r})"
@@ -117,7 +89,7 @@ def field(
     metadata: Mapping[str, Any] | None = None,
     structural_eq: str | None = None,
     doc: str | None = None,
-    converter: Callable[[Any], Any] = _field_converter,
+    converter: Callable[[Any], Any] = unchanged,
     **extra_kwargs: Any,
 ) -> Any:
     """Give options to one field of a `py_class`.
@@ -138,16 +110,28 @@ def field(
         converter: Tells a type checker what the field accepts. It is never called.
         extra_kwargs: Options that a hook of the class takes out before the field is registered.
     """
-    options = dict(locals())  # Each parameter is one of Field's, but some defaults differ.
-    del options["extra_kwargs"]
-    return Field(**options, **extra_kwargs)
+    return Field(
+        default=default,
+        default_factory=default_factory,
+        frozen=frozen,
+        init=init,
+        repr=repr,
+        hash=hash,
+        compare=compare,
+        kw_only=kw_only,
+        metadata=metadata,
+        structural_eq=structural_eq,
+        doc=doc,
+        converter=converter,
+        **extra_kwargs,
+    )
 
 
 class init_property(Generic[_T]):
     """Turn a method of a `py_class` into a field that the constructor computes once.
 
     The return annotation is the field's type. The value is stored in the object, where C++ sees
-    it, and takes no part in printing, comparison or hashing.
+    it, and takes no part in printing, comparison or hashing. A subclass may override it.
     """
 
     def __init__(self, func: Callable[[Any], _T]) -> None:

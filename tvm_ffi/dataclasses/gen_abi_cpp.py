@@ -48,7 +48,10 @@ def _select(patterns: Iterable[str]) -> list[str]:
         objects = [key for key in matches if derives(key, "ffi.Object")]
         if not objects:
             kind = "object type" if matches else "type"
-            raise ValueError(f"Type-key selector {pattern!r} did not match any registered {kind}")
+            raise ValueError(
+                f"Type-key selector {pattern!r} did not match any registered {kind}. "
+                "Load its library first."
+            )
         selected += objects
     return selected
 

@@ -11,7 +11,7 @@ from .._reflection.lineage import STRUCTURAL_KINDS
 from ..core import MISSING as MISSING
 from ._definition import define
 from ._dunders import Options
-from .field import Field, field
+from .field import Field, field, unchanged
 
 __all__ = ["method", "py_class"]
 
@@ -53,7 +53,7 @@ def py_class(
     structural_eq: str | None = "tree",
     slots: bool = True,
 ) -> Callable[[_T], _T]: ...
-@dataclass_transform(eq_default=False, field_specifiers=(Field, field))
+@dataclass_transform(eq_default=False, field_specifiers=(Field, field), converter=unchanged)  # type: ignore[literal-required]
 def py_class(
     cls_or_type_key: type | str | None = None,
     /,
@@ -82,7 +82,7 @@ def py_class(
         repr: Generate `__repr__`.
         eq: Compare by fields, recursively, instead of by identity.
         order: Generate `<`, `<=`, `>` and `>=`. Needs `eq`.
-        unsafe_hash: Hash by fields, recursively, instead of by identity.
+        unsafe_hash: Hash by fields instead of by identity. `frozen` with `eq` implies it.
         match_args: Set `__match_args__`.
         kw_only: Accept fields by keyword only.
         structural_eq: How `structural_equal` and `structural_hash` treat the objects: `"tree"`,
@@ -90,22 +90,38 @@ def py_class(
         slots: Has no effect: an `Object` has no `__dict__` unless it asks for one.
     """
     if order and not eq:
-        raise ValueError("order=True requires eq=True")
+        raise ValueError("order=True requires eq=True, or `<=` and `==` would disagree")
     if structural_eq not in STRUCTURAL_KINDS:
-        kinds = sorted(filter(None, STRUCTURAL_KINDS))
-        raise ValueError(f"structural_eq must be one of {kinds} or None, got {structural_eq!r}")
-    options = Options(frozen, init, repr, eq, order, unsafe_hash, match_args)
+        kinds = list(STRUCTURAL_KINDS)
+        raise ValueError(f"structural_eq must be one of {kinds}; {structural_eq!r} is no such kind")
+    options = Options(
+        frozen=frozen,
+        init=init,
+        repr=repr,
+        eq=eq,
+        order=order,
+        unsafe_hash=unsafe_hash,
+        match_args=match_args,
+    )
     key = cls_or_type_key if isinstance(cls_or_type_key, str) else type_key
 
     def decorate(cls: _T) -> _T:
-        define(cls, key or f"{cls.__module__}.{cls.__qualname__}", options, kw_only, structural_eq)
+        define(cls, key or _default_key(cls), options, kw_only, structural_eq)
         return cls
 
     if isinstance(cls_or_type_key, type):
         return decorate(cls_or_type_key)
     if cls_or_type_key is None or isinstance(cls_or_type_key, str):
         return decorate
-    raise TypeError(f"py_class: expected str or type, got {type(cls_or_type_key)}")
+    raise TypeError(
+        f"py_class: expected str or type as the first argument, not {cls_or_type_key!r}"
+    )
+
+
+def _default_key(cls: type) -> str:
+    # A spawned worker imports the main script under another name, and must find the same keys.
+    module = "__main__" if cls.__module__ == "__mp_main__" else cls.__module__
+    return f"{module}.{cls.__qualname__}"
 
 
 def method(fn: _F) -> _F:
@@ -117,6 +133,6 @@ def method(fn: _F) -> _F:
         )
     function: Any = fn.__func__ if isinstance(fn, staticmethod) else fn
     if not callable(function):
-        raise TypeError(f"@tvm_ffi.method: expected a callable, got {type(fn).__name__}.")
+        raise TypeError(f"@tvm_ffi.method: expected a callable to decorate, not {fn!r}")
     function.__ffi_method__ = True
     return fn

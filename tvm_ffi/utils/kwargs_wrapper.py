@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import functools
 import inspect
 import keyword
@@ -15,7 +16,8 @@ from .unpack_dataclass import unpack_dataclass_to_tuple
 _Result = TypeVar("_Result")
 __all__ = ["MISSING", "make_kwargs_wrapper", "make_kwargs_wrapper_from_signature"]
 
-_RESERVED = ("__i_target_func", "__i_unpack", "__i_MISSING", "__i_arg_defaults")
+# The wrapper's source reaches its helpers by names that start so, and no parameter may hide one.
+_OWN = "__i_"
 
 
 def make_kwargs_wrapper(
@@ -36,19 +38,26 @@ def make_kwargs_wrapper(
     """
     positional, keyword_only = list(arg_names), list(kwonly_names or ())
     keyword_defaults = dict(kwonly_defaults or {})
-    _check_names(positional, keyword_only)
-    _check_defaults(positional, arg_defaults, keyword_only, keyword_defaults)
+    names = positional + keyword_only
+    for name, count in collections.Counter(map(_identifier, names)).items():
+        if name in positional and name in keyword_only:
+            raise ValueError(
+                f"Arguments cannot be both positional and keyword-only, as {name!r} is"
+            )
+        if count > 1:
+            raise ValueError(f"Duplicate argument names: {name!r} stands {count} times")
+    defaults = _last(positional, arg_defaults) | keyword_defaults
+    for name in keyword_defaults.keys() - keyword_only:
+        raise ValueError(f"Default provided for {name!r}, which is no keyword-only parameter")
 
     # A compiled signature binds arguments far faster than Signature.bind. Only the checked names
     # enter its source; the defaults are attached as objects.
     unpacked = set(map_dataclass_to_tuple or ())
-    parameters = [*positional, "*", *keyword_only] if keyword_only else positional
-    defaults = dict(zip(positional[::-1], arg_defaults[::-1], strict=False)) | keyword_defaults
-    arguments = [_argument(n, n in defaults, n in unpacked) for n in positional + keyword_only]
-    helpers = (target_func, unpack_dataclass_to_tuple, MISSING, defaults)
-    scope: dict[str, Any] = dict(zip(_RESERVED, helpers, strict=True))
-    call = f"__i_target_func({', '.join(arguments)})"
-    exec(f"def wrapper({', '.join(parameters)}): return {call}", scope)
+    helpers = {"call": target_func, "unpack": unpack_dataclass_to_tuple, "omitted": MISSING}
+    scope: dict[str, Any] = {_OWN + k: it for k, it in {**helpers, "defaults": defaults}.items()}
+    parameters = ", ".join([*positional, "*", *keyword_only] if keyword_only else positional)
+    arguments = ", ".join(_argument(name, name in defaults, name in unpacked) for name in names)
+    exec(f"def wrapper({parameters}): return {_OWN}call({arguments})", scope)
     wrapper: Callable[..., _Result] = scope["wrapper"]
     wrapper.__defaults__ = arg_defaults or None
     wrapper.__kwdefaults__ = keyword_defaults or None
@@ -83,41 +92,29 @@ def make_kwargs_wrapper_from_signature(
 
 
 def _argument(name: str, has_default: bool, unpacked: bool) -> str:
-    value = f"__i_arg_defaults[{name!r}] if {name} is __i_MISSING else {name}"
-    value = value if has_default else name
-    return f"__i_unpack({value})" if unpacked else value
+    defaulted = f"{_OWN}defaults[{name!r}] if {name} is {_OWN}omitted else {name}"
+    value = defaulted if has_default else name
+    return f"{_OWN}unpack({value})" if unpacked else value
 
 
-def _check_names(positional: list[str], keyword_only: list[str]) -> None:
-    for name in positional + keyword_only:
-        if not isinstance(name, str):
-            raise TypeError(f"Argument name must be a string, got {type(name).__name__}: {name!r}")
-        # The compiler normalises identifiers, which would rename the parameter.
-        if not name.isidentifier() or not unicodedata.is_normalized("NFKC", name):
-            raise ValueError(f"Invalid argument name: {name!r} is not a valid Python identifier")
-        if keyword.iskeyword(name) or name == "__debug__":
-            raise ValueError(f"Invalid argument name: {name!r} is a Python keyword")
-        if name in _RESERVED:
-            raise ValueError(f"Argument names conflict with internal names: {name!r}")
-    for names in (positional, keyword_only):
-        if len(set(names)) != len(names):
-            raise ValueError(f"Duplicate argument names found in: {names}")
-    if both := set(positional) & set(keyword_only):
-        raise ValueError(f"Arguments cannot be both positional and keyword-only: {both}")
+def _identifier(name: object) -> str:
+    """Return a name that is safe to write into source text."""
+    if not isinstance(name, str):
+        raise TypeError(f"Argument name must be a string, which {name!r} is not")
+    if name.startswith(_OWN):
+        raise ValueError(f"Argument names conflict with internal names if they start with {_OWN}")
+    if keyword.iskeyword(name) or name == "__debug__":
+        raise ValueError(f"Invalid argument name: Python reserves the keyword {name!r}")
+    # The compiler normalises identifiers, which would rename the parameter.
+    if not (name.isidentifier() and unicodedata.is_normalized("NFKC", name)):
+        raise ValueError(f"Invalid argument name: {name!r} is not a valid Python identifier as is")
+    return name
 
 
-def _check_defaults(
-    positional: list[str],
-    defaults: tuple[Any, ...],
-    keyword_only: list[str],
-    keyword_defaults: dict[str, Any],
-) -> None:
+def _last(names: list[str], defaults: object) -> dict[str, Any]:
+    """Give the defaults to the last of the names."""
     if not isinstance(defaults, tuple):
-        raise TypeError(f"arg_defaults must be a tuple, got {type(defaults).__name__}")
-    if len(defaults) > len(positional):
-        raise ValueError(
-            f"arg_defaults has {len(defaults)} values for {len(positional)} positional arguments"
-        )
-    for name in keyword_defaults:
-        if name not in keyword_only:
-            raise ValueError(f"Default provided for {name!r}, which is not in {keyword_only}")
+        raise TypeError(f"arg_defaults must be a tuple, which {defaults!r} is not")
+    if (first := len(names) - len(defaults)) < 0:
+        raise ValueError(f"arg_defaults has {len(defaults)} values, too many for {names}")
+    return dict(zip(names[first:], defaults, strict=True))

@@ -1,0 +1,55 @@
+"""Deep copies of native objects, together with what Python keeps on them."""
+
+from __future__ import annotations
+
+import copy
+from types import MemberDescriptorType
+from typing import Any
+
+from tvm_ffi import core
+from tvm_ffi._values.builtins import ffi
+
+_PICKLING = ("__reduce_ex__", "__reduce__", "__getstate__", "__setstate__")
+
+
+def deep_copy(obj: Any, memo: dict[int, Any] | None = None) -> Any:
+    """Copy with the C++ copy constructors, which also see the members that are not reflected."""
+    memo = {} if memo is None else memo
+    # One copier serves a whole `copy.deepcopy`, so what several objects share stays shared.
+    if id(deep_copy) not in memo:
+        memo[id(deep_copy)] = ffi._MakeDeepCopier()
+    cls: Any = type(obj)
+    twin = memo[id(deep_copy)](obj) if obj.__chandle__() else core.CObject()
+    if type(twin) is not cls:
+        native, twin = twin, cls.__new__(cls)
+        twin.__move_handle_from__(native)
+    memo[id(obj)] = twin
+    if cls.__dictoffset__:
+        vars(twin).update(copy.deepcopy(vars(obj), memo))
+    for base in cls.__mro__:
+        for name, slot in vars(base).items() if vars(base).get("__slots__") else ():
+            if isinstance(slot, MemberDescriptorType) and hasattr(obj, name):
+                slot.__set__(twin, copy.deepcopy(slot.__get__(obj), memo))
+    return twin
+
+
+def deep_copy_plain(obj: Any, memo: dict[int, Any]) -> Any:
+    """Copy an object that is no dataclass. A class that says how it is pickled is copied so."""
+    if any(getattr(type(obj), name) is not getattr(core.CObject, name) for name in _PICKLING):
+        return copy.deepcopy(_Reduced(obj), memo)
+    try:
+        return deep_copy(obj, memo)
+    except RuntimeError as error:
+        if type(error) is not RuntimeError:
+            raise
+        raise TypeError(*error.args) from None  # as for any object that cannot be copied
+
+
+class _Reduced:
+    """Stands for an object without its `__deepcopy__`."""
+
+    def __init__(self, obj: object) -> None:
+        self._obj = obj
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return self._obj.__reduce_ex__(protocol)
