@@ -2,6 +2,7 @@
 # RTLD_LOCAL, so it never replaces TVM's; -Bsymbolic keeps TVM's from replacing it.
 add_library(tvm_ffi_backend SHARED launch.cc run_once.cc symbols.cc thread_pool.cc workspace.cc
                                    workspace_pool.cc)
+target_include_directories(tvm_ffi_backend PRIVATE ../runtime) # for platform/ alone
 target_link_libraries(tvm_ffi_backend PRIVATE tvm_ffi tvm_ffi_header Threads::Threads)
 
 # nodelete: the pool's threads and the thread-exit hook run this code until the process ends.

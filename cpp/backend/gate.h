@@ -1,15 +1,12 @@
 #ifndef TVM_FFI_BACKEND_GATE_H_
 #define TVM_FFI_BACKEND_GATE_H_
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <atomic>
 #include <chrono>
-#include <climits>
 #include <cstdint>
 #include <thread>
+
+#include "platform/threads.h"
 
 namespace tvm::ffi::backend {
 
@@ -23,7 +20,7 @@ class Gate {
     while (!Spin(ready)) {
       uint32_t seen = word_.fetch_or(kSleepers) | kSleepers;
       if (ready()) return;
-      syscall(SYS_futex, &word_, FUTEX_WAIT_PRIVATE, seen, nullptr);
+      runtime::SleepOn(word_, seen);
     }
   }
 
@@ -32,7 +29,7 @@ class Gate {
     uint32_t seen = word_.load();
     // If the exchange fails, another thread is waking the same sleepers.
     if ((seen & kSleepers) && word_.compare_exchange_strong(seen, seen + 1)) {
-      syscall(SYS_futex, &word_, FUTEX_WAKE_PRIVATE, INT_MAX);
+      runtime::WakeAll(word_);
     }
   }
 
@@ -56,11 +53,7 @@ class Gate {
   static bool SpinBriefly(Condition ready) {
     for (int i = 0; i < 128; ++i) {
       if (ready()) return true;
-#if defined(__x86_64__)
-      __builtin_ia32_pause();
-#elif defined(__aarch64__)
-      asm volatile("yield");
-#endif
+      runtime::PauseBriefly();
     }
     return false;
   }

@@ -32,15 +32,19 @@ int RequestedThreads() {
   return static_cast<int>(count);
 }
 
+// The first of the variable's list, or 0. It is set for other libraries, so a bad one is no error.
+int OpenMpThreads() {
+  const char* text = std::getenv("OMP_NUM_THREADS");
+  return text ? static_cast<int>(std::clamp<long>(std::strtol(text, nullptr, 10), 0, kMaxThreads))
+              : 0;
+}
+
 }  // namespace
 
 ThreadPool::ThreadPool() {
-  // The main thread's mask: the first kernel may come from a thread that is pinned to one core.
-  if (sched_getaffinity(getpid(), sizeof(cpus_), &cpus_) != 0) CPU_ZERO(&cpus_);
   int count = RequestedThreads();
-  if (count == 0) count = CPU_COUNT(&cpus_);
-  // The mask cannot be read on a machine with more processors than cpu_set_t holds.
-  if (count == 0) count = static_cast<int>(std::thread::hardware_concurrency());
+  if (count == 0) count = OpenMpThreads();
+  if (count == 0) count = processors_.count();
   workers_ = std::vector<Worker>(std::clamp(count, 1, kMaxThreads) - 1);
 }
 
@@ -64,8 +68,8 @@ void ThreadPool::Start() try {
 }
 
 void ThreadPool::Serve(Worker& worker) {
-  pthread_setname_np(pthread_self(), "tvm-ffi-worker");
-  sched_setaffinity(0, sizeof(cpus_), &cpus_);
+  runtime::NameThisThread("tvm-ffi-worker");
+  processors_.RunThisThreadOnAll();
   while (true) {
     uintptr_t offer;
     worker.offered.Wait([&] { return (offer = worker.state) > kBusy; });

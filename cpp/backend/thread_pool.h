@@ -1,13 +1,12 @@
 #ifndef TVM_FFI_BACKEND_THREAD_POOL_H_
 #define TVM_FFI_BACKEND_THREAD_POOL_H_
 
-#include <sched.h>
-
 #include <atomic>
 #include <cstdint>
 #include <vector>
 
 #include "gate.h"
+#include "platform/threads.h"
 
 namespace tvm::ffi::backend {
 
@@ -53,7 +52,7 @@ class ThreadPool {
   void Start();
   void Serve(Worker& worker);
 
-  cpu_set_t cpus_;
+  runtime::Processors processors_;
   std::vector<Worker> workers_;
 };
 

@@ -14,12 +14,17 @@ def editions():
 
 
 @pytest.mark.parametrize(
-    "update", ["os.replace(shutil.copy(new, 'next'), path)", "shutil.copy(new, path)"]
+    "update",
+    [
+        "os.replace(shutil.copy(new, 'next'), path)",
+        "Path(path).unlink(True); shutil.copy(new, path)",
+    ],
 )
 def test_a_changed_file(editions, update):
     process.script(
         f"""
         import os, shutil, sys, tvm_ffi
+        from pathlib import Path
         path, closures = 'library.so', []
         for new in sys.argv[1:] * 3:
             {update}
@@ -27,6 +32,53 @@ def test_a_changed_file(editions, update):
         assert [closure() for closure in closures] == [1, 2] * 3
         """,
         *editions,
+    )
+
+
+def test_a_file_overwritten_in_place_is_refused(editions):
+    process.script(
+        """
+        import os, shutil, sys, pytest, tvm_ffi
+        tvm_ffi.load_module(shutil.copy(sys.argv[1], 'library.so'), keep_module_alive=False)
+        shutil.copy(sys.argv[2], 'library.so')
+        with pytest.raises(RuntimeError, match='overwritten in place.*rename'):
+            tvm_ffi.load_module('library.so')
+        os._exit(0)  # The exit handlers of the damaged library would crash.
+        """,
+        *editions,
+    )
+
+
+def test_one_path_takes_many_files_that_differ_only_in_content(editions):
+    process.script(
+        """
+        import os, shutil, sys, tvm_ffi
+        descriptors = os.listdir('/proc/self/fd')
+        for turn in range(40):
+            shutil.copy(sys.argv[1 + turn % 2], 'library.so')
+            os.utime('library.so', (1, 1))
+            for path in ('./library.so', 'library.so', os.getcwd() + '/./library.so'):
+                module = tvm_ffi.load_module(path, keep_module_alive=False)
+                assert module.closure()() == 1 + turn % 2
+            os.unlink('library.so')
+        assert os.listdir('/proc/self/fd') == descriptors
+        """,
+        *editions,
+    )
+
+
+def test_a_library_stays_mapped_from_its_file_when_its_module_goes(editions):
+    process.script(
+        """
+        import sys, tvm_ffi
+        def mapped():
+            return [line for line in open('/proc/self/maps') if 'libedition.so' in line]
+        module = tvm_ffi.load_module(sys.argv[1], keep_module_alive=False)
+        before = mapped()
+        del module
+        assert before and mapped() == before
+        """,
+        editions[0],
     )
 
 

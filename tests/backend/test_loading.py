@@ -23,11 +23,12 @@ def kernel(library):
     return tvm_ffi.load_module(library)
 
 
-def in_new_process(library, source, threads="", before=""):
+def in_new_process(library, source, threads="", before="", openmp=""):
     opening = (
         f"import os, sys, time, tvm_ffi\n{before}\nkernel = tvm_ffi.load_module(sys.argv[1])\n"
     )
-    return process.python("-c", opening + source, library, env={"TVM_NUM_THREADS": threads}).stdout
+    env = {"TVM_NUM_THREADS": threads, "OMP_NUM_THREADS": openmp}
+    return process.python("-c", opening + source, library, env=env).stdout
 
 
 @pytest.mark.threads
@@ -92,6 +93,14 @@ ctypes.CDLL(None).TVMFFIEnvModRegisterContextSymbol(b"__TVMBackendParallelLaunch
 @pytest.mark.parametrize(("setting", "expected"), [("3", 3), (" 5\r", 5), ("", None), ("0", None)])
 def test_the_number_of_threads(library, setting, expected):
     count = int(in_new_process(library, "print(kernel.threads())", setting))
+    assert count == (expected or len(os.sched_getaffinity(0)))
+
+
+@pytest.mark.parametrize(
+    ("own", "openmp", "expected"), [("", "5", 5), ("0", "7,2", 7), ("3", "5", 3), ("", "x", None)]
+)
+def test_the_setting_of_openmp_comes_second(library, own, openmp, expected):
+    count = int(in_new_process(library, "print(kernel.threads())", own, openmp=openmp))
     assert count == (expected or len(os.sched_getaffinity(0)))
 
 

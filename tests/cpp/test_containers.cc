@@ -23,8 +23,9 @@ template <int kKind>
 struct KeyObj : Object {
   explicit KeyObj(int64_t number) : value(number) {}
   int64_t value;
-  static constexpr const char* kKeys[] = {"keys.Old", "keys.New", "keys.OldHashOnly",
-                                          "keys.NewHashOnly"};
+  static constexpr const char* kKeys[] = {"keys.Old",         "keys.New",
+                                          "keys.OldHashOnly", "keys.NewHashOnly",
+                                          "keys.OldRebuilt",  "keys.NewUnmarked"};
   TVM_FFI_DECLARE_OBJECT_INFO_FINAL(kKeys[kKind], KeyObj, Object);
 };
 
@@ -43,26 +44,28 @@ TVMFFIAny NewHash(const Any& key) {
 
 TVMFFIAny NewEqual(const Any& a, const Any& b) { return Any(OldEqual(a, b)).Detach(); }
 
+template <int kKind>
+ObjectRef Key(int64_t number) {
+  return ObjectRef(make_object<KeyObj<kKind>>(number));
+}
+
 template <int kKind, typename Hash, typename Equal>
 void CheckHooks(Hash* hash, Equal* equal) {
   reflection::TypeAttrDef<KeyObj<kKind>> type;
   type.attr("__any_hash__", reinterpret_cast<void*>(hash));
   if (equal != nullptr) type.attr("__any_equal__", reinterpret_cast<void*>(equal));
-  auto key = [](int64_t number) { return ObjectRef(make_object<KeyObj<kKind>>(number)); };
 
   // Clients of either generation can call a Function, but only their own kind of pointer.
-  Function stored =
-      reflection::TypeAttrColumn("__any_hash__")[key(0).type_index()].template cast<Function>();
-  CHECK(stored(key(12345)).template cast<int>() == 12345 &&
-        stored(key(0)).template cast<int>() == 0);
+  Function stored = reflection::TypeAttrColumn("__any_hash__")[Key<kKind>(0).type_index()]
+                        .template cast<Function>();
   CHECK_THROWS(stored(5), "TypeError", "keys.");
-  if (equal == nullptr) return;
 
-  // 1 and 67 are the type indices that a newer hook leaves in the same register.
+  // 1 and 67 are the type indices of what a newer hook returns.
+  for (int i : {1, 67, 0, 12345}) CHECK(stored(Key<kKind>(i)).template cast<int>() == i);
   Map<ObjectRef, int> map;
-  for (int i = 0; i < 100; ++i) map.Set(key(i), i);
-  for (int i = 0; i < 100; ++i) CHECK(map[key(i)] == i && stored(key(i)).template cast<int>() == i);
-  CHECK_THROWS(map.Set(key(-1), 0), "ValueError", "");
+  for (int i = 0; i < 100; ++i) map.Set(Key<kKind>(i), i);
+  for (const auto& [key, i] : map) CHECK(map[equal != nullptr ? Key<kKind>(i) : key] == i);
+  CHECK_THROWS(map.Set(Key<kKind>(-1), 0), "ValueError", "");
   CHECK(map.size() == 100);
 }
 
@@ -149,7 +152,18 @@ TEST(KeyHooksOfBothGenerations) {
   CheckHooks<0>(&OldHash, &OldEqual);
   CheckHooks<1>(&NewHash, &NewEqual);
   CheckHooks<2, decltype(OldHash), void>(&OldHash, nullptr);
+  reflection::ObjectDef<KeyObj<3>>();
   CheckHooks<3, decltype(NewHash), void>(&NewHash, nullptr);
+  reflection::ObjectDef<KeyObj<4>>();
+  CheckHooks<4>(&OldHash, &OldEqual);
+}
+
+TEST(KeysAreFoundEvenIfNothingTellsTheGenerationOfTheirHook) {
+  reflection::TypeAttrDef<KeyObj<5>>().attr("__any_hash__", reinterpret_cast<void*>(&NewHash));
+  Map<ObjectRef, int> map;
+  for (int i = 0; i < 100; ++i) map.Set(Key<5>(i), i);
+  for (const auto& [key, i] : map) CHECK(map[key] == i);
+  CHECK(map.size() == 100);
 }
 
 TEST(ItemsBindToAutoReferences) {

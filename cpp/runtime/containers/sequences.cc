@@ -17,7 +17,7 @@ void ConstructShape(PackedArgs args, Any* result) {
   for (AnyView extent : args) {
     if (!impl::IsIntOrBool(&extent.raw())) {
       impl::Throw("ValueError",
-                  {"Expect shape to take list of int arguments, but got ", extent.GetTypeKey()});
+                  {"Expect shape extents to be integers, but one is a ", extent.GetTypeKey()});
     }
     extents.push_back(extent.raw().v_int64);
   }

@@ -1,11 +1,11 @@
 // The attribute columns: one value per type under a name.
 #include <map>
 
-#include "core/export.h"
 #include "core/key_hooks.h"
 #include "core/load_scope.h"
-#include "core/locks.h"
 #include "core/type_table.h"
+#include "platform/export.h"
+#include "platform/locks.h"
 
 namespace tvm::ffi::runtime {
 namespace {
@@ -59,14 +59,14 @@ struct Columns : std::map<std::string, Column, std::less<>> {
 }  // namespace
 
 std::vector<std::string> AllColumns() {
-  auto lock = Lock(Guarded::kTypes);
+  auto lock = Acquire(Mutex::kTypes);
   std::vector<std::string> names;
   for (const auto& column : Immortal<Columns>()) names.push_back(column.first);
   return names;
 }
 
 TVM_FFI_C_EXPORT const TVMFFITypeAttrColumn* TVMFFIGetTypeAttrColumn(const TVMFFIByteArray* name) {
-  auto lock = Lock(Guarded::kTypes);
+  auto lock = Acquire(Mutex::kTypes);
   auto found = Immortal<Columns>().find(impl::View(*name));
   return found == Immortal<Columns>().end() ? nullptr : &found->second;
 }
@@ -79,7 +79,7 @@ TVM_FFI_C_EXPORT int TVMFFITypeRegisterAttr(int32_t owner, const TVMFFIByteArray
   std::string column_name(impl::View(*name));
   Any entry =
       owner == kTVMFFINone ? Any() : AdaptKeyHook(owner, column_name, impl::Read<Any>(*value));
-  auto lock = Lock(Guarded::kTypes);
+  auto lock = Acquire(Mutex::kTypes);
   Column& column = Immortal<Columns>()[column_name];
   if (owner == kTVMFFINone || column.Fill(owner, entry)) return 0;
   lock.unlock();

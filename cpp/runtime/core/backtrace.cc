@@ -1,18 +1,15 @@
 #include "core/backtrace.h"
 
-#include <cxxabi.h>
-#include <dlfcn.h>
 #include <tvm/ffi/error.h>
-#include <unwind.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <set>
 #include <unordered_map>
 
-#include "core/export.h"
-#include "core/locks.h"
-#include "core/symbolizer.h"
+#include "platform/dynamic_library.h"
+#include "platform/export.h"
+#include "platform/locks.h"
+#include "platform/symbolizer.h"
 
 namespace tvm::ffi::runtime {
 namespace {
@@ -30,24 +27,7 @@ struct Cache {
   std::set<const void*> boundaries;
 };
 
-bool StartsWithAny(std::string_view text, std::initializer_list<std::string_view> starts) {
-  return std::any_of(starts.begin(), starts.end(),
-                     [&](std::string_view start) { return text.substr(0, start.size()) == start; });
-}
-
-// The machinery between a caller and the function that it calls.
-bool IsPlumbing(const CodePlace& place) {
-  std::string_view name = place.symbol;
-  if (StartsWithAny(name, {"_Z"}))
-    name.remove_prefix(std::min(name.find_first_not_of("_ZNK"), name.size()));
-  return name.empty() || place.file.find("include/tvm/ffi/") != std::string::npos ||
-         StartsWithAny(name,
-                       {"3tvm3ffi4impl", "3tvm3ffi6detail", "3tvm3ffi7details", "3tvm3ffi8Function",
-                        "3tvm3ffi11FunctionObj", "3tvm3ffi13TypedFunction", "St17_Function_handler",
-                        "St8function", "TVMFFI", "__libc_start"});
-}
-
-void AppendLine(std::string& text, const char* file, int line, const char* function) {
+void AppendLine(std::string& text, std::string_view file, int line, std::string_view function) {
   impl::Append(text,
                {"  File \"", file, "\", line ", std::to_string(line), ", in ", function, "\n"});
 }
@@ -56,16 +36,9 @@ Frame Describe(uintptr_t address) {
   CodeAddress code = Symbolize(address);
   Frame frame{{}, code.library, false};
   for (const CodePlace& place : code.places) {
-    frame.in_interpreter |=
-        StartsWithAny(place.symbol, {"_Py", "PyObject_", "PyEval_", "ffi_call"});
+    frame.in_interpreter |= place.IsInInterpreter();
     std::string& line = frame.lines.emplace_back();
-    if (IsPlumbing(place)) continue;
-    const char* symbol = place.symbol.c_str();
-    impl::Allocation readable{StartsWithAny(symbol, {"_Z"})
-                                  ? abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr)
-                                  : nullptr};
-    AppendLine(line, place.file.c_str(), place.line,
-               readable.memory ? static_cast<char*>(readable.memory) : symbol);
+    if (!place.IsPlumbing()) AppendLine(line, place.file, place.line, place.Function());
   }
   return frame;
 }
@@ -73,7 +46,7 @@ Frame Describe(uintptr_t address) {
 // Also says whether the frame belongs to a boundary library.
 std::pair<const Frame*, bool> FindFrame(uintptr_t address) {
   Cache& cache = Immortal<Cache>();
-  auto lock = Lock(Guarded::kBacktraces);
+  auto lock = Acquire(Mutex::kBacktraces);
   auto found = cache.frames.find(address);
   if (found == cache.frames.end()) {
     lock.unlock();
@@ -93,24 +66,23 @@ struct Walk {
   bool left_binding = false;  // a walk from a callback starts inside the binding
 };
 
-_Unwind_Reason_Code AddFrame(_Unwind_Context* context, void* data) {
-  Walk& walk = *static_cast<Walk*>(data);
-  uintptr_t address = _Unwind_GetIP(context);
-  if (walk.start != 0 && address != walk.start) return _URC_NO_REASON;
+// Returns whether the walk goes on.
+bool AddFrame(Walk& walk, uintptr_t address) try {
+  if (walk.start != 0 && address != walk.start) return true;
   walk.start = 0;
-  if (address == 0) return _URC_END_OF_STACK;
-
   auto [frame, is_boundary] = FindFrame(address - 1);  // within the call, not after it
-  if (frame->in_interpreter || (is_boundary && walk.left_binding && !walk.cross_boundary))
-    return _URC_END_OF_STACK;
-  walk.left_binding |= !is_boundary;
-  for (size_t i = std::exchange(walk.skip_first, false); !is_boundary && i < frame->lines.size();
-       ++i) {
+  if (frame->in_interpreter) return false;
+  bool skip_first = std::exchange(walk.skip_first, false);
+  if (is_boundary) return !walk.left_binding || walk.cross_boundary;
+  walk.left_binding = true;
+  for (size_t i = skip_first; i < frame->lines.size(); ++i) {
     if (frame->lines[i].empty()) continue;
     walk.text += frame->lines[i];
-    if (--walk.remaining == 0) return _URC_END_OF_STACK;
+    if (--walk.remaining == 0) return false;
   }
-  return _URC_NO_REASON;
+  return true;
+} catch (const std::bad_alloc&) {
+  return false;  // The error matters more than the rest of its backtrace.
 }
 
 long FrameLimit() {
@@ -130,11 +102,10 @@ thread_local ThreadText latest;
 }  // namespace
 
 void MarkBacktraceBoundary(const void* address) {
-  Dl_info info;
-  if (dladdr(address, &info) == 0)
-    impl::Throw("ValueError", {"The address is in no loaded library"});
-  auto lock = Lock(Guarded::kBacktraces);
-  Immortal<Cache>().boundaries.insert(info.dli_fbase);
+  const void* library = LibraryAt(address);
+  if (library == nullptr) impl::Throw("ValueError", {"The address is in no loaded library"});
+  auto lock = Acquire(Mutex::kBacktraces);
+  Immortal<Cache>().boundaries.insert(library);
 }
 
 TVM_FFI_C_EXPORT const TVMFFIByteArray* TVMFFIBacktrace(const char* file, int line,
@@ -146,7 +117,9 @@ TVM_FFI_C_EXPORT const TVMFFIByteArray* TVMFFIBacktrace(const char* file, int li
             cross_boundary != 0, FrameLimit()};
   walk.text.clear();
   if (described && walk.remaining-- > 0) AppendLine(walk.text, file, line, function);
-  if (walk.remaining > 0) _Unwind_Backtrace(&AddFrame, &walk);
+  if (walk.remaining > 0) {
+    ForEachReturnAddress([&](uintptr_t address) { return AddFrame(walk, address); });
+  }
   own.span = impl::Span(walk.text);
   return &own.span;
 }

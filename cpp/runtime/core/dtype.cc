@@ -4,7 +4,7 @@
 
 #include <charconv>
 
-#include "core/export.h"
+#include "platform/export.h"
 
 namespace tvm::ffi::runtime {
 namespace {
@@ -138,8 +138,8 @@ std::string BaseAndWidth(DLDataType dtype) {
       return impl::Join({known.name, dtype.code == kDLBool && dtype.bits == 8 ? "" : bits});
   }
   if (dtype.code < kDLExtCustomBegin) {
-    impl::Throw("ValueError",
-                {"DLDataType contains unknown type_code=", impl::Decimal(dtype.code)});
+    impl::Throw("ValueError", {"DLDataType contains unknown type_code=", impl::Decimal(dtype.code),
+                               ", which is neither built in nor custom"});
   }
   auto custom =
       Function::GetGlobalRequired("dtype.get_custom_type_name")(dtype.code).cast<String>();

@@ -4,7 +4,8 @@
 
 #include <atomic>
 
-#include "core/export.h"
+#include "core/signals.h"
+#include "platform/export.h"
 
 namespace tvm::ffi::runtime {
 namespace {
@@ -33,9 +34,17 @@ thread_local Streams streams;
 thread_local DLPackManagedTensorAllocator thread_allocator = nullptr;
 std::atomic<DLPackManagedTensorAllocator> default_allocator{nullptr};
 
-std::atomic<void*> check_signals{nullptr}, take_gil{nullptr}, release_gil{nullptr};
+std::atomic<void*> check_signals{nullptr}, take_gil{nullptr}, release_gil{nullptr},
+    holds_gil{nullptr};
 
 }  // namespace
+
+bool SignalHandlerRaised() {
+  auto holds = reinterpret_cast<int (*)()>(holds_gil.load());
+  return holds != nullptr && holds() != 0 && TVMFFIEnvCheckSignals() != 0;
+}
+
+void ThrowHostError() { throw EnvErrorAlreadySet(); }
 
 TVM_FFI_C_EXPORT int TVMFFIEnvSetStream(int32_t type, int32_t id, TVMFFIStreamHandle stream,
                                         TVMFFIStreamHandle* previous) {
@@ -101,8 +110,10 @@ TVM_FFI_C_EXPORT int TVMFFIEnvRegisterCAPI(const char* name, void* address) {
   std::atomic<void*>* slot = wanted == "PyErr_CheckSignals"   ? &check_signals
                              : wanted == "PyGILState_Ensure"  ? &take_gil
                              : wanted == "PyGILState_Release" ? &release_gil
+                             : wanted == "PyGILState_Check"   ? &holds_gil
                                                               : nullptr;
-  if (slot == nullptr) impl::Throw("ValueError", {"Unknown env API ", wanted});
+  if (slot == nullptr)
+    impl::Throw("ValueError", {"Unknown env API ", wanted, ": the runtime has no use for it"});
   *slot = address;
   TVM_FFI_SAFE_CALL_END();
 }

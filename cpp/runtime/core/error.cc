@@ -1,7 +1,7 @@
 // Error objects and the thread's raised-error slot.
 #include <tvm/ffi/error.h>
 
-#include "core/export.h"
+#include "platform/export.h"
 
 namespace tvm::ffi::runtime {
 namespace {
@@ -46,6 +46,20 @@ struct RaisedSlot {
 
 thread_local RaisedSlot raised;
 
+// An error that needs no memory. It is never freed, and takes no backtrace.
+TVMFFIObject* OutOfMemory() {
+  static struct {
+    TVMFFIObject header{impl::kSoleOwner, kTVMFFIError, 0, nullptr};
+    TVMFFIErrorCell cell{impl::Span("MemoryError"),
+                         impl::Span("Out of memory"),
+                         impl::Span(""),
+                         [](TVMFFIObjectHandle, const TVMFFIByteArray*, int32_t) {},
+                         nullptr,
+                         nullptr};
+  } error;
+  return &error.header;
+}
+
 }  // namespace
 
 TVM_FFI_C_EXPORT int TVMFFIErrorCreateWithCauseAndExtraContext(
@@ -79,7 +93,7 @@ TVM_FFI_C_EXPORT void TVMFFIErrorSetRaisedFromCStrParts(const char* kind, const 
     for (int32_t i = 0; i < count; ++i) message += parts[i] != nullptr ? parts[i] : "";
     impl::Raise(impl::MakeError(kind != nullptr ? kind : "RuntimeError", {message}));
   } catch (const std::bad_alloc&) {
-    TVMFFIErrorSetRaised(nullptr);  // the caller's status still reports the failure
+    TVMFFIErrorSetRaised(OutOfMemory());
   }
 }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "core/export.h"
 #include "core/load_scope.h"
-#include "core/locks.h"
+#include "platform/export.h"
+#include "platform/locks.h"
 
 namespace tvm::ffi::runtime {
 namespace {
@@ -28,7 +28,7 @@ void SetGlobal(const TVMFFIMethodInfo& record, bool replace) {
   auto entry = std::make_unique<Entry>(Entry{function, std::string(name)});
   std::optional<GlobalFunction> replaced;
 
-  auto lock = Lock(Guarded::kFunctions);
+  auto lock = Acquire(Mutex::kFunctions);
   auto [place, added] = Immortal<FunctionTable>().try_emplace(entry->name);
   if (added) {
     place->second = std::move(entry);
@@ -45,7 +45,7 @@ void SetGlobal(const TVMFFIMethodInfo& record, bool replace) {
 // Puts `function` under `name`, if `allowed` accepts the origin of what is there.
 template <typename Allowed>
 void ReplaceIf(std::string_view name, GlobalFunction function, Allowed allowed) {
-  auto lock = Lock(Guarded::kFunctions);
+  auto lock = Acquire(Mutex::kFunctions);
   auto found = Immortal<FunctionTable>().find(name);
   if (found != Immortal<FunctionTable>().end() && allowed(found->second->origin.get())) {
     std::swap<GlobalFunction>(*found->second, function);
@@ -75,7 +75,7 @@ struct CFunction : FunctionObj {
 }  // namespace
 
 GlobalFunction RequireGlobal(std::string_view name) {
-  auto lock = Lock(Guarded::kFunctions);
+  auto lock = Acquire(Mutex::kFunctions);
   auto found = Immortal<FunctionTable>().find(name);
   if (found != Immortal<FunctionTable>().end()) return *found->second;
   lock.unlock();
@@ -83,7 +83,7 @@ GlobalFunction RequireGlobal(std::string_view name) {
 }
 
 bool RemoveGlobal(std::string_view name) {
-  auto lock = Lock(Guarded::kFunctions);
+  auto lock = Acquire(Mutex::kFunctions);
   auto removed = Immortal<FunctionTable>().extract(name);
   lock.unlock();
   return !removed.empty();
@@ -102,7 +102,7 @@ void Reinstate(const Registration& registration) {
 
 std::vector<String> GlobalNames() {
   std::vector<String> names;
-  auto lock = Lock(Guarded::kFunctions);
+  auto lock = Acquire(Mutex::kFunctions);
   for (const auto& entry : Immortal<FunctionTable>()) names.emplace_back(entry.first);
   lock.unlock();
   std::sort(names.begin(), names.end());
@@ -124,7 +124,7 @@ TVM_FFI_C_EXPORT int TVMFFIFunctionCall(TVMFFIObjectHandle function, TVMFFIAny* 
 }
 
 TVM_FFI_C_EXPORT int TVMFFIFunctionGetGlobal(const TVMFFIByteArray* name, TVMFFIObjectHandle* out) {
-  auto lock = Lock(Guarded::kFunctions);
+  auto lock = Acquire(Mutex::kFunctions);
   auto found = Immortal<FunctionTable>().find(impl::View(*name));
   *out = found == Immortal<FunctionTable>().end() ? nullptr
                                                   : impl::Detach(Function(found->second->function));

@@ -4,95 +4,75 @@
 
 #include <atomic>
 
+#include "platform/hook_convention.h"
+
 namespace tvm::ffi::runtime {
 namespace {
 
-// The two result registers. An old hook sets the first alone; a new one returns a value in both.
-struct Registers {
-  uint64_t first, second;
-};
-
-// The third argument travels in the second result register, where an old hook may leave it be.
-using NativeHook = Registers (*)(const TVMFFIAny*, const TVMFFIAny*, uint64_t marker);
-constexpr uint64_t kMarker = 0x5bd1'e995'9e37'79b9;
-
 enum class Generation { kUnknown, kOld, kNew };
 
-struct KeyHook : FunctionObj {
-  KeyHook(int32_t type, void* native, bool is_hash)
-      : owner(type), call(reinterpret_cast<NativeHook>(native)) {
+class KeyHook : public FunctionObj {
+ public:
+  KeyHook(int32_t owner, void* native, bool is_hash) : owner_(owner), native_(native) {
     safe_call = is_hash ? &Hash : &Equal;
     cpp_call = nullptr;
   }
 
-  Registers Run(const TVMFFIAny* args, int32_t count, int32_t wanted) const {
-    if (count != wanted || args[0].type_index != owner || args[count - 1].type_index != owner) {
-      impl::Throw("TypeError", {"This key hook takes ", impl::Decimal(wanted), " of type `",
-                                impl::TypeKey(owner), "`"});
-    }
-    return call(args, args + count - 1, kMarker);
-  }
-
-  // An old equality hook gives 0 or 1 in the lowest byte, where a new one has its type index.
-  static Generation OfEquality(Registers result) {
-    return (result.first & 0xff) > 1 ? Generation::kNew : Generation::kOld;
-  }
-
-  static Any AsValue(Registers result) {
-    return Any::Adopt(impl::MakeValue(static_cast<int32_t>(result.first), result.second));
-  }
-
-  static void Return(Registers registers, TVMFFIAny* result) {
-    Any value = AsValue(registers);
-    if (auto error = value.as<Error>()) throw *error;
-    *result = value.Detach();
+ private:
+  static int Hash(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* result) {
+    TVM_FFI_SAFE_CALL_BEGIN();
+    KeyHook& hook = *impl::FromHeader<KeyHook>(self);
+    const Any* keys = hook.Keys(args, count, 1);
+    *result = hook.Call<int64_t>(keys[0]).Detach();
+    TVM_FFI_SAFE_CALL_END();
   }
 
   static int Equal(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* result) {
     TVM_FFI_SAFE_CALL_BEGIN();
-    Registers registers = impl::FromHeader<KeyHook>(self)->Run(args, count, 2);
-    if (OfEquality(registers) == Generation::kNew) {
-      Return(registers, result);
-    } else {
-      *result = impl::MakeValue(kTVMFFIBool, registers.first & 1);
-    }
+    KeyHook& hook = *impl::FromHeader<KeyHook>(self);
+    const Any* keys = hook.Keys(args, count, 2);
+    *result = hook.Call<bool>(keys[0], keys[1]).Detach();
     TVM_FFI_SAFE_CALL_END();
   }
 
-  // A hash can be any number, so its generation is taken from the type's equality hook.
-  Generation Learn(const TVMFFIAny& sample) const {
-    TVMFFIAny equal = impl::ColumnEntry(impl::FindColumn("__any_equal__"), owner);
+  const Any* Keys(const TVMFFIAny* args, int32_t count, int32_t wanted) {
+    if (count != wanted || args[0].type_index != owner_ || args[count - 1].type_index != owner_) {
+      impl::Throw("TypeError", {"This key hook takes ", impl::Decimal(wanted), " of type `",
+                                impl::TypeKey(owner_), "`"});
+    }
+    auto* keys = reinterpret_cast<const Any*>(args);
+    // Not at registration: the type registers more afterwards, and has no object yet.
+    if (generation_ == Generation::kUnknown) {
+      generation_ = ReturnsValues(keys[0]) ? Generation::kNew : Generation::kOld;
+    }
+    return keys;
+  }
+
+  // The equality hook decides, since a source with old hooks can be built with new headers. Without
+  // one, only an attribute that came with 0.1.16 tells. Old is the safe guess: it trusts no result.
+  bool ReturnsValues(const Any& sample) const {
+    TVMFFIAny equal = impl::ColumnEntry(impl::FindColumn("__any_equal__"), owner_);
     if (equal.type_index == kTVMFFIFunction &&
         impl::FromHeader<FunctionObj>(equal.v_obj)->safe_call == &Equal) {
-      Registers probe = impl::FromHeader<KeyHook>(equal.v_obj)->call(&sample, &sample, kMarker);
-      if (OfEquality(probe) == Generation::kNew) AsValue(probe);  // releases an error
-      return OfEquality(probe);
+      return EqualityHookReturnsValue(impl::FromHeader<KeyHook>(equal.v_obj)->native_, sample);
     }
-    // Only headers from 0.1.16 on register this attribute.
-    TVMFFIAny recent = impl::ColumnEntry(impl::FindColumn("__ffi_type_mutable__"), owner);
-    return recent.type_index != kTVMFFINone ? Generation::kNew : Generation::kUnknown;
+    return impl::ColumnEntry(impl::FindColumn("__ffi_type_mutable__"), owner_).type_index !=
+           kTVMFFINone;
   }
 
-  static int Hash(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* result) {
-    TVM_FFI_SAFE_CALL_BEGIN();
-    KeyHook& hook = *impl::FromHeader<KeyHook>(self);
-    Registers registers = hook.Run(args, count, 1);
-    // Any other result can only be an old hook's hash.
-    bool is_value = (registers.first == kTVMFFIInt || registers.first == kTVMFFIError) &&
-                    registers.second != kMarker;
-    if (is_value && hook.generation == Generation::kUnknown) hook.generation = hook.Learn(*args);
-    if (is_value && (hook.generation == Generation::kNew ||
-                     (hook.generation == Generation::kUnknown && registers.first == kTVMFFIInt))) {
-      Return(registers, result);
-    } else {
-      *result = impl::MakeValue(kTVMFFIInt, registers.first);
+  template <typename OldResult, typename... Key>
+  Any Call(const Key&... keys) const {
+    if (generation_ == Generation::kOld) {
+      return reinterpret_cast<OldResult (*)(const Key&...)>(native_)(keys...);
     }
-    TVM_FFI_SAFE_CALL_END();
+    Any value = Any::Adopt(reinterpret_cast<TVMFFIAny (*)(const Key&...)>(native_)(keys...));
+    if (auto error = value.as<Error>()) throw *error;
+    return value;
   }
 
-  int32_t owner;
-  NativeHook call;
-  std::atomic<Generation> generation = Generation::kUnknown;
+  int32_t owner_;
+  void* native_;
+  std::atomic<Generation> generation_ = Generation::kUnknown;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include <mutex>
 
-#include "core/export.h"
+#include "platform/export.h"
 
 namespace tvm::ffi::runtime {
 namespace {

@@ -1,7 +1,7 @@
 // Tensors to and from DLPack.
 #include <tvm/ffi/container/tensor.h>
 
-#include "core/export.h"
+#include "platform/export.h"
 
 namespace tvm::ffi::runtime {
 namespace {
@@ -31,11 +31,12 @@ void Validate(const DLTensor& tensor, int32_t alignment, bool contiguous) {
   for (int32_t axis = 0; valid && axis < tensor.ndim; ++axis) valid = tensor.shape[axis] >= 0;
   if (!valid) impl::Throw("ValueError", {"FromDLPack: The shape is missing or negative."});
   if (alignment > 0 && !IsAligned(tensor, alignment)) {
-    impl::Throw("RuntimeError",
-                {"FromDLPack: Data is not aligned to ", impl::Decimal(alignment), " bytes."});
+    impl::Throw("RuntimeError", {"FromDLPack: Data is not aligned to ", impl::Decimal(alignment),
+                                 " bytes, which the caller requires"});
   }
   if (contiguous && !IsContiguous(tensor))
-    impl::Throw("RuntimeError", {"FromDLPack: Tensor is not contiguous."});
+    impl::Throw("RuntimeError",
+                {"FromDLPack: Tensor is not contiguous, which the caller requires"});
 }
 
 TVMFFIObject* Borrow(const DLTensor& description, void* owner, void (*release)(void*),

@@ -1,10 +1,10 @@
 // Registers the metadata, fields and methods of a type.
 #include <cstdio>
 
-#include "core/export.h"
 #include "core/load_scope.h"
-#include "core/locks.h"
 #include "core/type_table.h"
+#include "platform/export.h"
+#include "platform/locks.h"
 
 namespace tvm::ffi::runtime {
 namespace {
@@ -31,7 +31,7 @@ void RegisterField(TypeEntry& type, TVMFFIFieldInfo field) {
   if (field.flags & kTVMFFIFieldFlagBitMaskHasDefault) {
     fallback = impl::Read<Any>(field.default_value_or_factory);
   }
-  auto lock = Lock(Guarded::kTypes);
+  auto lock = Acquire(Mutex::kTypes);
   if (HasField(type, name)) {
     lock.unlock();
     return Refuse({"Duplicate field name `", name, "` in type `", key, "`"});
@@ -49,7 +49,7 @@ void RegisterField(TypeEntry& type, TVMFFIFieldInfo field) {
 }
 
 void RegisterMetadata(TypeEntry& type, const TVMFFITypeMetadata& metadata) {
-  auto lock = Lock(Guarded::kTypes);
+  auto lock = Acquire(Mutex::kTypes);
   if (type.metadata != nullptr) {
     lock.unlock();
     if (LoadScope* load = LoadScope::Current()) load->taken_types.insert(type.type_index);
@@ -74,7 +74,7 @@ TVM_FFI_C_EXPORT int TVMFFITypeRegisterMethod(int32_t owner, const TVMFFIMethodI
   TypeEntry& type = RequireType(owner);
   TVMFFIMethodInfo kept = *method;
   kept.method = impl::Read<Any>(method->method).Detach();
-  auto lock = Lock(Guarded::kTypes);
+  auto lock = Acquire(Mutex::kTypes);
   Append(type, kept, type.method_storage, type.methods, type.num_methods);
   TVM_FFI_SAFE_CALL_END();
 }

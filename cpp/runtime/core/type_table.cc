@@ -4,9 +4,9 @@
 #include <cstdlib>
 #include <unordered_map>
 
-#include "core/export.h"
 #include "core/load_scope.h"
-#include "core/locks.h"
+#include "platform/export.h"
+#include "platform/locks.h"
 
 namespace tvm::ffi::runtime {
 namespace {
@@ -139,10 +139,24 @@ TypeEntry& RequireType(int32_t index) {
   impl::Throw("ValueError", {"No type has the index ", impl::Decimal(index)});
 }
 
+const TVMFFITypeInfo* RequireObjectType(int32_t index) {
+  const TVMFFITypeInfo* type = &RequireType(index);
+  if (!impl::Derives(index, kTVMFFIObject)) {
+    impl::Throw("TypeError", {"`", impl::View(type->type_key), "` is not an object type"});
+  }
+  return type;
+}
+
+int32_t FindTypeIndex(std::string_view key) {
+  auto lock = Acquire(Mutex::kTypes);
+  const TypeEntry* known = Immortal<TypeTable>().Find(key);
+  return known != nullptr ? known->type_index : kLookUpOnly;
+}
+
 int32_t AddChildType(std::string_view key, int32_t parent_index) {
   const TypeEntry& parent = RequireType(parent_index);
   TypeTable& table = Immortal<TypeTable>();
-  auto lock = Lock(Guarded::kTypes);
+  auto lock = Acquire(Mutex::kTypes);
   if (const TypeEntry* known = table.Find(key)) return known->type_index;
   const char* problem = nullptr;
   if (parent.may_overflow || parent.next_reserved < parent.reserved_end) {
@@ -153,7 +167,7 @@ int32_t AddChildType(std::string_view key, int32_t parent_index) {
 }
 
 std::vector<const TVMFFITypeInfo*> AllTypes() {
-  auto lock = Lock(Guarded::kTypes);
+  auto lock = Acquire(Mutex::kTypes);
   std::vector<const TVMFFITypeInfo*> types;
   for (int32_t index = 0; index < Immortal<TypeTable>().size(); ++index) {
     if (const TypeEntry* type = FindType(index)) types.push_back(type);
@@ -165,7 +179,7 @@ TVM_FFI_C_EXPORT int32_t TVMFFITypeGetOrAllocIndex(const TVMFFIByteArray* key, i
                                                    int32_t, int32_t child_slots,
                                                    int32_t may_overflow, int32_t parent) {
   TypeTable& table = Immortal<TypeTable>();
-  auto lock = Lock(Guarded::kTypes);
+  auto lock = Acquire(Mutex::kTypes);
   if (const TypeEntry* known = table.Find(impl::View(*key))) return known->type_index;
   if (parent == kLookUpOnly) return kLookUpOnly;
   const char* problem = nullptr;
@@ -186,7 +200,7 @@ TVM_FFI_C_EXPORT int32_t TVMFFITypeGetOrAllocIndex(const TVMFFIByteArray* key, i
 
 TVM_FFI_C_EXPORT int TVMFFITypeKeyToIndex(const TVMFFIByteArray* key, int32_t* out) {
   TVM_FFI_SAFE_CALL_BEGIN();
-  *out = TVMFFITypeGetOrAllocIndex(key, -1, 0, 0, 0, kLookUpOnly);
+  *out = FindTypeIndex(impl::View(*key));
   if (*out == kLookUpOnly)
     impl::Throw("InternalError", {"Cannot find type `", impl::View(*key), "`"});
   TVM_FFI_SAFE_CALL_END();

@@ -35,6 +35,12 @@ TypeEntry* FindType(int32_t index);
 // Throws a ValueError for an unknown index.
 TypeEntry& RequireType(int32_t index);
 
+// Also throws a TypeError for a type whose values are not objects.
+const TVMFFITypeInfo* RequireObjectType(int32_t index);
+
+// Negative for an unknown key.
+int32_t FindTypeIndex(std::string_view key);
+
 // Registers a type, or returns the index that `key` has already. Throws if `parent` has no room.
 int32_t AddChildType(std::string_view key, int32_t parent);
 

@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "core/export.h"
+#include "platform/export.h"
 
 namespace tvm::ffi::runtime {
 namespace {

@@ -1,6 +1,6 @@
 #include "module/blob.h"
 
-#include "module/elf.h"
+#include "platform/elf.h"
 
 namespace tvm::ffi::runtime {
 namespace {
@@ -45,10 +45,9 @@ Module ReadRecord(Reader& reader, const Module& library) {
   std::string loader_name = impl::Join({"ffi.Module.load_from_bytes.", kind});
   std::optional<Function> loader = Function::GetGlobal(loader_name);
   if (!loader) {
-    impl::Throw("RuntimeError", {"Library binary was created using {", kind,
-                                 "} but a loader of that name "
-                                 "is not registered. Load the runtime that defines ",
-                                 loader_name, " first"});
+    impl::Throw("RuntimeError",
+                {"Library binary was created using {", kind, "}, which needs the global function ",
+                 loader_name, ". Load the runtime that defines it first"});
   }
   return (*loader)(Bytes(content.data(), content.size())).cast<Module>();
 }

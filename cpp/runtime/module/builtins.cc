@@ -2,7 +2,7 @@
 #include "core/builtins.h"
 
 #include "module/imports.h"
-#include "module/shared_object.h"
+#include "module/loader.h"
 
 namespace tvm::ffi {
 
@@ -10,7 +10,8 @@ Module Module::LoadFromFile(const String& path) {
   std::string_view name = path.view().substr(path.view().rfind('/') + 1);
   size_t dot = name.rfind('.');
   if (dot == name.npos)
-    impl::Throw("RuntimeError", {"Failed to get file format from ", path.view()});
+    impl::Throw("RuntimeError",
+                {"Failed to get file format from ", path.view(), ": the name has no extension"});
   String format(name.substr(dot + 1));
   if (format == "dll" || format == "dylib" || format == "dso") format = "so";
   String loader_name = "ffi.Module.load_from_file." + format;

@@ -1,12 +1,12 @@
 // Pointer variables in a compiled library through which it reaches the services that it needs.
-#include <dlfcn.h>
 #include <tvm/ffi/extra/c_env_api.h>
 
 #include <map>
 
-#include "core/export.h"
-#include "core/locks.h"
-#include "module/shared_object.h"
+#include "module/loader.h"
+#include "platform/dynamic_library.h"
+#include "platform/export.h"
+#include "platform/locks.h"
 
 namespace tvm::ffi {
 namespace runtime {
@@ -15,7 +15,7 @@ namespace {
 struct ContextSymbols : std::map<std::string, void*> {};
 
 ContextSymbols Registered() {
-  auto lock = Lock(Guarded::kModules);
+  auto lock = Acquire(Mutex::kModules);
   return Immortal<ContextSymbols>();
 }
 
@@ -34,10 +34,9 @@ constexpr const char* kDefaults[] = {"TVMFFIFunctionCall",
 
 // The backend is opened locally, so that it never stands in for Apache TVM's own symbols.
 void* FindDefault(std::string_view name) {
-  std::string path = RuntimePath();
-  if (name.rfind("TVMBackend", 0) == 0)
-    path.replace(path.rfind('/') + 1, path.npos, "libtvm_ffi_backend.so");
-  return dlsym(OpenSharedObject(path, false), name.data());
+  bool in_backend = name.rfind("TVMBackend", 0) == 0;
+  std::string path = RuntimeLibraryPath(in_backend ? "tvm_ffi_backend" : "");
+  return FindSymbol(OpenSharedObject(path, false), name.data());
 }
 
 }  // namespace
@@ -59,7 +58,7 @@ void FillContextSymbols(const Library& library) {
 
 TVM_FFI_C_EXPORT int TVMFFIEnvModRegisterContextSymbol(const char* name, void* address) {
   TVM_FFI_SAFE_CALL_BEGIN();
-  auto lock = Lock(Guarded::kModules);
+  auto lock = Acquire(Mutex::kModules);
   Immortal<ContextSymbols>()[name] = address;
   TVM_FFI_SAFE_CALL_END();
 }

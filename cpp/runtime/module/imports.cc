@@ -4,14 +4,14 @@
 
 #include <unordered_set>
 
-#include "core/export.h"
-#include "core/locks.h"
+#include "platform/export.h"
+#include "platform/locks.h"
 
 namespace tvm::ffi {
 namespace {
 
-using runtime::Guarded;
-using runtime::Lock;
+using runtime::Acquire;
+using runtime::Mutex;
 
 // Every module that `root` imports, directly or not: depth first, each once. Needs the lock.
 std::vector<Module> AllImports(const ModuleObj* root) {
@@ -32,7 +32,7 @@ std::vector<Module> AllImports(const ModuleObj* root) {
 // The first answer that is not empty.
 template <typename Answer>
 Answer AskImports(ModuleObj* root, Answer (ModuleObj::*ask)(const String&), const String& name) {
-  auto lock = Lock(Guarded::kModules);
+  auto lock = Acquire(Mutex::kModules);
   std::vector<Module> imports = AllImports(root);
   lock.unlock();
   for (const Module& module : imports) {
@@ -51,7 +51,7 @@ Answer Ask(ModuleObj* root, Answer (ModuleObj::*ask)(const String&), const Strin
 // Lends the function that `cache` holds under `name`, after storing `function` if it holds none.
 TVMFFIObject* Cached(Map<String, Function>& cache, const String& name,
                      const Optional<Function>& function) {
-  auto lock = Lock(Guarded::kModules);
+  auto lock = Acquire(Mutex::kModules);
   if (function && cache.count(name) == 0) cache.Set(name, *function);
   auto found = cache.find(name);
   return found == cache.end() ? nullptr : impl::Header(found->second);
@@ -60,19 +60,21 @@ TVMFFIObject* Cached(Map<String, Function>& cache, const String& name,
 }  // namespace
 
 void ModuleObj::ImportModule(const Module& imported) {
-  auto lock = Lock(Guarded::kModules);
+  auto lock = Acquire(Mutex::kModules);
   std::vector<Module> reachable = AllImports(imported.get());
   reachable.push_back(imported);
   bool cyclic = std::any_of(reachable.begin(), reachable.end(),
                             [&](const Module& module) { return module.get() == this; });
   if (!cyclic) imports_.push_back(imported);
   lock.unlock();
-  if (cyclic) impl::Throw("RuntimeError", {"Cyclic dependency detected during import"});
+  if (cyclic)
+    impl::Throw("RuntimeError",
+                {"Cyclic dependency detected during import: the module would import itself"});
 }
 
 void ModuleObj::ClearImports() {
   Array<Any> dropped;
-  auto lock = Lock(Guarded::kModules);
+  auto lock = Acquire(Mutex::kModules);
   std::swap(imports_, dropped);
 }
 
@@ -104,8 +106,8 @@ TVM_FFI_C_EXPORT int TVMFFIEnvModLookupFromImports(TVMFFIObjectHandle context, c
   auto function = AskImports<Optional<Function>>(module, &ModuleObj::GetFunction, key);
   if (!function) function = Function::GetGlobal(key);
   if (!function) {
-    impl::Throw("RuntimeError",
-                {"Cannot find function ", name, " in the imported modules or global registry."});
+    impl::Throw("RuntimeError", {"Cannot find function ", name,
+                                 ": no imported module has it, and it is no global function"});
   }
   *borrowed = Cached(cache, key, function);
   TVM_FFI_SAFE_CALL_END();

@@ -4,9 +4,10 @@
 #include <set>
 #include <unordered_set>
 
-#include "core/locks.h"
+#include "core/metadata.h"
 #include "module/blob.h"
 #include "module/imports.h"
+#include "platform/locks.h"
 
 namespace tvm::ffi::runtime {
 namespace {
@@ -41,14 +42,14 @@ class LibraryModule final : public ModuleObj {
       : library_(std::move(library)),
         context_(static_cast<void**>(library_->Find("", symbol::tvm_ffi_library_ctx))) {
     if (context_ == nullptr) return;
-    auto lock = Lock(Guarded::kModules);
+    auto lock = Acquire(Mutex::kModules);
     *context_ = Immortal<Contexts>().emplace(context_, this)->second;
   }
 
   // The library outlives this module, and its variables still hold the functions lent to it.
   ~LibraryModule() {
     if (context_ == nullptr) return;
-    auto lock = Lock(Guarded::kModules);
+    auto lock = Acquire(Mutex::kModules);
     const Map<String, Function>& lent = InternalUnsafe::LookupCache(this);
     if (!lent.empty()) Immortal<std::vector<ObjectRef>>().push_back(lent);
     Contexts& contexts = Immortal<Contexts>();
@@ -81,9 +82,8 @@ class LibraryModule final : public ModuleObj {
   Optional<String> GetFunctionDoc(const String& name) final {
     if (Optional<String> doc = ReadText(symbol::tvm_ffi_doc_prefix, name)) return doc;
     Optional<String> metadata = GetFunctionMetadata(name);
-    if (!metadata || metadata.value().find("\"doc\":") == String::npos) return std::nullopt;
-    Any entries = Function::GetGlobalRequired("ffi.json.Parse")(*metadata);
-    return entries.cast<Map<Any, Any>>().Get("doc").value_or(Any()).as<String>();
+    if (!metadata) return std::nullopt;
+    return MetadataEntry(metadata.value(), "doc").as<String>();
   }
 
   const Library& library() const { return *library_; }
@@ -127,13 +127,13 @@ Array<String> ListLibraryFunctions(const Module& module) {
 }
 
 void Pin(const Module& module) {
-  auto lock = Lock(Guarded::kModules);
+  auto lock = Acquire(Mutex::kModules);
   Immortal<PinnedModules>().insert(module);
 }
 
 // The caller's reference keeps the module from dying under the lock.
 void Unpin(const Module& module) {
-  auto lock = Lock(Guarded::kModules);
+  auto lock = Acquire(Mutex::kModules);
   PinnedModules& pinned = Immortal<PinnedModules>();
   if (auto found = pinned.find(module); found != pinned.end()) pinned.erase(found);
 }

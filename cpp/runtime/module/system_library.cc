@@ -3,9 +3,9 @@
 
 #include <map>
 
-#include "core/export.h"
-#include "core/locks.h"
 #include "module/library.h"
+#include "platform/export.h"
+#include "platform/locks.h"
 
 namespace tvm::ffi::runtime {
 namespace {
@@ -17,7 +17,7 @@ class PrefixedSymbols final : public Library {
   explicit PrefixedSymbols(std::string prefix) : prefix_(std::move(prefix)) {}
 
   void* Find(std::string_view kind, std::string_view name) const final {
-    auto lock = Lock(Guarded::kModules);
+    auto lock = Acquire(Mutex::kModules);
     const SystemSymbols& symbols = Immortal<SystemSymbols>();
     auto found = symbols.find(impl::Join({kind, prefix_, name}));
     if (found == symbols.end()) found = symbols.find(impl::Join({kind, name}));
@@ -27,7 +27,7 @@ class PrefixedSymbols final : public Library {
   std::vector<std::string> SymbolNames() const final {
     std::string start = symbol::tvm_ffi_symbol_prefix + prefix_;
     std::vector<std::string> names;
-    auto lock = Lock(Guarded::kModules);
+    auto lock = Acquire(Mutex::kModules);
     for (const auto& [name, address] : Immortal<SystemSymbols>()) {
       if (name.rfind(start, 0) == 0)
         names.push_back(symbol::tvm_ffi_symbol_prefix + name.substr(start.size()));
@@ -43,7 +43,7 @@ class PrefixedSymbols final : public Library {
 
 Module SystemLibrary(const String& prefix) {
   auto& modules = Immortal<std::map<std::string, Module>>();
-  auto lock = Lock(Guarded::kModules);
+  auto lock = Acquire(Mutex::kModules);
   if (auto found = modules.find(prefix); found != modules.end()) return found->second;
   lock.unlock();
   Module made = MakeLibraryModule(std::make_unique<PrefixedSymbols>(prefix));
@@ -55,7 +55,7 @@ Module SystemLibrary(const String& prefix) {
 
 TVM_FFI_C_EXPORT int TVMFFIEnvModRegisterSystemLibSymbol(const char* name, void* address) {
   TVM_FFI_SAFE_CALL_BEGIN();
-  auto lock = Lock(Guarded::kModules);
+  auto lock = Acquire(Mutex::kModules);
   Immortal<SystemSymbols>()[name] = address;
   TVM_FFI_SAFE_CALL_END();
 }

@@ -2,25 +2,25 @@
 #include <tvm/ffi/extra/serialization.h>
 #include <tvm/ffi/reflection/registry.h>
 
-#include "graph_format.h"
-#include "structural/contents.h"
+#include "members/contents.h"
+#include "serialization/graph_format.h"
 
 namespace tvm::ffi {
 
 // The metadata of a graph in the form of values may be anything, so it never becomes text.
 json::Value ToJSONGraph(const Any& value, const Any& metadata) {
-  auto graph = json::Parse(impl::WriteGraph(value, {})).cast<json::Object>();
+  auto graph = json::Parse(runtime::WriteGraph(value, {})).cast<json::Object>();
   if (metadata != nullptr) graph.Set("metadata", metadata);
   return graph;
 }
 
 Any FromJSONGraph(const json::Value& value) {
-  if (!impl::IsMapping(value.raw())) return impl::ReadGraph("null");
+  if (!impl::IsMapping(value.raw())) return runtime::ReadGraph("null");
   json::Object graph;
   for (const char* key : {"root_index", "nodes"}) {
-    if (auto member = impl::FindMapped(value.raw().v_obj, key)) graph.Set(key, *member);
+    if (auto member = runtime::FindMapped(value.raw().v_obj, key)) graph.Set(key, *member);
   }
-  return impl::ReadGraph(json::Stringify(graph));
+  return runtime::ReadGraph(json::Stringify(graph));
 }
 
 TVM_FFI_STATIC_INIT_BLOCK() {
@@ -31,10 +31,10 @@ TVM_FFI_STATIC_INIT_BLOCK() {
       .def("ffi.FromJSONGraph", &FromJSONGraph,
            "Rebuild the value that an object graph of JSON values describes.", arg("graph"),
            keep_gil())
-      .def("ffi.ToJSONGraphString", &impl::WriteGraph,
+      .def("ffi.ToJSONGraphString", &runtime::WriteGraph,
            "Describe a value as an object graph in JSON text.", arg("value"),
            arg("metadata") = nullptr, keep_gil())
-      .def("ffi.FromJSONGraphString", &impl::ReadGraph,
+      .def("ffi.FromJSONGraphString", &runtime::ReadGraph,
            "Rebuild the value that an object graph in JSON text describes.", arg("text"),
            keep_gil());
 }

@@ -4,7 +4,7 @@
 
 #include <tvm/ffi/any.h>
 
-namespace tvm::ffi::impl {
+namespace tvm::ffi::runtime {
 
 // `metadata` is left out if it is None.
 String WriteGraph(const Any& root, const Any& metadata);
@@ -17,6 +17,6 @@ inline bool IsInPlace(const TVMFFIFieldInfo& field) {
   return (type >= kTVMFFINone && type <= kTVMFFIFloat) || type == kTVMFFIDataType;
 }
 
-}  // namespace tvm::ffi::impl
+}  // namespace tvm::ffi::runtime
 
 #endif  // TVM_FFI_RUNTIME_SERIALIZATION_GRAPH_FORMAT_H_

@@ -9,11 +9,17 @@
 #include <array>
 #include <unordered_map>
 
-#include "graph_format.h"
-#include "json_document.h"
-#include "structural/contents.h"
+#include "core/json_document.h"
+#include "core/signals.h"
+#include "core/type_table.h"
+#include "members/contents.h"
+#include "members/fields.h"
+#include "serialization/graph_format.h"
 
-namespace tvm::ffi::impl {
+namespace tvm::ffi::runtime {
+
+using namespace impl;
+
 namespace {
 
 [[noreturn]] TVM_FFI_OUTLINE void Refuse(Pieces problem) {
@@ -57,8 +63,7 @@ class Integers {
 
 Any ReadDevice(Integers pair) {
   if (pair.size() != 2) {
-    Refuse({"Device data must be an array of [device_type, device_id], got ", Decimal(pair.size()),
-            " element(s)"});
+    Refuse({"a device is a type and an index, but this has ", Decimal(pair.size()), " element(s)"});
   }
   uint64_t payload = 0;
   for (size_t i : {0, 1}) {
@@ -118,10 +123,8 @@ struct NodeType {
   enum Form { kScalar, kContainer, kEnum, kHook, kFields };
 
   explicit NodeType(std::string_view key) {
-    constexpr int32_t kOnlyLookUp = -2;
-    TVMFFIByteArray span = Span(key);
-    int32_t index = TVMFFITypeGetOrAllocIndex(&span, -1, 0, 0, 0, kOnlyLookUp);
-    if (index == kOnlyLookUp) Refuse({"Cannot find type `", key, "`. Is its library loaded?"});
+    int32_t index = FindTypeIndex(key);
+    if (index < 0) Refuse({"Cannot find type `", key, "`. Is its library loaded?"});
     info = TVMFFIGetTypeInfo(index);
     hook = reflection::TypeAttrColumn(type_attr::kDataFromJson)[index];
     form = FormOf(index);
@@ -155,6 +158,7 @@ class GraphReader {
   Any Read(int64_t root) {
     Schedule(root);
     while (!waiting_.empty()) {
+      signals_.Tick();
       size_t position = waiting_.back();
       try {
         Advance(position);
@@ -248,21 +252,17 @@ class GraphReader {
 
   Any BuildContainer(int32_t type_index, Integers members) const {
     if (IsSequenceType(type_index)) {
-      Any sequence = Any::Adopt(ObjectValue(NewSequence(type_index, members.size())));
-      for (size_t i = 0; i < members.size(); ++i) {
-        const TVMFFIAny& member = At(members[i]).value.raw();
-        Retain(member);
-        PushOwned(SeqCell(sequence.raw().v_obj), member);
-      }
+      Any sequence = NewContainer(type_index, members.size());
+      for (size_t i = 0; i < members.size(); ++i) AddElement(sequence, At(members[i]).value);
       return sequence;
     }
     if (members.size() % 2 != 0) {
-      Refuse({"Map/Dict data must contain an even number of [key, value] entries, got ",
+      Refuse({"keys and values make an even number of positions, but this mapping has ",
               Decimal(members.size())});
     }
-    Any mapping = Any::Adopt(ObjectValue(NewMapping(type_index, members.size() / 2)));
+    Any mapping = NewContainer(type_index, members.size() / 2);
     for (size_t i = 0; i < members.size(); i += 2) {
-      Store(TableOf(mapping.raw().v_obj), At(members[i]).value, At(members[i + 1]).value);
+      AddEntry(mapping, At(members[i]).value, At(members[i + 1]).value);
     }
     return mapping;
   }
@@ -304,6 +304,7 @@ class GraphReader {
 
   std::vector<Node> nodes_;
   std::vector<size_t> waiting_;
+  SignalClock signals_;
   std::unordered_map<std::string_view, NodeType> types_;
   // By the length of the key, which mostly spares hashing it.
   std::array<const NodeType*, 32> recent_types_{};
@@ -312,8 +313,7 @@ class GraphReader {
 const JsonToken& EnvelopeMember(const JsonToken& graph, const char* key, JsonToken::Kind kind) {
   const JsonToken* member = graph.Find(key);
   if (member == nullptr || member->kind != kind) {
-    Throw("ValueError", {"Invalid JSON Object Graph, expected `", key,
-                         kind == JsonToken::kInt ? "` integer field" : "` array field"});
+    Refuse({"`", key, kind == JsonToken::kInt ? "` must be an integer" : "` must be an array"});
   }
   return *member;
 }
@@ -324,10 +324,10 @@ Any ReadGraph(const String& text) {
   JsonDocument document(text);
   const JsonToken& graph = document.root();
   if (graph.kind != JsonToken::kObject) {
-    Throw("ValueError", {"Invalid JSON Object Graph, expected an object"});
+    Refuse({"the text is no JSON object"});
   }
   int64_t root = EnvelopeMember(graph, "root_index", JsonToken::kInt).integer;
   return GraphReader(EnvelopeMember(graph, "nodes", JsonToken::kArray)).Read(root);
 }
 
-}  // namespace tvm::ffi::impl
+}  // namespace tvm::ffi::runtime

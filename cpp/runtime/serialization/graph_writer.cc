@@ -6,12 +6,16 @@
 #include <tvm/ffi/extra/serialization.h>
 #include <tvm/ffi/reflection/creator.h>
 
-#include "graph_format.h"
-#include "json_writer.h"
-#include "structural/contents.h"
-#include "structural/field_reader.h"
+#include "core/signals.h"
+#include "members/contents.h"
+#include "members/fields.h"
+#include "serialization/graph_format.h"
+#include "serialization/json_writer.h"
 
-namespace tvm::ffi::impl {
+namespace tvm::ffi::runtime {
+
+using namespace impl;
+
 namespace {
 
 // The position of a node whose children are still being written.
@@ -117,6 +121,7 @@ class GraphWriter {
   void WriteNodes(const Any& root) {
     Enter(root, false);
     while (!open_.empty()) {
+      signals_.Tick();
       size_t at = open_.back().next_member;
       int64_t position = kPending;
       if (at == members_.size()) {
@@ -139,8 +144,7 @@ class GraphWriter {
   // That is most objects, and the table would be the largest cost.
   bool IsMetOnce(const TVMFFIAny& value, const TVMFFIFieldInfo* field) const {
     return value.type_index > kTVMFFIBytes && StrongCount(value.v_obj) == 2 &&
-           (field == nullptr || FieldReader(*field).CanBorrow()) &&
-           key_hooks_[value.type_index] == nullptr;
+           (field == nullptr || CanBorrow(*field)) && key_hooks_[value.type_index] == nullptr;
   }
 
   // The position of the value's node, unless its members have to be written first.
@@ -180,11 +184,10 @@ class GraphWriter {
                             "nor a __data_to_json__ hook"});
       }
       for (const TVMFFIFieldInfo& field : AllFields(*type)) {
-        FieldReader reader(field);
-        if (reader.CanBorrow()) {
-          members_.emplace_back(ViewOf(reader.Borrow(object)), &field);
+        if (CanBorrow(field)) {
+          members_.emplace_back(ViewOf(BorrowField(object, field)), &field);
         } else {
-          members_.emplace_back(reader.Get(object), &field);
+          members_.emplace_back(ReadField(object, field), &field);
         }
       }
     }
@@ -262,7 +265,8 @@ class GraphWriter {
 
   std::optional<Any> ObjectData(AnyView value) const {
     if (!HoldsObject(value.raw())) {
-      Throw("RuntimeError", {"Cannot serialize type `", TypeKey(value.type_index()), "`"});
+      Throw("RuntimeError", {"Cannot serialize type `", TypeKey(value.type_index()),
+                             "`: a graph has no node for it"});
     }
     if (const EnumObj* member = value.as<EnumObj>()) {
       return member->IsInstance<IntEnumObj>() ? Any(member->_int_index) : Any(member->_str_index);
@@ -290,6 +294,7 @@ class GraphWriter {
   std::vector<OpenNode> open_;
   std::vector<Member> members_;
   int64_t written_ = 0;
+  SignalClock signals_;
 };
 
 }  // namespace
@@ -298,4 +303,4 @@ String WriteGraph(const Any& root, const Any& metadata) {
   return GraphWriter().Write(root, metadata);
 }
 
-}  // namespace tvm::ffi::impl
+}  // namespace tvm::ffi::runtime

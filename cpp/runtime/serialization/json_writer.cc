@@ -1,14 +1,17 @@
-#include "json_writer.h"
+#include "serialization/json_writer.h"
 
 #include <tvm/ffi/impl/sequence.h>
-#include <tvm/ffi/impl/table_layout.h>
+#include <tvm/ffi/impl/table.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "json_document.h"
+#include "core/json_document.h"
 
-namespace tvm::ffi::impl {
+namespace tvm::ffi::runtime {
+
+using namespace impl;
+
 namespace {
 
 constexpr int kMaxIndent = 256;
@@ -88,12 +91,14 @@ void JsonWriter::Value(const TVMFFIAny& value, size_t depth) {
     case kTVMFFIDict:
       return Container(value.v_obj, depth);
     default:
-      Throw("ValueError", {"Unsupported type: `", TypeKey(value.type_index), "`"});
+      Throw("ValueError",
+            {"Unsupported type: `", TypeKey(value.type_index), "` has no form in JSON"});
   }
 }
 
 void JsonWriter::Container(TVMFFIObject* container, size_t depth) {
   Trail::Step step(trail_, container);
+  trail_.CheckSignals();
   if (depth == kMaxJsonDepth) {
     Throw("RecursionError",
           {"Cannot write JSON that is nested more than ", Decimal(kMaxJsonDepth), " levels deep"});
@@ -109,16 +114,19 @@ void JsonWriter::Container(TVMFFIObject* container, size_t depth) {
     }
   } else {
     const Table& table = TableOf(container);
+    TableWatch watch(table);  // A signal handler may change a Dict.
     for (uint64_t at = table.begin(); at != kNoPosition; at = table.next(at)) {
       const auto& [key, value] = table.at(at);
       if (!IsString(key)) {
-        Throw("ValueError", {"Expect key to be string, got `", TypeKey(key.type_index), "`"});
+        Throw("ValueError", {"Expect key to be string, as JSON has no others, but found a `",
+                             TypeKey(key.type_index), "`"});
       }
       if (at != table.begin()) Raw(",");
       NewLine(depth + 1);
       Quoted(Content(key));
       Raw(indent_ != 0 ? ": " : ":");
       Value(value, depth + 1);
+      watch.Check(at);
     }
   }
   NewLine(depth);
@@ -133,4 +141,4 @@ void JsonWriter::NewLine(size_t depth) {
   at_ = std::fill_n(at_, spaces, ' ');
 }
 
-}  // namespace tvm::ffi::impl
+}  // namespace tvm::ffi::runtime

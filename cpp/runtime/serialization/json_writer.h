@@ -8,7 +8,7 @@
 
 #include "structural/trail.h"
 
-namespace tvm::ffi::impl {
+namespace tvm::ffi::runtime {
 
 class JsonWriter {
  public:
@@ -52,6 +52,6 @@ class JsonWriter {
   Trail trail_{"while writing JSON"};
 };
 
-}  // namespace tvm::ffi::impl
+}  // namespace tvm::ffi::runtime
 
 #endif  // TVM_FFI_RUNTIME_SERIALIZATION_JSON_WRITER_H_

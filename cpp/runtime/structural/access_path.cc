@@ -1,7 +1,10 @@
 // Registers AccessStep and AccessPath, with their methods and how they print.
 #include <tvm/ffi/reflection/access_path.h>
 
-namespace tvm::ffi::impl {
+namespace tvm::ffi::runtime {
+
+using namespace impl;
+
 namespace {
 
 using reflection::AccessKind;
@@ -62,4 +65,4 @@ TVM_FFI_STATIC_INIT_BLOCK() {
 }
 
 }  // namespace
-}  // namespace tvm::ffi::impl
+}  // namespace tvm::ffi::runtime

@@ -2,9 +2,12 @@
 #include <tvm/ffi/extra/structural_mutate.h>
 #include <tvm/ffi/reflection/registry.h>
 
-#include "contents.h"
+#include "members/contents.h"
 
-namespace tvm::ffi::impl {
+namespace tvm::ffi::runtime {
+
+using namespace impl;
+
 namespace {
 
 // The value slots of a container that nobody else can change, in order.
@@ -127,4 +130,4 @@ TVM_FFI_STATIC_INIT_BLOCK() {
 }
 
 }  // namespace
-}  // namespace tvm::ffi::impl
+}  // namespace tvm::ffi::runtime

@@ -6,15 +6,18 @@
 #include <cmath>
 #include <unordered_set>
 
-#include "contents.h"
-#include "field_reader.h"
-#include "hook_callback.h"
-#include "object_table.h"
-#include "structure.h"
-#include "trail.h"
+#include "members/contents.h"
+#include "members/fields.h"
+#include "members/hooks.h"
+#include "structural/object_table.h"
+#include "structural/structure.h"
+#include "structural/trail.h"
 
 namespace tvm::ffi {
-namespace impl {
+namespace runtime {
+
+using namespace impl;
+
 namespace {
 
 using reflection::AccessKind;
@@ -91,6 +94,7 @@ class Comparer {
   TVM_FFI_NO_INLINE bool Descend(TVMFFIObject* a, TVMFFIObject* b) {
     if (proven_.Contains(a, b)) return true;
     Trail::Step step(trail_, a, b);
+    trail_.CheckSignals();
     size_t before = work_;
     if (!(this->*kCompare)(a, b)) return false;
     proven_.Offer(a, b, work_ - before, work_);
@@ -175,7 +179,7 @@ class Comparer {
       if (auto partner = left_partners_.Find(a)) return *partner == b;
       if (right_partners_.Find(b) != nullptr) return false;
     }
-    TVMFFIAny hook = ColumnEntry(hooks_, type.type_index);
+    TVMFFIAny hook = hooks_[type.type_index].raw();
     TVMFFIDefRegionKind inside = ContentRegion(region_, kind);
     bool equal = hook.type_index != kTVMFFINone ? EqualByHook(hook, a, b, inside)
                                                 : EqualFields(type, a, b, inside);
@@ -197,9 +201,8 @@ class Comparer {
     for (const TVMFFIFieldInfo& field : AllFields(type)) {
       if (!IsStructural(field)) continue;
       region_ = FieldRegion(inside, field);
-      FieldReader reader(field);
-      bool equal = reader.CanBorrow() ? Equal(reader.Borrow(a), reader.Borrow(b))
-                                      : EqualOwned(reader.Get(a), reader.Get(b));
+      bool equal = CanBorrow(field) ? Equal(BorrowField(a, field), BorrowField(b, field))
+                                    : EqualOwned(ReadField(a, field), ReadField(b, field));
       if (!equal) return DifferAtField(View(field.name));
     }
     return true;
@@ -249,12 +252,12 @@ class Comparer {
     return mismatch_ != nullptr && DifferAt(AccessKind::kAttr, String(name));
   }
 
-  static const TVMFFITypeAttrColumn* HookColumn() {
-    static const TVMFFITypeAttrColumn* const column = FindColumn("__s_equal__");
-    return column;
+  static Column Hooks() {
+    static const Column hooks("__s_equal__");
+    return hooks;
   }
 
-  const TVMFFITypeAttrColumn* hooks_ = HookColumn();
+  Column hooks_ = Hooks();
   TVMFFIDefRegionKind region_;
   bool skip_tensor_content_;
   Mismatch* mismatch_;
@@ -263,23 +266,23 @@ class Comparer {
   // Each table keeps the other's values alive.
   Partners left_partners_, right_partners_;
   ProvenPairs proven_;
-  HookCallback<Comparer> callback_;
+  HookCallback<Comparer, OutsideWalk::kRaises> callback_;
 };
 
 }  // namespace
-}  // namespace impl
+}  // namespace runtime
 
 bool StructuralEqual::Equal(const Any& lhs, const Any& rhs, bool map_free_vars,
                             bool skip_tensor_content) {
-  return impl::Comparer(map_free_vars, skip_tensor_content).Equal(lhs.raw(), rhs.raw());
+  return runtime::Comparer(map_free_vars, skip_tensor_content).Equal(lhs.raw(), rhs.raw());
 }
 
 Optional<reflection::AccessPathPair> StructuralEqual::GetFirstMismatch(const Any& lhs,
                                                                        const Any& rhs,
                                                                        bool map_free_vars,
                                                                        bool skip_tensor_content) {
-  impl::Mismatch steps;
-  if (impl::Comparer(map_free_vars, skip_tensor_content, &steps).Equal(lhs.raw(), rhs.raw())) {
+  runtime::Mismatch steps;
+  if (runtime::Comparer(map_free_vars, skip_tensor_content, &steps).Equal(lhs.raw(), rhs.raw())) {
     return std::nullopt;
   }
   reflection::AccessPath left = reflection::AccessPath::Root(), right = left;

@@ -5,10 +5,15 @@
 
 #include <map>
 
-#include "contents.h"
+#include "core/signals.h"
+#include "members/contents.h"
+#include "members/fields.h"
 
 namespace tvm::ffi {
-namespace impl {
+namespace runtime {
+
+using namespace impl;
+
 namespace {
 
 using reflection::AccessKind;
@@ -41,6 +46,7 @@ class PathFinder {
     // A place that is being searched, or was in vain, is skipped: that ends cycles and repeats.
     auto [place, is_new] = fruitless_.try_emplace({value.raw().v_obj, matched}, value);
     if (!is_new) return;
+    signals_.Tick();
 
     size_t found_before = found_.size();
     bool is_next = pattern_[matched].same_as(value);
@@ -69,7 +75,7 @@ class PathFinder {
       for (const auto& [key, child] : CopyEntries(object)) search(AccessKind::kMapItem, key, child);
     } else {
       for (const TVMFFIFieldInfo& field : AllFields(*TVMFFIGetTypeInfo(object->type_index))) {
-        Any child = reflection::FieldGetter(&field)(FromHeader(object));
+        Any child = ReadField(object, field);
         if (HoldsObject(child.raw())) search(AccessKind::kAttr, String(field.name), child);
       }
     }
@@ -87,14 +93,15 @@ class PathFinder {
   // The values keep the addresses in the keys from being used again.
   std::map<std::pair<TVMFFIObject*, size_t>, Any> fruitless_;
   Array<AccessPath> found_;
+  SignalClock signals_;
 };
 
 }  // namespace
-}  // namespace impl
+}  // namespace runtime
 
 Array<reflection::AccessPath> VisitErrorContext::FindAccessPaths(
     const ObjectRef& root, const VisitErrorContext& visit_context, bool allow_prefix_match) {
-  return impl::PathFinder(*visit_context.get(), allow_prefix_match).FindUnder(root);
+  return runtime::PathFinder(*visit_context.get(), allow_prefix_match).FindUnder(root);
 }
 
 TVM_FFI_STATIC_INIT_BLOCK() {

@@ -5,15 +5,18 @@
 #include <algorithm>
 #include <cmath>
 
-#include "contents.h"
-#include "field_reader.h"
-#include "hook_callback.h"
-#include "object_table.h"
-#include "structure.h"
-#include "trail.h"
+#include "members/contents.h"
+#include "members/fields.h"
+#include "members/hooks.h"
+#include "structural/object_table.h"
+#include "structural/structure.h"
+#include "structural/trail.h"
 
 namespace tvm::ffi {
-namespace impl {
+namespace runtime {
+
+using namespace impl;
+
 namespace {
 
 constexpr uint64_t kNanBits = 0x7FF8000000000000;
@@ -108,6 +111,7 @@ class Hasher {
 
   uint64_t HashContainer(TVMFFIObject* container) {
     Trail::Step step(trail_, container);
+    trail_.CheckSignals();
     if (IsMappingType(container->type_index)) return HashMapping(container);
     // A hook may resize a List, so the size is read again at each turn.
     const TVMFFISeqCell& elements = SeqCell(container);
@@ -155,8 +159,9 @@ class Hasher {
     TVMFFISEqHashKind kind = RequireKind(type);
 
     Trail::Step step(trail_, object);
+    trail_.CheckSignals();
     size_t left_out = left_out_;
-    TVMFFIAny hook = ColumnEntry(hooks_, type.type_index);
+    TVMFFIAny hook = hooks_[type.type_index].raw();
     TVMFFIDefRegionKind inside = ContentRegion(region_, kind);
     uint64_t hash = hook.type_index != kTVMFFINone ? HashByHook(hook, type, object, inside)
                                                    : HashFields(type, object, inside);
@@ -178,9 +183,8 @@ class Hasher {
     for (const TVMFFIFieldInfo& field : AllFields(type)) {
       if (!IsStructural(field)) continue;
       region_ = FieldRegion(inside, field);
-      FieldReader reader(field);
-      hash = Mix(hash,
-                 reader.CanBorrow() ? Hash(reader.Borrow(object)) : Hash(reader.Get(object).raw()));
+      hash = Mix(hash, CanBorrow(field) ? Hash(BorrowField(object, field))
+                                        : Hash(ReadField(object, field).raw()));
     }
     return hash;
   }
@@ -199,20 +203,12 @@ class Hasher {
     return Mix(LowBits(hash), Hash(child.raw()));
   }
 
-  // Arithmetic in Python does not wrap round, and a `uint64_t` may arrive as a big integer.
-  static uint64_t LowBits(AnyView number) {
-    if (number.type_index() != kTVMFFIBigInt) return number.cast<int64_t>();
-    uint64_t word;
-    std::memcpy(&word, BigIntWords(number.raw()).data(), sizeof word);
-    return word;
+  static Column Hooks() {
+    static const Column hooks("__s_hash__");
+    return hooks;
   }
 
-  static const TVMFFITypeAttrColumn* HookColumn() {
-    static const TVMFFITypeAttrColumn* const column = FindColumn("__s_hash__");
-    return column;
-  }
-
-  const TVMFFITypeAttrColumn* hooks_ = HookColumn();
+  Column hooks_ = Hooks();
   TVMFFIDefRegionKind region_;
   bool skip_tensor_content_;
   uint64_t dag_nodes_ = 0;
@@ -221,14 +217,14 @@ class Hasher {
   Trail trail_{"while hashing structurally"};
   ObjectTable<uint64_t> objects_;
   ObjectTable<ContainerHash> containers_;
-  HookCallback<Hasher> callback_;
+  HookCallback<Hasher, OutsideWalk::kRaises> callback_;
 };
 
 }  // namespace
-}  // namespace impl
+}  // namespace runtime
 
 uint64_t StructuralHash::Hash(const Any& value, bool map_free_vars, bool skip_tensor_content) {
-  return impl::Hasher(map_free_vars, skip_tensor_content).Hash(value.raw());
+  return runtime::Hasher(map_free_vars, skip_tensor_content).Hash(value.raw());
 }
 
 TVM_FFI_STATIC_INIT_BLOCK() {

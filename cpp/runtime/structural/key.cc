@@ -2,7 +2,10 @@
 #include <tvm/ffi/extra/structural_key.h>
 #include <tvm/ffi/reflection/registry.h>
 
-namespace tvm::ffi::impl {
+namespace tvm::ffi::runtime {
+
+using namespace impl;
+
 namespace {
 
 bool KeysEqual(const Any& lhs, const Any& rhs) {
@@ -28,4 +31,4 @@ TVM_FFI_STATIC_INIT_BLOCK() {
 }
 
 }  // namespace
-}  // namespace tvm::ffi::impl
+}  // namespace tvm::ffi::runtime

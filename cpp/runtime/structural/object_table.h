@@ -6,7 +6,7 @@
 
 #include <vector>
 
-namespace tvm::ffi::impl {
+namespace tvm::ffi::runtime {
 
 // Keeps its keys alive: hooks pass temporaries, whose addresses would otherwise be used again.
 // Open addressing, since an allocation for each entry would cost more than hashing the object.
@@ -17,7 +17,7 @@ class ObjectTable {
   ObjectTable(const ObjectTable&) = delete;
   ~ObjectTable() {
     for (const Slot& slot : slots_) {
-      if (slot.key != nullptr) Release(slot.key);
+      if (slot.key != nullptr) impl::Release(slot.key);
     }
   }
 
@@ -34,7 +34,7 @@ class ObjectTable {
     if (2 * size_ >= slots_.size()) Grow();
     Slot& slot = slots_[Position(key)];
     if (slot.key == nullptr) {
-      Retain(key);
+      impl::Retain(key);
       ++size_;
     }
     slot = {key, value};
@@ -66,6 +66,6 @@ class ObjectTable {
   int shift_ = 0;
 };
 
-}  // namespace tvm::ffi::impl
+}  // namespace tvm::ffi::runtime
 
 #endif  // TVM_FFI_RUNTIME_STRUCTURAL_OBJECT_TABLE_H_

@@ -4,7 +4,9 @@
 
 #include <tvm/ffi/impl/stack_guard.h>
 
-namespace tvm::ffi::impl {
+#include "core/signals.h"
+
+namespace tvm::ffi::runtime {
 
 // Stops a descent that is too deep or goes round in a circle, and lets the algorithm borrow what
 // it passes, with no atomic operation, for as long as no foreign code runs.
@@ -22,7 +24,7 @@ class Trail {
         depth_ = previous_->depth_ + 1;
         if ((depth_ & (depth_ - 1)) != 0) mark_ = mark;
       }
-      if (depth_ % kStepsPerCheck == 1) CheckStack(trail.during_);
+      if (depth_ % kStepsPerCheck == 1) impl::CheckStack(trail.during_);
       // GCC 12 and later do not see that the destructor takes the address back.
 #pragma GCC diagnostic push
 #if __GNUC__ >= 12 && !defined(__clang__)
@@ -43,8 +45,8 @@ class Trail {
     static constexpr uint32_t kStepsPerCheck = 16;
 
     TVM_FFI_NO_INLINE void Unpin() {
-      Release(first_);
-      Release(second_);
+      impl::Release(first_);
+      impl::Release(second_);
     }
 
     Trail& trail_;
@@ -61,27 +63,36 @@ class Trail {
 
   // Call this before foreign code, which may drop the references that the steps were borrowed from.
   void PrepareForCallback() {
-    CheckStack(during_);
+    impl::CheckStack(during_);
     for (Step* step = last_; step != nullptr && !step->pinned_; step = step->previous_) {
-      Retain(step->first_);
-      Retain(step->second_);
+      impl::Retain(step->first_);
+      impl::Retain(step->second_);
       step->pinned_ = true;
     }
   }
 
-  uint32_t depth() const { return last_ != nullptr ? last_->depth_ : 0; }
+  // Call this once for each step. It may run foreign code.
+  TVM_FFI_INLINE void CheckSignals() {
+    if (TVM_FFI_PREDICT_FALSE(signals_.IsDue())) RunSignalHandlers();
+  }
 
  private:
+  TVM_FFI_COLD_CODE TVM_FFI_NO_INLINE void RunSignalHandlers() {
+    PrepareForCallback();
+    if (SignalHandlerRaised()) ThrowHostError();
+  }
+
   // Python raises the same kind for lists that hold themselves.
   [[noreturn]] TVM_FFI_COLD_CODE TVM_FFI_NO_INLINE void ThrowCycle(TVMFFIObject* object) const {
-    Throw("RecursionError", {"Found a cycle ", during_, ": an object of type `",
-                             TypeKey(object->type_index), "` contains itself"});
+    impl::Throw("RecursionError", {"Found a cycle ", during_, ": an object of type `",
+                                   impl::TypeKey(object->type_index), "` contains itself"});
   }
 
   const char* during_;
   Step* last_ = nullptr;
+  SignalClock signals_;
 };
 
-}  // namespace tvm::ffi::impl
+}  // namespace tvm::ffi::runtime
 
 #endif  // TVM_FFI_RUNTIME_STRUCTURAL_TRAIL_H_

@@ -3,9 +3,13 @@
 #include <tvm/ffi/extra/structural_mutate.h>
 #include <tvm/ffi/reflection/registry.h>
 
-#include "structure.h"
+#include "core/signals.h"
+#include "structural/structure.h"
 
-namespace tvm::ffi::impl {
+namespace tvm::ffi::runtime {
+
+using namespace impl;
+
 namespace {
 
 using reflection::arg;
@@ -36,9 +40,21 @@ class CallbackTable : public Selective {
     for (const auto& entry : entries) Add({entry.get<0>(), entry.get<1>(), entry.get<2>()});
   }
 
-  TVM_FFI_INLINE bool Takes(AnyView value) const { return Find(value.type_index()) != nullptr; }
+  // The engine asks this of every value, and it cannot fail. So after an interruption it takes any
+  // value, and the call fails instead.
+  TVM_FFI_INLINE bool Takes(AnyView value) const {
+    if (TVM_FFI_PREDICT_FALSE(signals_.IsDue()) && (interrupted_ = SignalHandlerRaised()))
+      return true;
+    return Find(value.type_index()) != nullptr;
+  }
 
  protected:
+  const Entry& For(AnyView value) const {
+    if (std::exchange(interrupted_, false)) ThrowHostError();
+    return *Find(value.type_index());
+  }
+
+ private:
   TVM_FFI_INLINE const Entry* Find(int32_t index) const {
     for (const Entry& entry : entries_) {
       if (IsInstanceOf(index, entry.type_index)) return &entry;
@@ -46,7 +62,6 @@ class CallbackTable : public Selective {
     return nullptr;
   }
 
- private:
   // `base` comes from the caller and may be no type at all, so it is never looked up.
   TVM_FFI_INLINE static bool IsInstanceOf(int32_t index, int32_t base) {
     if (index == base || base == kTVMFFIAny) return true;
@@ -66,6 +81,8 @@ class CallbackTable : public Selective {
   }
 
   std::vector<Entry> entries_;
+  mutable SignalClock signals_;
+  mutable bool interrupted_ = false;
 };
 
 bool IsPreOrder(int64_t order) {
@@ -96,7 +113,7 @@ Any Answer(Any returned, AnyView value) {
 struct WalkCallback : CallbackTable {
   using CallbackTable::CallbackTable;
   Expected<WalkResult> operator()(AnyView value, TVMFFIDefRegionKind region) const {
-    return ResultOf<WalkResult>(Find(value.type_index())->Call(region, value),
+    return ResultOf<WalkResult>(For(value).Call(region, value),
                                 "None, a WalkResult or a VisitInterrupt");
   }
 };
@@ -105,7 +122,7 @@ struct VisitCallback : CallbackTable {
   using CallbackTable::CallbackTable;
   Expected<Optional<VisitInterrupt>> operator()(AnyView value,
                                                 StructuralVisitorObj* visitor) const {
-    return ResultOf<Optional<VisitInterrupt>>(Find(value.type_index())->function(value, visitor),
+    return ResultOf<Optional<VisitInterrupt>>(For(value).function(value, visitor),
                                               "None or a VisitInterrupt");
   }
 };
@@ -113,14 +130,14 @@ struct VisitCallback : CallbackTable {
 struct MapCallback : CallbackTable {
   using CallbackTable::CallbackTable;
   Any operator()(AnyView value, TVMFFIDefRegionKind region) const {
-    return Answer(Find(value.type_index())->Call(region, value), value);
+    return Answer(For(value).Call(region, value), value);
   }
 };
 
 struct MutateCallback : CallbackTable {
   using CallbackTable::CallbackTable;
   Any operator()(AnyView value, StructuralMutatorObj* mutator, InplaceMode mode) const {
-    return Answer(Find(value.type_index())->Call(static_cast<int>(mode), value, mutator), value);
+    return Answer(For(value).Call(static_cast<int>(mode), value, mutator), value);
   }
 };
 
@@ -249,4 +266,4 @@ TVM_FFI_STATIC_INIT_BLOCK() {
 }
 
 }  // namespace
-}  // namespace tvm::ffi::impl
+}  // namespace tvm::ffi::runtime

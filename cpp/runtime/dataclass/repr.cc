@@ -1,0 +1,242 @@
+// Prints any value.
+#include <tvm/ffi/big_int.h>
+#include <tvm/ffi/device.h>
+#include <tvm/ffi/dtype.h>
+#include <tvm/ffi/enum.h>
+#include <tvm/ffi/extra/dataclass.h>
+#include <tvm/ffi/reflection/registry.h>
+
+#include <algorithm>
+#include <charconv>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "core/builtins.h"
+#include "core/signals.h"
+#include "dataclass/markers.h"
+#include "members/children.h"
+#include "members/hooks.h"
+#include "members/scope_exit.h"
+
+namespace tvm::ffi::runtime {
+namespace {
+
+// A few objects that each hold the next one twice would otherwise fill all memory.
+constexpr size_t kLongestWithRepeats = size_t{1} << 28;
+
+void WriteFloat(std::string& out, double number) {
+  char digits[32];
+  out.append(digits,
+             std::to_chars(digits, std::end(digits), number, std::chars_format::general, 6).ptr);
+}
+
+void WriteBytes(std::string& out, std::string_view bytes) {
+  constexpr std::string_view kHex = "0123456789abcdef";
+  out += "b\"";
+  for (unsigned char byte : bytes) {
+    if (byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\') {
+      out += static_cast<char>(byte);
+    } else {
+      out += {'\\', 'x', kHex[byte >> 4], kHex[byte & 15]};
+    }
+  }
+  out += '"';
+}
+
+void WriteDevice(std::string& out, DLDevice device) {
+  auto named = [&](const impl::DeviceName& each) { return each.type == device.device_type; };
+  const auto* end = std::end(impl::kDeviceNames);
+  const auto* found = std::find_if(impl::kDeviceNames, end, named);
+  impl::Append(out, {found != end ? found->name : "unknown", ":", impl::Decimal(device.device_id)});
+}
+
+void WriteExtents(std::string& out, const int64_t* extents, size_t count) {
+  for (size_t i = 0; i < count; ++i) impl::Append(out, {i ? ", " : "", impl::Decimal(extents[i])});
+}
+
+void WriteTensor(std::string& out, const DLTensor& tensor) {
+  impl::Append(out, {DLDataTypeToString(tensor.dtype).view(), "["});
+  WriteExtents(out, tensor.shape, tensor.ndim);
+  out += "]@";
+  WriteDevice(out, tensor.device);
+}
+
+// Writes a value that has no children, or returns false.
+bool WriteLeaf(std::string& out, const Any& value) {
+  const TVMFFIAny& raw = value.raw();
+  switch (raw.type_index) {
+    case kTVMFFIBool:
+      out += raw.v_int64 ? "True" : "False";
+      return true;
+    case kTVMFFIInt:
+      out += impl::Decimal(raw.v_int64);
+      return true;
+    case kTVMFFIBigInt:
+      out += impl::big::ToDecimal(impl::BigIntAccess::Words(value.cast<BigInt>()));
+      return true;
+    case kTVMFFIFloat:
+      WriteFloat(out, raw.v_float64);
+      return true;
+    case kTVMFFIDataType:
+      out += DLDataTypeToString(raw.v_dtype).view();
+      return true;
+    case kTVMFFIDevice:
+      WriteDevice(out, raw.v_device);
+      return true;
+    case kTVMFFISmallStr:
+    case kTVMFFIStr:
+      out += impl::PythonLiteral(impl::Content(raw));
+      return true;
+    case kTVMFFISmallBytes:
+    case kTVMFFIBytes:
+      WriteBytes(out, impl::Content(raw));
+      return true;
+    case kTVMFFIShape:
+      out += "Shape(";
+      WriteExtents(out, CellOf<TVMFFIShapeCell>(raw).data, CellOf<TVMFFIShapeCell>(raw).size);
+      out += ')';
+      return true;
+    case kTVMFFITensor:
+      WriteTensor(out, CellOf<DLTensor>(raw));
+      return true;
+    case kTVMFFIObject:
+      out += raw.v_obj == KeywordMarker()                 ? "<KWARGS>"
+             : raw.v_obj == impl::Header(MissingObject()) ? "<MISSING>"
+                                                          : Object::_type_key;
+      return true;
+    default:
+      if (!impl::HoldsObject(raw)) out += impl::TypeKey(raw.type_index);
+      return !impl::HoldsObject(raw);
+  }
+}
+
+class Printer {
+ public:
+  String Print(Any value) {
+    Text text;
+    ScopeExit leave([&] {
+      for (const Level& level : text.levels) open_.erase(level.children.object());
+    });
+    Write(text, std::move(value), true);
+    while (!text.levels.empty()) {
+      signals_.Tick();
+      Children& children = text.levels.back().children;
+      if (children.Next(&value)) {
+        WriteSeparator(text.out, children);
+        bool shared = impl::HoldsObject(value.raw()) && IsShared(value);
+        Write(text, std::move(value), shared);
+      } else {
+        Close(text);
+      }
+    }
+    return text.out;
+  }
+
+ private:
+  struct Level {
+    Children children;
+    bool shared;
+    size_t start;
+    size_t cycles_before;
+  };
+
+  // Where in the text a shared object was written.
+  struct Written {
+    Any object;
+    size_t start;
+    size_t size;
+  };
+
+  struct Text {
+    std::string out;
+    std::vector<Level> levels;
+    std::unordered_map<TVMFFIObject*, Written> written;
+  };
+
+  // Writes all of a value, or its beginning and a new level for the rest.
+  void Write(Text& text, Any value, bool shared) {
+    static const Column hooks("__ffi_repr__");
+    if (WriteLeaf(text.out, value) || (shared && WriteAgain(text, value.raw().v_obj))) return;
+    int32_t type = value.type_index();
+    AnyView hook = hooks[type];
+    if (const EnumObj* member = hook == nullptr ? value.as<EnumObj>() : nullptr) {
+      return impl::Append(text.out, {impl::TypeKey(type), ".", member->_str_index.view()});
+    }
+    if (shared) open_.insert(value.raw().v_obj);
+    text.levels.push_back({Children(std::move(value), kTVMFFIFieldFlagBitMaskReprOff), shared,
+                           text.out.size(), cycles_});
+    if (hook != nullptr) {
+      const Any& object = text.levels.back().children.parent();
+      AnyView callback = callback_.Get(this, &Printer::Print);
+      text.out += hook.cast<Function>()(object, callback).cast<String>().view();
+      return Leave(text);
+    }
+    text.out += type == kTVMFFIArray  ? "("
+                : type == kTVMFFIList ? "["
+                : IsMappingType(type) ? "{"
+                                      : impl::TypeKey(type);
+  }
+
+  bool WriteAgain(Text& text, TVMFFIObject* object) {
+    if (open_.count(object)) {
+      ++cycles_;
+      text.out += "...";
+      return true;
+    }
+    auto found = text.written.find(object);
+    if (found == text.written.end()) return false;
+    if (text.out.size() + found->second.size > kLongestWithRepeats) {
+      impl::Throw("ValueError", {"The value is too large to print: its shared parts repeat to more "
+                                 "than 256 MiB of text"});
+    }
+    text.out.append(text.out, found->second.start, found->second.size);
+    return true;
+  }
+
+  static void WriteSeparator(std::string& out, const Children& children) {
+    bool first = children.count() == 1;
+    if (const TVMFFIFieldInfo* field = children.field()) {
+      impl::Append(out, {first ? "(" : ", ", impl::View(field->name), "="});
+    } else if (!first) {
+      out += IsMappingType(children.type()) && children.count() % 2 == 0 ? ": " : ", ";
+    }
+  }
+
+  void Close(Text& text) {
+    const Children& children = text.levels.back().children;
+    text.out += children.type() == kTVMFFIArray  ? (children.count() == 1 ? ",)" : ")")
+                : children.type() == kTVMFFIList ? "]"
+                : IsMappingType(children.type()) ? "}"
+                                                 : (children.count() ? ")" : "");
+    Leave(text);
+  }
+
+  void Leave(Text& text) {
+    const Level& level = text.levels.back();
+    TVMFFIObject* object = level.children.object();
+    if (level.shared) open_.erase(object);
+    // Where a cycle is cut depends on the way in, so such text is not used again.
+    if (level.shared && level.cycles_before == cycles_ && text.levels.size() > 1) {
+      text.written.emplace(
+          object, Written{level.children.parent(), level.start, text.out.size() - level.start});
+    }
+    text.levels.pop_back();
+  }
+
+  std::unordered_set<TVMFFIObject*> open_;
+  size_t cycles_ = 0;
+  SignalClock signals_;
+  HookCallback<Printer, OutsideWalk::kStartsAnother> callback_;
+};
+
+}  // namespace
+
+TVM_FFI_STATIC_INIT_BLOCK() {
+  reflection::GlobalDef().def("ffi.ReprPrint", ReprPrint,
+                              "Return the text that `repr` shows for a value.",
+                              reflection::arg("value"), reflection::keep_gil());
+}
+
+}  // namespace tvm::ffi::runtime
+
+tvm::ffi::String tvm::ffi::ReprPrint(const Any& value) { return runtime::Printer().Print(value); }

@@ -1,0 +1,96 @@
+#include "platform/dynamic_library.h"
+
+#include <dlfcn.h>
+#include <sys/stat.h>
+
+#include <filesystem>
+#include <map>
+
+#include "platform/elf.h"
+#include "platform/locks.h"
+
+namespace tvm::ffi::runtime {
+namespace {
+
+// A loaded file stays mapped, even once it is deleted, so no other file can get its identity.
+using FileId = std::pair<dev_t, ino_t>;
+using Revision = std::tuple<off_t, time_t, long>;  // size and modification time
+
+struct Files {
+  struct Latest {
+    FileId file;
+    size_t number;  // of the files that were at this path before it
+  };
+  std::map<std::string, Latest> at_path;
+  std::map<FileId, Revision> loaded;
+};
+
+// dlopen answers a name that it has seen with the library that it found then. So each further file
+// at a path gets an equivalent name of its own, which leaves $ORIGIN as it is. The number is
+// written in binary, since a path has a limited length.
+std::string NumberedName(const std::filesystem::path& path, size_t number) {
+  std::string name = path.parent_path().string() + "/";
+  for (; number != 0; number /= 2) name += number % 2 != 0 ? "./" : "/";
+  return name + path.filename().string();
+}
+
+// Binding now turns a missing symbol into an error instead of death at the first call.
+OpenedLibrary Open(const std::string& name, bool global_symbols) {
+  // Compiled kernels import the C functions without naming this library as a dependency.
+  dlopen(RuntimeLibraryPath().c_str(), RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
+  void* handle =
+      dlopen(name.c_str(), RTLD_NOW | RTLD_NODELETE | (global_symbols ? RTLD_GLOBAL : RTLD_LOCAL));
+  return {handle, handle == nullptr ? dlerror() : ""};
+}
+
+}  // namespace
+
+OpenedLibrary OpenDynamicLibrary(const std::string& path, bool global_symbols) {
+  if (path.empty() || path.find('\0') != path.npos) {
+    return {nullptr, "the path is empty or holds a NUL"};
+  }
+  struct stat status;
+  if (stat(path.c_str(), &status) != 0) return Open(path, global_symbols);
+  if (!S_ISREG(status.st_mode)) return {nullptr, "it is not a regular file"};
+  if (IsTruncated(path)) return {nullptr, "the file is truncated"};
+  FileId file{status.st_dev, status.st_ino};
+  Revision revision{status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+  std::filesystem::path place = std::filesystem::absolute(path);
+  place = std::filesystem::canonical(place.parent_path()) / place.filename();
+
+  Files& files = Immortal<Files>();
+  auto lock = Acquire(Mutex::kModules);
+  if (auto known = files.loaded.find(file);
+      known != files.loaded.end() && known->second != revision) {
+    return {
+        nullptr,
+        "the file was overwritten in place while it was loaded, which damages the loaded code. "
+        "Restart the process. To replace a library, delete the old file first or rename the new "
+        "one over it"};
+  }
+  Files::Latest& latest = files.at_path.try_emplace(place, Files::Latest{file, 0}).first->second;
+  if (latest.file != file) latest = {file, latest.number + 1};
+  std::string name = NumberedName(place, latest.number);
+  lock.unlock();
+
+  OpenedLibrary library = Open(name, global_symbols);
+  lock.lock();
+  if (library.handle != nullptr) files.loaded.emplace(file, revision);
+  return library;
+}
+
+void* FindSymbol(void* handle, const char* name) { return dlsym(handle, name); }
+
+const void* LibraryAt(const void* address) {
+  Dl_info info;
+  return dladdr(address, &info) != 0 ? info.dli_fbase : nullptr;
+}
+
+std::string RuntimeLibraryPath(std::string_view name) {
+  Dl_info info{};
+  dladdr(reinterpret_cast<void*>(&RuntimeLibraryPath), &info);
+  if (name.empty()) return info.dli_fname;
+  return std::filesystem::path(info.dli_fname).replace_filename("lib" + std::string(name) + ".so");
+}
+
+}  // namespace tvm::ffi::runtime

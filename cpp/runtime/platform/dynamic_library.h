@@ -1,0 +1,33 @@
+// The system's dynamic loader.
+#ifndef TVM_FFI_RUNTIME_PLATFORM_DYNAMIC_LIBRARY_H_
+#define TVM_FFI_RUNTIME_PLATFORM_DYNAMIC_LIBRARY_H_
+
+#include <string>
+#include <string_view>
+
+namespace tvm::ffi::runtime {
+
+struct OpenedLibrary {
+  void* handle;
+  std::string problem;  // if there is no handle
+};
+
+// Opens the file that is now at `path`, even if an earlier one from there is loaded. If there is
+// none, a name without a slash is left to the system's search.
+//
+// A library is never closed: objects that it made point into its code, and nothing tells when the
+// last of them has gone.
+OpenedLibrary OpenDynamicLibrary(const std::string& path, bool global_symbols);
+
+// Null if the library has no such symbol.
+void* FindSymbol(void* handle, const char* name);
+
+// The base address of the library that holds `address`, or null.
+const void* LibraryAt(const void* address);
+
+// The path of the library `name` in this runtime's folder; with no name, that of the runtime.
+std::string RuntimeLibraryPath(std::string_view name = {});
+
+}  // namespace tvm::ffi::runtime
+
+#endif  // TVM_FFI_RUNTIME_PLATFORM_DYNAMIC_LIBRARY_H_

@@ -1,0 +1,95 @@
+#include "platform/elf.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <fstream>
+
+namespace tvm::ffi::runtime {
+namespace {
+
+template <typename Record>
+bool ReadAt(std::ifstream& file, uint64_t offset, Record& record) {
+  return !file.seekg(offset).read(reinterpret_cast<char*>(&record), sizeof record).fail();
+}
+
+// The dynamic section records no count of symbols, so it is worked out from the hash table.
+uint32_t CountByGnuHash(const uint32_t* table) {
+  uint32_t bucket_count = table[0], first_hashed = table[1];
+  const uint32_t* buckets = table + 4 + table[2] * (sizeof(ElfW(Addr)) / sizeof(uint32_t));
+  const uint32_t* chains = buckets + bucket_count;
+  uint32_t last = bucket_count == 0 ? 0 : *std::max_element(buckets, chains);
+  if (last < first_hashed) return first_hashed;
+  while ((chains[last - first_hashed] & 1) == 0) ++last;
+  return last + 1;
+}
+
+}  // namespace
+
+bool IsTruncated(const std::string& path) {
+  std::ifstream file(path, std::ios::binary | std::ios::ate);
+  uint64_t size = file.tellg();
+  ElfW(Ehdr) header;
+  // dlopen itself explains a file that is no ELF library of this machine's kind.
+  if (!ReadAt(file, 0, header) || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
+      header.e_phentsize != sizeof(ElfW(Phdr))) {
+    return false;
+  }
+  for (uint64_t i = 0; i < header.e_phnum; ++i) {
+    ElfW(Phdr) segment;
+    if (!ReadAt(file, header.e_phoff + i * sizeof segment, segment)) return true;
+    if (segment.p_type == PT_LOAD &&
+        (segment.p_offset > size || segment.p_filesz > size - segment.p_offset)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::vector<std::string> DefinedSymbols(void* handle) {
+  link_map* library = nullptr;
+  dlinfo(handle, RTLD_DI_LINKMAP, &library);
+  const ElfW(Sym)* symbols = nullptr;
+  const char* names = nullptr;
+  uint32_t count = 0;
+  for (const ElfW(Dyn)* entry = library->l_ld; entry->d_tag != DT_NULL; ++entry) {
+    // glibc makes these addresses absolute on most machines, but not on all.
+    uintptr_t address = entry->d_un.d_ptr;
+    auto* table = reinterpret_cast<const void*>(
+        address < library->l_addr ? address + library->l_addr : address);
+    if (entry->d_tag == DT_SYMTAB) symbols = static_cast<const ElfW(Sym)*>(table);
+    if (entry->d_tag == DT_STRTAB) names = static_cast<const char*>(table);
+    if (entry->d_tag == DT_HASH) count = static_cast<const uint32_t*>(table)[1];
+    if (entry->d_tag == DT_GNU_HASH) count = CountByGnuHash(static_cast<const uint32_t*>(table));
+  }
+  std::vector<std::string> defined;
+  for (uint32_t i = 0; i < count; ++i) {
+    if (symbols[i].st_shndx != SHN_UNDEF) defined.emplace_back(names + symbols[i].st_name);
+  }
+  return defined;
+}
+
+size_t BytesLeftInSegment(const void* address) {
+  struct Search {
+    uintptr_t address;
+    size_t left = size_t{1} << 46;
+  } search{reinterpret_cast<uintptr_t>(address)};
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, size_t, void* data) {
+        auto& [wanted, left] = *static_cast<Search*>(data);
+        for (int i = 0; i < library->dlpi_phnum; ++i) {
+          const ElfW(Phdr) & segment = library->dlpi_phdr[i];
+          uintptr_t offset = wanted - (library->dlpi_addr + segment.p_vaddr);
+          if (segment.p_type == PT_LOAD && offset < segment.p_memsz)
+            left = segment.p_memsz - offset;
+        }
+        return 0;
+      },
+      &search);
+  return search.left;
+}
+
+}  // namespace tvm::ffi::runtime

@@ -1,0 +1,22 @@
+// What the loader needs to know of ELF files that dlopen does not tell it.
+#ifndef TVM_FFI_RUNTIME_PLATFORM_ELF_H_
+#define TVM_FFI_RUNTIME_PLATFORM_ELF_H_
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace tvm::ffi::runtime {
+
+// Whether a segment lies beyond the file's end. dlopen would map it, and die on touching it.
+bool IsTruncated(const std::string& path);
+
+// The dynamic symbols that a loaded library defines.
+std::vector<std::string> DefinedSymbols(void* handle);
+
+// How far one may read from `address`. Outside any library, nothing is known and that is very far.
+size_t BytesLeftInSegment(const void* address);
+
+}  // namespace tvm::ffi::runtime
+
+#endif  // TVM_FFI_RUNTIME_PLATFORM_ELF_H_
