@@ -1,6 +1,7 @@
 // Tensors to and from DLPack.
 #include <tvm/ffi/container/tensor.h>
 
+#include "core/builtins.h"
 #include "platform/export.h"
 
 namespace tvm::ffi::runtime {
@@ -65,6 +66,12 @@ Loan* Lend(TVMFFIObjectHandle tensor) {
 
 void RequireTensor(TVMFFIObjectHandle handle) {
   impl::RequireStrictly<const TensorObj*>(impl::ObjectValue(static_cast<TVMFFIObject*>(handle)));
+}
+
+TVM_FFI_STATIC_INIT_BLOCK() {
+  Builtin("ffi._ReadOnlyTest",
+          "Return the C function by which a contract asks whether a tensor is read-only.",
+          [] { return reinterpret_cast<void*>(&IsReadOnly); });
 }
 
 }  // namespace
