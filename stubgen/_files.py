@@ -5,7 +5,7 @@ import glob
 import os
 import shutil
 import signal
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -100,7 +100,9 @@ def _left_overs(
     plan: Plan, runs: set[tuple[str, str]], replaced: set[tuple[str, str]], summary: Summary
 ) -> Iterator[Difference]:
     """Find the files of these runs that the plan no longer has, and mend the placeholders."""
-    headers = {path: _header.read(path) for folder in set(plan.folders) for path in _walk(folder)}
+    headers = {
+        path: _header.read(path) for folder in set(plan.folders) for path in _files_in(folder)
+    }
     planned = {output.path for output in plan.outputs}
     owned = set()
     for path, header in headers.items():
@@ -125,6 +127,11 @@ def _is_copy(plan: Plan, path: Path, header: _header.Header) -> bool:
     if header.file:
         return header.file not in plan.places(path)
     return path.suffix == ".py" and path.stem not in _MODULES
+
+
+def _files_in(folder: Path) -> Iterable[Path]:
+    # The folders of a partial stub package have no `__init__`.
+    return sorted(folder.rglob("*.pyi")) if folder.name.endswith("-stubs") else _walk(folder)
 
 
 def _walk(folder: Path, descend: bool = True) -> Iterator[Path]:

@@ -28,6 +28,8 @@ class Function(NamedTuple):
     signatures: tuple[Signature, ...]
     doc: str = ""
     static: bool = False
+    docs: tuple[str, ...] = ()
+    """One for each signature, where the overloads were documented apart."""
 
 
 class Field(NamedTuple):
@@ -46,6 +48,15 @@ class PythonClass(NamedTuple):
     hint: Hint
     ancestors: frozenset[str] = frozenset()
     """The type keys whose classes it derives from, which need not follow the C++ hierarchy."""
+    file: str = ""
+    attached: frozenset[str] = frozenset()
+    """The reflected members that the class has, and that neither it nor a base annotates."""
+    routines: frozenset[str] = frozenset()
+    """Its public Python methods and properties, also those that other code gave it."""
+    optional: frozenset[str] = frozenset()
+    """The members that it annotates as possibly None."""
+    operators: frozenset[str] = frozenset()
+    """The special methods of numbers that it has."""
 
 
 class ObjectType(NamedTuple):
@@ -96,12 +107,18 @@ class Registry:
     from_libraries: frozenset[str] = frozenset()
     """The names and keys that loading the libraries added, after the imports."""
     failed_imports: list[str] = field(default_factory=list)
+    versions: dict[str, str] = field(default_factory=dict)
+    """The `__version__` of each imported package."""
 
     def lineage(self, key: str | None) -> Iterator[ObjectType]:
         """Yield the type, then its ancestors."""
         while key in self.types:
             yield self.types[key]
             key = self.types[key].parent
+
+    def is_clients(self, key: str) -> bool:
+        """Whether this is the key of an object type that is not the runtime's own."""
+        return key in self.types and key not in self.builtin
 
     def is_enum(self, key: str) -> bool:
         return any(type_.key == "ffi.Enum" for type_ in self.lineage(key))

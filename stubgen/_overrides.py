@@ -71,7 +71,8 @@ def _member(registry: Registry, name: str, entry: Any) -> None:
         raise _no_match(name, entry, known)
 
     def function(old: Function) -> Function:
-        return old._replace(signatures=_signatures(registry, old.signatures, entry))
+        signatures = _signatures(registry, old.signatures, entry)
+        return old._replace(signatures=signatures, docs=() if "signature" in entry else old.docs)
 
     prefix, short = split(name)
     if name in registry.functions:

@@ -1,6 +1,7 @@
 """Decides which files a run of `tvm_ffi.stub.gen` consists of, and their text."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from . import _header, _layout, _names
 from ._emit import bindings, members
@@ -10,57 +11,61 @@ from ._emit.loader import loader, location
 from ._emit.scope import Scope
 from ._emit.stubs import StubWriter, export_names
 from ._errors import StubError
+from ._existing import distribution, fields, modules, sources
 from ._files import Output, Plan
 from ._layout import ALIASES, EXPORTS, FUNCTIONS, LOADER, TYPES, Package
-from ._model import Binding, Function, Registry
+from ._model import Registry
 from ._selection import Selection, select
 from ._settings import Settings
 from ._summary import Summary
+
+if TYPE_CHECKING:
+    from ._existing.stubs import ModuleStub
 
 
 def plan(registry: Registry, settings: Settings, summary: Summary) -> Plan:
     for failure in registry.failed_imports:
         summary.note("not written, as the binding module does not import", failure)
     selection = select(registry, settings.prefixes, summary)
-    bound = _existing_modules(registry, settings)
-    if bound:
-        selection = _unbound(registry, selection, summary)
+    overridden = {*settings.overrides, *settings.types}
+    if bound := modules.own_bindings(registry, settings):
+        from ._existing import calls, recovery
+
+        recovery.recover(registry, calls.calls_in_packages(bound), overridden)
+    existing = [] if settings.package else modules.choose(registry, settings)
+    fields.adjust(registry, overridden, summary)
+    if settings.stub_package and not existing:
+        names = ", ".join(settings.imports)
+        raise StubError(f"nothing matched: {names} binds no chosen function or class")
+    if settings.stub_package or any(module.bindings for module in existing):
+        # Code that runs has no place in a stub package.
+        kept = frozenset() if settings.stub_package else registry.from_libraries
+        selection = _unbound(registry, selection, kept, summary)
     packages = _layout.lay_out(registry, selection, settings.package, summary)
     planner = _Planner(registry, settings, packages, summary)
     if not all(package.is_empty() for package in packages):
         planner.add_packages()
-    for module_bindings in bound.values():
-        planner.add_existing(module_bindings)
+    for module in existing:
+        planner.add_existing(module)
+    if settings.stub_package:
+        for module in {module.package: module for module in existing}.values():
+            planner.add_stub_package(module)
     return planner.plan
 
 
-def _root(module: str) -> str:
-    return module.partition(".")[0]
-
-
-def _existing_modules(registry: Registry, settings: Settings) -> dict[str, list[Binding]]:
-    """Find the imported packages' own modules that bind the chosen prefixes."""
-    roots = set() if settings.package else set(map(_root, settings.imports))
-    modules = {
-        binding.module
-        for binding in registry.bindings
-        if _root(binding.module) in roots
-        and any(_names.is_under(binding.prefix, prefix) for prefix in settings.prefixes or [""])
-    }
-    return {m: [b for b in registry.bindings if b.module == m] for m in sorted(modules)}
-
-
-def _unbound(registry: Registry, selection: Selection, summary: Summary) -> Selection:
-    """An existing package gets no new neighbours, except for what `--lib` added."""
+def _unbound(
+    registry: Registry, selection: Selection, kept: frozenset[str], summary: Summary
+) -> Selection:
+    """An existing package gets no new neighbours, except for the `kept` names."""
     reachable = {_names.join(b.prefix, name) for b in registry.bindings for name in b.names}
     functions = [name for name in selection.functions if name not in reachable]
     types = [key for key in selection.types if key not in registry.classes]
     for names, lack in ((functions, "no module binds the function"), (types, "it has no class")):
-        for name in set(names) - registry.from_libraries:
+        for name in set(names) - kept:
             summary.note(f"not written, as {lack} (--package writes all)", name)
     return Selection(
-        [name for name in functions if name in registry.from_libraries],
-        [key for key in types if key in registry.from_libraries],
+        [name for name in functions if name in kept],
+        [key for key in types if key in kept],
         selection.libraries,
     )
 
@@ -90,7 +95,8 @@ class _Planner:
             if portable:
                 from ._emit.portable import aliases as text
 
-                self._add(folder / f"{ALIASES}.py", "", text())
+                suffix = ".pyi" if self._settings.stub_package else ".py"
+                self._add(folder / f"{ALIASES}{suffix}", "", text())
         return self._writers[typing]
 
     def _members(self, key: str) -> members.Members:
@@ -147,7 +153,7 @@ class _Planner:
             module = package.module(FUNCTIONS)
             if _is_users(source):
                 self._summary.note("kept as written, so it must bind the functions", str(source))
-                text = _beside(writer, module, source, package.functions)
+                text = self._restated(module, source).text(writer, package.functions)
             else:
                 self._add(source, prefix, bindings.functions(package, loader))
                 text = writer.functions(Scope(module, package.functions), package.functions)
@@ -165,39 +171,46 @@ class _Planner:
             self._add(folder / f"{EXPORTS}.py", prefix, text)
             self._add(folder / f"{EXPORTS}.pyi", prefix, writer.exports(package, named))
 
-    def add_existing(self, module_bindings: list[Binding]) -> None:
-        """Plan the stub of a hand-written module that calls `init_ffi_api`."""
-        prefix, module, file, _ = module_bindings[0]
-        source, parts = Path(file), module.split(".")
-        depth = len(parts) + (source.stem == "__init__")
-        root = self._settings.out or source.parents[depth - 1]
-        path = root.joinpath(*source.parts[-depth:]).with_suffix(".pyi")
-        top = root / parts[0] if depth > 1 else root
-        self.plan.folders.append(top)
-        if source.suffix != ".py" or _is_users(path):
-            self._summary.note("not written, as the module has a stub of its own", module)
-        else:
-            writer = self._writer(top, f"{parts[0]}.{ALIASES}" if depth > 1 else ALIASES)
-            self._add(path, prefix, _beside(writer, module, source, self._bound(module_bindings)))
+    def _restated(self, module: str, source: Path) -> "ModuleStub":
+        from ._existing.stubs import ModuleStub
 
-    def _bound(self, module_bindings: list[Binding]) -> dict[str, Function]:
-        functions = {}
-        for binding in module_bindings:
-            for name in binding.names:
-                function = self._registry.functions[_names.join(binding.prefix, name)]
-                if _names.fits_module(name):
-                    functions[name] = function
-                else:
-                    self._summary.note("left out, as only getattr can reach it", function.name)
-        return dict(sorted(functions.items()))
+        return ModuleStub(module, source, self._registry, self._summary)
+
+    def add_existing(self, module: modules.Module) -> None:
+        """Plan the stub of a hand-written module, if the registry adds anything to it."""
+        top, path = self._place(module)
+        self.plan.folders.append(top)
+        own = module.file.with_suffix(".pyi") if self._settings.stub_package else path
+        if module.file.suffix != ".py" or _is_users(own):
+            self._summary.note("not written, as the module has a stub of its own", module.name)
+            return
+        stub = self._restated(module.name, module.file)
+        for key in module.classes:
+            stub.add_class(key)
+        if module.bindings or stub.adds_members():
+            in_package = self._settings.stub_package or module.name != module.file.stem
+            writer = self._writer(top, f"{module.package}.{ALIASES}" if in_package else ALIASES)
+            text = stub.text(writer, module.functions(self._registry, self._summary))
+            self._add(path, module.prefix, text)
+
+    def _place(self, module: modules.Module) -> tuple[Path, Path]:
+        """Return the top folder of the package's stubs, and the path of this module's."""
+        first, *rest = sources.relative_path(module.name, module.file).with_suffix(".pyi").parts
+        if self._settings.stub_package:
+            top = self._out / distribution.folder_name(module.package)
+            return top, top.joinpath(*rest or ["__init__.pyi"])
+        root = self._settings.out or sources.import_root(module.name, module.file)
+        return (root / first if rest else root), root.joinpath(first, *rest)
+
+    def add_stub_package(self, module: modules.Module) -> None:
+        """Complete the stub package that holds the module's stub."""
+        package, top = module.package, self._place(module)[0]
+        self.plan.outputs.append(Output(top / "py.typed", distribution.MARKER, ""))
+        version = self._registry.versions.get(package, "")
+        self._add(top / "pyproject.toml", "", distribution.project(package, version))
+        marker = sources.import_root(module.name, module.file) / package / "py.typed"
+        self._summary.advice += distribution.advice(package, top, marker.exists())
 
 
 def _is_users(path: Path) -> bool:
     return path.exists() and _header.read(path) is None
-
-
-def _beside(writer: StubWriter, module: str, source: Path, functions: dict[str, Function]) -> str:
-    from ._emit.handwritten import carry
-
-    carried = carry(source, functions)
-    return writer.functions(Scope(module, [*functions, *carried.names]), functions, carried.lines)

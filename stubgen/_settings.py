@@ -20,6 +20,7 @@ _KINDS: dict[str, tuple[type, ...]] = {
     "out": (str,),
     "lib-dir": (str,),
     "portable": (bool,),
+    "stub-package": (bool,),
     "overrides": (dict,),
     "types": (dict,),
 }
@@ -35,6 +36,7 @@ class Settings:
     out: Path | None = None
     lib_dir: str | None = None
     portable: bool = False
+    stub_package: bool = False
     overrides: dict[str, Any] = field(default_factory=dict)
     types: dict[str, Any] = field(default_factory=dict)
 
@@ -75,6 +77,7 @@ def resolve(flags: Mapping[str, Any], config: Path | None) -> Settings:
         next(iter(paths("out")), None),
         next(iter(strings("lib-dir")), None),
         flags.get("portable", table.get("portable", False)),
+        flags.get("stub-package", table.get("stub-package", False)),
         table.get("overrides", {}),
         table.get("types", {}),
     )
@@ -114,6 +117,8 @@ def _check(settings: Settings) -> None:
         raise StubError(f"nothing to read: give --lib or --import, or set them in {TABLE}")
     if settings.package and not is_dotted_name(settings.package):
         raise StubError(f"the package {settings.package!r} is not a name that Python can import")
+    if settings.stub_package and (settings.package or settings.libraries or not settings.imports):
+        raise StubError("--stub-package needs --import, and goes with neither --lib nor --package")
     if settings.lib_dir and os.path.isabs(settings.lib_dir):
         raise StubError(f"lib-dir is relative to the import root, not {settings.lib_dir!r}")
     if settings.out and settings.out.exists() and not settings.out.is_dir():

@@ -17,6 +17,8 @@ def counted(count: int, noun: str) -> str:
 class Summary:
     counts: Counter[str] = field(default_factory=Counter)
     notes: dict[str, set[str]] = field(default_factory=dict)
+    advice: list[str] = field(default_factory=list)
+    """What the user has to do next."""
 
     def note(self, reason: str, subject: str) -> None:
         self.notes.setdefault(reason, set()).add(subject)
@@ -35,4 +37,4 @@ class Summary:
             shown = sorted(subjects)[: None if verbose else _EXAMPLES]
             more = ", ... (--verbose lists all)" if len(shown) < len(subjects) else ""
             lines.append(printable(f"  {len(subjects)} {reason}: {', '.join(shown)}{more}"))
-        return lines
+        return lines + list(map(printable, self.advice))

@@ -18,7 +18,7 @@ from ._summary import Summary, counted
 
 __all__ = ["main"]
 
-_SETTINGS = ("lib", "import", "prefix", "package", "out", "lib-dir", "portable")
+_SETTINGS = ("lib", "import", "prefix", "package", "out", "lib-dir", "portable", "stub-package")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -42,6 +42,13 @@ def _parser() -> argparse.ArgumentParser:
         action="store_const",
         const=True,
         help="write stubs that also check and run under apache-tvm-ffi",
+    )
+    add(
+        "--stub-package",
+        dest="stub-package",
+        action="store_const",
+        const=True,
+        help="write the stubs of an imported package PKG to DIR/PKG-stubs, and nothing into PKG",
     )
     add("--config", type=Path, metavar="FILE", help="read the settings from this TOML file")
     add("--verbose", action="store_true", help="list every name in the closing summary")

@@ -64,7 +64,8 @@ class Module(Object):
         core._label(function, name, metadata or "", doc or "")
         return function
 
-    def __getattr__(self, name: str) -> core.Function:
+    # `Any` lets a typed module override this with a result that cannot be called.
+    def __getattr__(self, name: str) -> core.Function | Any:
         # Protocols probe for special names, which must not turn into errors about an empty module.
         if name.startswith("__") and name.endswith("__") and not self.__chandle__():
             raise AttributeError(f"Module has no function '{name}', as it is empty")

@@ -8,12 +8,12 @@ from .. import _names
 from .._emit import literals, members
 from .._emit.annotations import Annotator
 from .._emit.classes import RUNTIME_CLASSES
-from .._emit.handwritten import bound_names, flatten
 from .._emit.scope import Origin, Scope, import_lines
 from .._emit.signatures import SignatureWriter
 from .._errors import StubError
 from .._model import Function
 from .._settings import suggestion
+from .._statements import bound_names, flatten
 from .directives import Block
 from .source import Source
 

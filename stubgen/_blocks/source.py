@@ -9,10 +9,10 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from .._emit.handwritten import bound_names, flatten
 from .._emit.scope import Origin
 from .._errors import StubError
 from .._names import split
+from .._statements import bound_names, flatten
 from . import directives
 from .directives import Block
 

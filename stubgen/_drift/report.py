@@ -35,6 +35,8 @@ def _changes(difference: Difference, comparison: Comparison, modules: set[str]) 
         return
     if old is None and path.suffix == ".py" and path.with_suffix(".pyi").exists():
         yield Change(path.name, "is missing, so its stub's names cannot be imported", True)
+    if path.suffix not in (".py", ".pyi"):
+        return
     module = _module_name(path, modules)
     try:
         before = surface(old or b"", prefix, module)
@@ -48,7 +50,8 @@ def _changes(difference: Difference, comparison: Comparison, modules: set[str]) 
 
 def _module_name(path: Path, modules: set[str]) -> str:
     """Find the file among the modules that hold classes."""
-    parts = [part for part in path.absolute().with_suffix("").parts if part != "__init__"]
+    folders = path.absolute().with_suffix("").parts
+    parts = [part.removesuffix("-stubs") for part in folders if part != "__init__"]
     names = (".".join(parts[start:]) for start in range(len(parts)))
     return next((name for name in names if name in modules), path.stem)
 

@@ -3,10 +3,10 @@
 import ast
 from typing import NamedTuple
 
-from .._emit.handwritten import Definition, flatten
 from .._layout import ALIASES, TYPES
 from .._model import Hint, Passing
 from .._names import join
+from .._statements import Definition, flatten
 
 ANY = Hint("typing", "Any")
 

@@ -29,6 +29,8 @@ class Scope:
         }
         self._texts: dict[Hint, str] = {}
         self.imports: dict[str, Origin] = {}
+        self.any_name_may_be_taken = False
+        """Whether a star import brings public names that are unknown here."""
 
     def name(self, module: str, name: str) -> str:
         """Return how this module can refer to a name from another, or from itself."""
@@ -40,7 +42,7 @@ class Scope:
         if module == self._module and name not in self._members:
             return name
         local = name
-        if local in self._taken:
+        if local in self._taken or self.any_name_may_be_taken:
             local = "_" + name.lstrip("_")
         if local in self._taken:
             words = (word.strip("_") for word in module.split(".") if word != "_ffi_types")

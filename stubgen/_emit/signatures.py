@@ -31,10 +31,13 @@ class SignatureWriter:
         """Declare a function or a method, with overloads where one signature cannot say it."""
         receiver = ["self"] if member and not function.static else []
         heads: list[tuple[list[str], str]] = []
-        for signature in function.signatures:
+        docs: list[str] = []
+        for number, signature in enumerate(function.signatures):
+            doc = function.docs[number] if function.docs else function.doc
             if signature.untyped:
                 self.annotator.summary.note(f"untyped: {signature.untyped}", function.name)
             heads += [head for head in self._heads(signature, receiver) if head not in heads]
+            docs += [doc] * (len(heads) - len(docs))
         decorators = []
         if len(heads) > 1:
             decorators.append("@" + self.scope.name("typing", "overload"))
@@ -46,7 +49,7 @@ class SignatureWriter:
             codes = ("overload-overlap",) * (index < len(heads) - 1)
             codes += ("overload-cannot-match",) * (index > 0 and len(function.signatures) > 1)
             lines += decorators
-            lines += self.definition(name, parameters, result, function.doc, ignore + codes)
+            lines += self.definition(name, parameters, result, docs[index], ignore + codes)
         if len(heads) > 1:
             lines[0] += ignoring(ignore + ("no-overload-impl",) * (not self.in_stub))
         return lines

@@ -40,22 +40,21 @@ class StubWriter:
     annotator: Annotator
     portable: bool = False
 
-    def _writer(self, scope: Scope) -> SignatureWriter:
+    def writer(self, scope: Scope) -> SignatureWriter:
         return SignatureWriter(scope, self.annotator, self.portable)
 
-    def functions(
-        self, scope: Scope, functions: Mapping[str, Function], carried: list[str] | None = None
-    ) -> str:
-        """Declare the functions, after the `carried` definitions of a hand-written module."""
-        writer = self._writer(scope)
-        lines = [line for name, item in functions.items() for line in writer.function(name, item)]
+    def functions(self, scope: Scope, functions: Mapping[str, Function]) -> str:
+        lines = self.declarations(self.writer(scope), functions)
+        return paragraphs(import_lines(scope.imports), lines)
+
+    def declarations(self, writer: SignatureWriter, functions: Mapping[str, Function]) -> list[str]:
         self.annotator.summary.counts["function"] += len(functions)
-        return paragraphs(import_lines(scope.imports), carried or [], lines)
+        return [line for name, item in functions.items() for line in writer.function(name, item)]
 
     def types(self, package: Package, class_members: Mapping[str, members.Members]) -> str:
         """Declare the classes. `class_members` has an entry for each one's key."""
         member_names = (n for key in package.classes.values() for n in class_members[key].names())
-        writer = self._writer(Scope(package.module(TYPES), package.classes, member_names))
+        writer = self.writer(Scope(package.module(TYPES), package.classes, member_names))
         classes = [
             self._class(writer, name, self.annotator.registry.types[key], class_members[key])
             for name, key in package.classes.items()
@@ -80,7 +79,7 @@ class StubWriter:
     def exports(self, package: Package, exports: Mapping[str, Function]) -> str:
         name = package.module_class()
         scope = Scope(package.module(EXPORTS), [name, LOAD], exports)
-        writer = self._writer(scope)
+        writer = self.writer(scope)
         body = []
         for short, function in exports.items():
             qualified = function._replace(name=_names.join(package.prefix, function.name))

@@ -15,7 +15,7 @@ from tvm_ffi import core
 
 from .._errors import StubError
 from .._model import Library, Registry
-from . import packages, reader
+from . import packages, python_classes, reader
 
 
 def load(imports: Sequence[str], libraries: Sequence[Path], search: Sequence[Path]) -> Registry:
@@ -90,6 +90,7 @@ def _read(
         announce(f"importing {name}")
         importlib.import_module(name)
         registry.failed_imports += packages.import_binding_modules(name, announce)
+    registry.versions = packages.read_versions(imports)
     before = _names()
     for path in libraries:
         announce(f"loading {path}")
@@ -99,9 +100,9 @@ def _read(
 
     announce("reading the registry")
     functions = sorted(core.list_global_func_names())
-    classes = packages.bound_classes()
+    classes = python_classes.bound_classes()
     registry.functions = {name: reader.read_function(name) for name in functions}
     registry.types = reader.read_types()
-    registry.classes = packages.read_classes(classes)
+    registry.classes = python_classes.read_classes(classes)
     registry.bindings = packages.read_bindings(functions)
     return registry

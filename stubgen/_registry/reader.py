@@ -68,8 +68,9 @@ def _methods(record: core.TypeRecord) -> tuple[Function, ...]:
         for static in dict.fromkeys(map(fields.is_static, overloads)):
             alike = [each for each in overloads if fields.is_static(each) == static]
             signatures = (signature.of_metadata(each.metadata, skip=not static) for each in alike)
-            doc = next((each.doc for each in alike if each.doc), "")
-            functions.append(Function(name, tuple(signatures), doc, static))
+            docs = tuple(each.doc for each in alike)
+            doc = next(filter(None, docs), "")
+            functions.append(Function(name, tuple(signatures), doc, static, docs))
     return tuple(functions)
 
 

@@ -1,0 +1,119 @@
+"""Writes the stub of a hand-written module: its own definitions, and what the registry adds."""
+
+import ast
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from .._emit import members
+from .._emit.scope import Scope, import_lines
+from .._emit.signatures import SignatureWriter
+from .._emit.stubs import StubWriter, paragraphs
+from .._model import Function, ObjectType, Registry
+from .._names import fits_class
+from .._statements import Definition, bound_names, flatten
+from .._summary import Summary
+from . import calls, forwarding, restating, sources
+
+# The author's code is checked in its own file, where its comments can silence a checker.
+_RULES = (
+    ("ArgumentType", "AssignmentType", "AttributeAccessIssue"),
+    ("CallIssue", "GeneralTypeIssues", "IndexIssue"),
+    ("IncompatibleMethodOverride", "IncompatibleVariableOverride"),
+    ("OperatorIssue", "OptionalMemberAccess", "ReturnType"),
+)
+_QUIET = [
+    "# mypy: ignore-errors",
+    *("# pyright: " + ", ".join(f"report{rule}=false" for rule in rules) for rules in _RULES),
+]
+
+
+class _Additions(NamedTuple):
+    cls: ast.ClassDef
+    type: ObjectType
+    reflected: members.Members
+    patched: list[str]
+    """The methods and properties that Python code set on the class from outside."""
+
+
+class ModuleStub:
+    def __init__(self, module: str, file: Path, registry: Registry, summary: Summary) -> None:
+        self._module, self._file = module, file
+        self._registry, self._summary = registry, summary
+        self._tree = sources.parse(file)
+        self._classes: list[_Additions] = []
+
+    def add_class(self, key: str) -> None:
+        """Declare the members that the type's class has when it runs, and its text does not."""
+        bound, type_ = self._registry.classes[key], self._registry.types[key]
+        for cls in flatten(self._tree.body):
+            if isinstance(cls, ast.ClassDef) and cls.name == bound.hint.name:
+                written = _written(cls)
+                missing = bound.attached - written
+                found = members.members_of(self._registry, type_, self._summary)
+                found = found.without({*found.renamed(), *(set(found.names()) - missing)})
+                constructors = type_.constructors if "__init__" in missing else ()
+                patched = sorted(filter(fits_class, bound.routines - bound.attached - written))
+                if found.names() or constructors or patched:
+                    made = type_._replace(constructors=constructors)
+                    self._classes.append(_Additions(cls, made, found, patched))
+
+    def adds_members(self) -> bool:
+        return bool(self._classes)
+
+    def text(self, stubs: StubWriter, functions: Mapping[str, Function]) -> str:
+        tree, writer = self._tree, stubs.writer(self._scope(functions))
+        bound = calls.bound_names(self._registry.bindings)
+        forwarding.annotate_wrappers(calls.calls_in(tree, self._module, self._file, bound), writer)
+        forwarding.annotate_factories(tree)
+        docstring = [tree.body.pop(0)] if ast.get_docstring(tree, clean=False) is not None else []
+        restating.restate(tree, functions, writer.scope)
+        for added in self._classes:
+            # They come last, so that the author's annotations cannot mistake one for a type.
+            added.cls.body += _verbatim(_declarations(writer, added))
+        declared = stubs.declarations(writer, functions)
+        self._summary.counts["class"] += len(self._classes)
+        has_code = any(isinstance(n, (Definition, ast.ClassDef)) for n in flatten(tree.body))
+        return paragraphs(
+            _QUIET if has_code else [],
+            _lines(docstring),
+            import_lines(writer.scope.imports),
+            _lines(tree.body),
+            declared,
+        )
+
+    def _scope(self, functions: Mapping[str, Function]) -> Scope:
+        defined = {name for node in flatten(self._tree.body) for name in bound_names(node)}
+        classes = (node for node in ast.walk(self._tree) if isinstance(node, ast.ClassDef))
+        inner = {n for cls in classes for node in flatten(cls.body) for n in bound_names(node)}
+        inner.update(
+            n for added in self._classes for n in [*added.reflected.names(), *added.patched]
+        )
+        scope = Scope(self._module, {*defined, *functions}, inner)
+        scope.any_name_may_be_taken = "*" in defined
+        return scope
+
+
+def _written(cls: ast.ClassDef) -> set[str]:
+    """The names that the class defines, or annotates in a method."""
+    names = {name for node in flatten(cls.body) for name in bound_names(node)}
+    for method in flatten(cls.body):
+        if isinstance(method, Definition):
+            names.update(restating.instance_attributes(method)[0])
+    return names
+
+
+def _declarations(writer: SignatureWriter, added: _Additions) -> list[str]:
+    lines = members.constructor(writer, added.type) if added.type.constructors else []
+    lines += members.declarations(writer, added.type.key, added.reflected)
+    return lines + [f"{name}: {writer.scope.name('typing', 'Any')}" for name in added.patched]
+
+
+def _verbatim(lines: list[str]) -> list[ast.stmt]:
+    """`ast.unparse` prints a name as it is, and indents it."""
+    return [ast.Expr(ast.Name(line, ast.Load())) for line in lines]
+
+
+def _lines(statements: list[ast.stmt]) -> list[str]:
+    module = ast.fix_missing_locations(ast.Module(statements, []))
+    return ast.unparse(module).split("\n") if statements else []
