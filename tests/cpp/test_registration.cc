@@ -54,7 +54,7 @@ TEST(TrailingDefaultsAreFilledIn) {
 TEST(AMismatchShowsNamesAndWhatArrived) {
   Function scale = Function::GetGlobalRequired("registration.scale");
   CHECK_THROWS(scale(), "TypeError",
-               "`registration.scale(x: float, by: float) -> float`. Expected 2 but got 0");
+               "`registration.scale(x: float, by: float) -> float`. Expected 1 to 2 but got 0");
   CHECK_THROWS(scale("a", "b"), "TypeError", "argument #0");
   CHECK_THROWS(scale(1, "b"), "TypeError", "The arguments were (int, str)");
   CHECK_THROWS(Function()(), "TypeError", "None");

@@ -8,9 +8,7 @@ using namespace tvm::ffi;
 void Fuzz(std::string_view input) {
   Any device;
   if (!Accepts({"TypeError"}, [&] { device = Any(String(input)).cast<DLDevice>(); })) return;
-  impl::Text json;
-  impl::AddLiteral(json, device.raw());
-  std::string quoted = json.c_str();
+  std::string quoted = impl::JsonLiteral(device.raw());
   TVM_FFI_ICHECK(device.same_as(Any(quoted.substr(1, quoted.size() - 2)).cast<DLDevice>()));
   TVM_FFI_ICHECK_GE(device.cast<DLDevice>().device_id, 0);
 }

@@ -6,10 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 _HEADERS = ("container/tensor.h", "dtype.h", "error.h", "extra/c_env_api.h", "function.h")
-# A snippet often has no includes of its own, so it gets the standard headers whole.
-_PREAMBLE = "#undef TVM_FFI_WHOLE_STD_HEADERS\n#define TVM_FFI_WHOLE_STD_HEADERS\n" + "".join(
-    f"#include <tvm/ffi/{header}>\n" for header in _HEADERS
-)
+_PREAMBLE = "".join(f"#include <tvm/ffi/{header}>\n" for header in _HEADERS)
 _ESCAPES = {code: f"\\{code:03o}" for code in (*range(32), *b'"\\?', 127)}
 
 

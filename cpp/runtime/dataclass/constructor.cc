@@ -104,11 +104,11 @@ class Constructor {
       if (i + 1 == count)
         Refuse(
             {"KWARGS requires an even number of arguments after it: the last name has no value"});
-      impl::Piece name = impl::TextOf(&args[i]);
-      if (name.data == nullptr) {
+      std::string_view name = impl::TextOf(&args[i]);
+      if (name.data() == nullptr) {
         Refuse({"keywords must be strings, not ", impl::TypeKey(args[i].type_index)});
       }
-      field = FindParameter(impl::View(name), field);
+      field = FindParameter(name, field);
       if (given[field] != nullptr) Refuse({"got multiple values for argument '", name, "'"});
       given[field] = &args[i + 1];
     }

@@ -70,9 +70,9 @@ TVM_FFI_STATIC_INIT_BLOCK() {
   refl::GlobalDef()
       .def("ffi._EnumState", StateOf, "Return the state of an enum, which is made on first use.",
            refl::arg("type_index"), refl::keep_gil())
-      .def("ffi._AddEnumMember", impl::AddEnumMember<>, "Add an object to the enum of its type.",
+      .def("ffi._AddEnumMember", impl::AddEnumMember, "Add an object to the enum of its type.",
            refl::arg("member"), refl::keep_gil())
-      .def("ffi._SetEnumAttr", impl::SetEnumAttr<>, "Set an attribute of one member of an enum.",
+      .def("ffi._SetEnumAttr", impl::SetEnumAttr, "Set an attribute of one member of an enum.",
            refl::arg("member"), refl::arg("name"), refl::arg("value"), refl::keep_gil())
       .def("ffi._EnumMemberByValue", MemberByValue,
            "Return the member of an IntEnum or StrEnum that is or has the given value.",

@@ -2,8 +2,8 @@
 #ifndef TVM_FFI_RUNTIME_MEMBERS_HOOKS_H_
 #define TVM_FFI_RUNTIME_MEMBERS_HOOKS_H_
 
-#include <tvm/ffi/impl/registration.h>
 #include <tvm/ffi/impl/stack_guard.h>
+#include <tvm/ffi/reflection/impl/registration.h>
 
 #include <cstring>
 #include <memory>

@@ -74,7 +74,7 @@ class AnyView : public impl::ValueReader {
   }
 
   void reset() noexcept { raw_ = {}; }
-  void swap(AnyView& other) noexcept { impl::Swap(raw_, other.raw_); }
+  void swap(AnyView& other) noexcept { std::swap(raw_, other.raw_); }
 
   TVMFFIAny CopyToTVMFFIAny() const noexcept { return raw_; }
   static AnyView CopyFromTVMFFIAny(TVMFFIAny raw) noexcept {
@@ -107,7 +107,7 @@ class Any : public impl::ValueReader {
     swap(other);
     return *this;
   }
-  void swap(Any& other) noexcept { impl::Swap(raw_, other.raw_); }
+  void swap(Any& other) noexcept { std::swap(raw_, other.raw_); }
   void reset() { impl::Release(Detach()); }
 
   operator AnyView() const noexcept { return AnyView::CopyFromTVMFFIAny(raw_); }
@@ -190,7 +190,7 @@ struct AnyTraits : TypeTraitsBase {
   static std::optional<T> TryCastFromAnyView(const TVMFFIAny* value) {
     return CopyFromAnyViewAfterCheck(value);
   }
-  static std::string TypeStr() { return Owned(std::is_same_v<T, Any> ? "Any" : "AnyView"); }
+  static std::string TypeStr() { return std::is_same_v<T, Any> ? "Any" : "AnyView"; }
   static std::string TypeSchema() { return Schema("Any"); }
 };
 
@@ -203,6 +203,16 @@ struct TraitsOf<AnyView> {
   using type = AnyTraits<AnyView>;
 };
 
+// As the constructor of Any, but with one readable error for a type that has no traits.
+template <typename T>
+TVM_FFI_INLINE Any ToAny(T&& value) {
+  if constexpr (std::is_constructible_v<Any, T>) {
+    return Any(std::forward<T>(value));
+  } else {
+    TypeTraits<Bare<T>>::Refuse();
+  }
+}
+
 // Reads a value that is known to be a T.
 template <typename T>
 inline T Read(const TVMFFIAny& value) {
@@ -214,6 +224,14 @@ inline T Read(const TVMFFIAny& value) {
 // Whether a T can be an element of a container.
 template <typename T>
 inline constexpr bool storage_enabled_v = std::is_same_v<T, Any> || TypeTraits<T>::storage_enabled;
+
+namespace impl {
+
+// For the assertion of a container. A type with no traits at all fails an assertion of its own.
+template <typename T>
+inline constexpr bool kMayBeStored = storage_enabled_v<T> || !Traits<T>::convert_enabled;
+
+}  // namespace impl
 
 // Whether every stored `Narrow` is also a `Wide` as it stands.
 template <typename Wide, typename Narrow>

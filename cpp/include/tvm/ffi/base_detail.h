@@ -23,17 +23,8 @@
 // same names, so whatever behaves differently here is either marked so or lives in `impl`.
 #define TVM_FFI_LOCAL __attribute__((visibility("hidden")))
 
-// For error paths and registration: compiled once per library, for size, which also builds fast.
+// For error paths and registration: compiled once per library, and for size.
 #define TVM_FFI_OUTLINE __attribute__((noinline, cold, visibility("hidden"))) inline
-
-// The same, for the cold code that nearly every file emits, which GCC compiles several times as
-// fast when it does not optimise. Such a function inlines only TVM_FFI_INLINE, so it should call
-// little else that is inline.
-#if defined(__GNUC__) && __GNUC__ >= 12 && !defined(__clang__) && !defined(__NVCOMPILER)
-#define TVM_FFI_UNOPTIMIZED __attribute__((optimize("O0"))) TVM_FFI_OUTLINE
-#else
-#define TVM_FFI_UNOPTIMIZED TVM_FFI_OUTLINE
-#endif
 
 #define TVM_FFI_STR_CONCAT_(head, tail) head##tail
 #define TVM_FFI_STR_CONCAT(head, tail) TVM_FFI_STR_CONCAT_(head, tail)
@@ -71,15 +62,6 @@ using Bare = std::remove_cv_t<std::remove_reference_t<T>>;
 
 template <bool kCondition>
 using If = std::enable_if_t<kCondition, int>;
-
-// T, made to depend on a template parameter. A function that names its types so is compiled, with
-// every template that it needs, only by the files that call it rather than all that include it.
-template <typename T, typename Parameter>
-struct Dependent {
-  using type = T;
-};
-template <typename T, typename Parameter>
-using Late = typename Dependent<T, Parameter>::type;
 
 }  // namespace impl
 }  // namespace tvm::ffi

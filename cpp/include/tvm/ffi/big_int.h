@@ -14,6 +14,9 @@
 #include <type_traits>
 #include <utility>
 
+// Not used here, but sources count on getting it with this header.
+#include <algorithm>
+
 namespace tvm::ffi {
 
 namespace impl {
@@ -252,8 +255,10 @@ inline BigInt& BigInt::operator<<=(const BigInt& rhs) { return *this = *this << 
 inline BigInt& BigInt::operator>>=(const BigInt& rhs) { return *this = *this >> rhs; }
 
 inline BigInt::BigInt(double value) : BigInt() {
-  if (std::isnan(value)) TVM_FFI_THROW(ValueError) << "Cannot convert NaN to BigInt";
-  if (std::isinf(value)) TVM_FFI_THROW(OverflowError) << "Cannot convert infinity to BigInt";
+  if (std::isnan(value))
+    TVM_FFI_THROW(ValueError) << "Cannot convert NaN: a BigInt is a whole number";
+  if (std::isinf(value))
+    TVM_FFI_THROW(OverflowError) << "Cannot convert infinity: a BigInt is finite";
   int exponent = 0;
   std::frexp(value, &exponent);
   int excess = exponent > 62 ? exponent - 62 : 0;

@@ -35,17 +35,16 @@ TVM_FFI_LOCAL inline constexpr DeviceName kDeviceNames[] = {{"cpu", kDLCPU},
                                                             {"tpu_host", kDLTPUHost},
                                                             {"ascend", kDLAscend}};
 
-TVM_FFI_OUTLINE bool ParseDevice(Piece text, DLDevice& device) {
-  size_t colon = 0;
-  while (colon < text.size && text.data[colon] != ':') ++colon;
-  if (colon + 1 == text.size) return false;
+TVM_FFI_OUTLINE bool ParseDevice(std::string_view text, DLDevice& device) {
+  std::string_view name = text.substr(0, text.find(':'));
+  if (name.size() + 1 == text.size()) return false;
   int64_t id = 0;
-  for (size_t i = colon + 1; i < text.size; ++i) {
-    id = id * 10 + (text.data[i] - '0');
-    if (text.data[i] < '0' || text.data[i] > '9' || id > INT32_MAX) return false;
+  for (size_t i = name.size() + 1; i < text.size(); ++i) {
+    id = id * 10 + (text[i] - '0');
+    if (text[i] < '0' || text[i] > '9' || id > INT32_MAX) return false;
   }
   for (const DeviceName& known : kDeviceNames) {
-    if (!SameText(known.name, {text.data, colon})) continue;
+    if (name != known.name) continue;
     device = {known.type, static_cast<int32_t>(id)};
     return true;
   }

@@ -3,6 +3,12 @@
 #define TVM_FFI_ENDIAN_H_
 
 #include <cstddef>
+#include <cstdint>
+
+// Not used here, but sources count on getting it with this header.
+#ifdef __linux__
+#include <endian.h>
+#endif
 
 #define TVM_FFI_LITTLE_ENDIAN (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
 #ifndef TVM_FFI_IO_USE_LITTLE_ENDIAN

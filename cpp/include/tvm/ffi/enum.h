@@ -108,7 +108,8 @@ TVM_FFI_LOCAL inline Enum FindEnumMemberByValue(int32_t type_index, const Any& v
   return fits ? FindEnumMember(type_index, value) : Enum(UnsafeInit{});
 }
 
-TVM_FFI_LOCAL inline Enum RequireEnumMember(int32_t type_index, const Any& index, Piece shown) {
+TVM_FFI_LOCAL inline Enum RequireEnumMember(int32_t type_index, const Any& index,
+                                            std::string_view shown) {
   if (Enum member = FindEnumMember(type_index, index); member.defined()) return member;
   Throw("ValueError", {"Enum `", TypeKey(type_index), "` has no instance with index ", shown});
 }

@@ -52,7 +52,7 @@ class Failure {
   }
 
   TVM_FFI_OUTLINE Error error() const {
-    return Wrap<Error>(NewError(kind_, Written::To(message_),
+    return Wrap<Error>(NewError(kind_, message_.str(),
                                 Join({"  File \"", place_.file, "\", line ", Decimal(place_.line),
                                       ", in ", place_.function, "\n"})));
   }
@@ -177,15 +177,14 @@ struct TypeTraits<Expected<T>> : TypeTraitsBase {
     if (value->type_index == kTVMFFIError) return CopyFromAnyViewAfterCheck(value);
     auto inner = Inner::TryCastFromAnyView(value);
     if (!inner) return std::nullopt;
-    return Expected<T>(UnsafeInit{}, Any(*std::move(inner)));
+    return Expected<T>(UnsafeInit{}, impl::ToAny(*std::move(inner)));
   }
   static std::string GetMismatchTypeInfo(const TVMFFIAny* value) {
     return Inner::GetMismatchTypeInfo(value);
   }
   static std::string TypeStr() { return impl::GenericName("Expected", {impl::kTypeName<T>}); }
-  static std::string TypeSchema() {
-    return impl::Schema("Expected", {impl::kTypeSchema<T>, impl::kTypeSchema<Error>});
-  }
+  static std::string TypeSchema() { return impl::Generic<T, Error>::Plain("Expected"); }
+  static std::string ExactSchema() { return impl::Generic<T, Error>::Exact("Expected"); }
 };
 
 }  // namespace tvm::ffi

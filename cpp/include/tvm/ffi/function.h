@@ -4,9 +4,15 @@
 
 #include <tvm/ffi/any.h>
 #include <tvm/ffi/expected.h>
+#include <tvm/ffi/export.h>
 #include <tvm/ffi/function_detail.h>
-#include <tvm/ffi/impl/export.h>
-#include <tvm/ffi/impl/std_headers.h>
+
+#include <tuple>
+#include <vector>
+
+// Not used here, but sources count on getting them with this header.
+#include <climits>
+#include <functional>
 
 namespace tvm::ffi {
 
@@ -91,7 +97,7 @@ struct TVM_FFI_LOCAL TypedFunctionObj : FunctionObj {
     safe_call = entry;
     cpp_call = nullptr;
   }
-  static const FunctionFacts& Describe(void* self) {
+  static const FunctionInfo& Describe(void* self) {
     return FromHeader<TypedFunctionObj>(self)->info;
   }
 
@@ -120,8 +126,8 @@ TVM_FFI_LOCAL inline TypedFunctionObj* NewTypedFunction(F function, std::string_
 // An argument as it is passed.
 template <typename T>
 inline decltype(auto) Pass(const T& argument) {
-  if constexpr (kNeedsOwner<T>) {
-    return Any(argument);
+  if constexpr (kNeedsOwner<T> || !std::is_convertible_v<const T&, AnyView>) {
+    return ToAny(argument);
   } else {
     return argument;
   }
@@ -139,39 +145,9 @@ inline int SafeCall(TVMFFISafeCallType call, void* self, PackedArgs args, Any& r
   return call(self, reinterpret_cast<const TVMFFIAny*>(args.data()), args.size(), result.slot());
 }
 
-// The table of global functions. A template, so that only its users compile it.
-template <typename Function>
-struct GlobalTable {
-  static std::optional<Function> GetGlobal(TextArg name) {
-    TVMFFIByteArray span = Span(name);
-    void* handle = nullptr;
-    CheckStatus(TVMFFIFunctionGetGlobal(&span, &handle));
-    if (handle == nullptr) return std::nullopt;
-    return Function(Adopt<FunctionObj>(handle));
-  }
-  static Function GetGlobalRequired(TextArg name) {
-    if (std::optional<Function> found = GetGlobal(name)) return *std::move(found);
-    Throw("ValueError", {"Function ", name, " not found"});
-  }
-  static void SetGlobal(TextArg name, const Function& function, bool replace = false) {
-    TVMFFIByteArray span = Span(name);
-    CheckStatus(TVMFFIFunctionSetGlobal(&span, Header(function), replace));
-  }
-  static void RemoveGlobal(const String& name) {
-    GetGlobalRequired("ffi.FunctionRemoveGlobal")(name);
-  }
-  static std::vector<Late<String, Function>> ListGlobalNames() {
-    auto name_at =
-        GetGlobalRequired("ffi.FunctionListGlobalNamesFunctor")().template cast<Function>();
-    std::vector<Late<String, Function>> names(name_at(-1).template cast<int64_t>());
-    for (int64_t i = names.size(); i-- > 0;) names[i] = name_at(i).template cast<String>();
-    return names;
-  }
-};
-
 }  // namespace impl
 
-class Function : public ObjectRef, public impl::GlobalTable<Function> {
+class Function : public ObjectRef {
   template <typename F>
   using IfPacked = impl::If<
       std::conjunction_v<std::negation<std::is_base_of<ObjectRef, std::decay_t<F>>>,
@@ -206,6 +182,27 @@ class Function : public ObjectRef, public impl::GlobalTable<Function> {
     impl::CheckStatus(TVMFFIFunctionCreate(self, call, release, &handle));
     return Function(impl::Adopt<FunctionObj>(handle));
   }
+
+  // The table of global functions.
+  static std::optional<Function> GetGlobal(impl::TextArg name) {
+    TVMFFIByteArray span = impl::Span(name);
+    void* handle = nullptr;
+    impl::CheckStatus(TVMFFIFunctionGetGlobal(&span, &handle));
+    if (handle == nullptr) return std::nullopt;
+    return Function(impl::Adopt<FunctionObj>(handle));
+  }
+  static Function GetGlobalRequired(impl::TextArg name) {
+    if (std::optional<Function> found = GetGlobal(name)) return *std::move(found);
+    impl::Throw("ValueError", {"Function ", name, " not found"});
+  }
+  static void SetGlobal(impl::TextArg name, const Function& function, bool replace = false) {
+    TVMFFIByteArray span = impl::Span(name);
+    impl::CheckStatus(TVMFFIFunctionSetGlobal(&span, impl::Header(function), replace));
+  }
+  static void RemoveGlobal(const String& name) {
+    GetGlobalRequired("ffi.FunctionRemoveGlobal")(name);
+  }
+  static std::vector<String> ListGlobalNames();
 
   template <typename... Args>
   TVM_FFI_INLINE Any operator()(const Args&... args) const {
@@ -254,6 +251,13 @@ class Function : public ObjectRef, public impl::GlobalTable<Function> {
   }
 };
 
+inline std::vector<String> Function::ListGlobalNames() {
+  auto name_at = GetGlobalRequired("ffi.FunctionListGlobalNamesFunctor")().cast<Function>();
+  std::vector<String> names(name_at(-1).cast<int64_t>());
+  for (int64_t i = names.size(); i-- > 0;) names[i] = name_at(i).cast<String>();
+  return names;
+}
+
 template <typename Type>
 class TypedFunction;
 
@@ -296,9 +300,7 @@ class TypedFunction<R(Args...)> {
   bool operator!=(std::nullptr_t) const { return function_ != nullptr; }
 
   static std::string TypeSchema() {
-    impl::Text json;
-    impl::AddFunctionSchema(json, impl::SignatureOf<R, Args...>());
-    return impl::Owned(json);
+    return impl::FunctionSchema(impl::SignatureOf<R, Args...>(), &impl::TypeText::schema);
   }
 
  private:
@@ -333,11 +335,15 @@ struct TypeTraits<TypedFunction<R(Args...)>> : impl::HandleTraits<FunctionObj, t
     return CopyFromAnyViewAfterCheck(value);
   }
   static std::string TypeStr() {
-    impl::Text text;
-    impl::AddSignature(text, {"", impl::SignatureOf<R, Args...>()});
-    return impl::Owned(text);
+    return impl::FunctionInfo("", impl::SignatureOf<R, Args...>()).Describe();
   }
   static std::string TypeSchema() { return Self::TypeSchema(); }
+  static std::string ExactSchema() {
+    auto inner = [] {
+      return impl::FunctionSchema(impl::SignatureOf<R, Args...>(), &impl::TypeText::exact);
+    };
+    return impl::Annotated(inner, true);
+  }
 };
 
 }  // namespace tvm::ffi

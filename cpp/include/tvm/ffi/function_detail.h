@@ -4,6 +4,9 @@
 
 #include <tvm/ffi/impl/typed_call.h>
 
+#include <optional>
+#include <tuple>
+
 namespace tvm::ffi::detail {
 
 // Converts packed arguments and calls `function` with them. Errors show `name`, which may be null.
@@ -11,13 +14,17 @@ template <typename R, size_t... kIndex, typename F>
 TVM_FFI_LOCAL void unpack_call(std::index_sequence<kIndex...>, const std::string* name,
                                const F& function, const AnyView* args, int32_t count, Any* result) {
   using Caller = impl::CallerOf<F>;
-  impl::FunctionFacts facts{name != nullptr ? name->c_str() : "", Caller::kSignature};
-  auto describe = [](void* self) -> const impl::FunctionFacts& {
-    return *static_cast<impl::FunctionFacts*>(self);
+  struct Subject {
+    const std::string* name;
+    std::optional<impl::FunctionInfo> info;  // made only for an error
+  } subject{name, std::nullopt};
+  auto describe = [](void* self) -> const impl::FunctionInfo& {
+    auto& [label, info] = *static_cast<Subject*>(self);
+    return info.emplace(label != nullptr ? label->c_str() : "", Caller::kSignature);
   };
-  impl::Call call{describe, &facts, reinterpret_cast<const TVMFFIAny*>(args)};
-  if (count != facts.signature.count)
-    throw impl::MismatchError(facts, call.args, count, 0, nullptr);
+  impl::Call call{describe, &subject, reinterpret_cast<const TVMFFIAny*>(args)};
+  if (count != Caller::kSignature.count)
+    throw impl::WrongCountError(describe(&subject), call.args, count);
   Any returned;
   Caller::Apply(function, call, returned.slot());
   if constexpr (!std::is_void_v<R>) result->swap(returned);

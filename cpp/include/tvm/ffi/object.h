@@ -9,12 +9,22 @@
 //    public:
 //     TVM_FFI_DEFINE_OBJECT_REF_METHODS_NULLABLE(Point, ObjectRef, PointObj);
 //   };
+//
+// Sources expect this header, memory.h, error.h and type_traits.h each to bring the others. So that
+// they form no cycle, what they share is defined under base/, each class in the header of its name.
 #ifndef TVM_FFI_OBJECT_H_
 #define TVM_FFI_OBJECT_H_
 
-#include <tvm/ffi/impl/unsafe.h>
-#include <tvm/ffi/memory.h>
-#include <tvm/ffi/type_traits.h>
+#include <tvm/ffi/base/check.h>
+#include <tvm/ffi/base/object_unsafe.h>
+#include <tvm/ffi/base/static_init.h>
+#include <tvm/ffi/base/type_traits.h>
+
+// Not used here, but sources count on getting them with this header.
+#include <cstdarg>
+#include <cstring>
+#include <iostream>
+#include <vector>
 
 namespace tvm::ffi {
 namespace impl {
@@ -34,7 +44,7 @@ struct HandleTraits : TypeTraitsBase {
   static bool CheckAnyStrict(const TVMFFIAny* value) {
     return value->type_index == kTVMFFINone ? kNullable : IsInstance<Class>(value->type_index);
   }
-  static std::string TypeStr() { return Owned(Class::_type_key); }
+  static std::string TypeStr() { return Class::_type_key; }
   static std::string TypeSchema() { return Schema(Class::_type_key); }
 };
 
@@ -90,6 +100,9 @@ struct ObjectRefTypeTraitsBase
     if (!ObjectRefTypeTraitsBase::CheckAnyStrict(value)) return std::nullopt;
     return CopyFromAnyViewAfterCheck(value);
   }
+  static std::string ExactSchema() {
+    return impl::Annotated(impl::kTypeSchema<Ref>, Ref::_type_is_nullable);
+  }
 };
 
 // For a reference class that can also be made from `Sources`; see FallbackOnlyTraitsBase.
@@ -98,6 +111,10 @@ struct ObjectRefWithFallbackTraitsBase : ObjectRefTypeTraitsBase<Ref> {
   static std::optional<Ref> TryCastFromAnyView(const TVMFFIAny* value) {
     if (auto ref = ObjectRefTypeTraitsBase<Ref>::TryCastFromAnyView(value)) return ref;
     return impl::TryFallbacks<Ref, Sources...>(value);
+  }
+  static std::string ExactSchema() {
+    return impl::Annotated(impl::kTypeSchema<Ref>, Ref::_type_is_nullable,
+                           {impl::kTypeSchema<Sources>...});
   }
 };
 

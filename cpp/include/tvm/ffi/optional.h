@@ -204,7 +204,7 @@ struct TypeTraits<Optional<T>> : TypeTraitsBase {
     }
   }
   static void MoveToAny(Optional<T> optional, TVMFFIAny* out) {
-    *out = optional ? Any(*std::move(optional)).Detach() : TVMFFIAny{};
+    *out = optional ? impl::ToAny(*std::move(optional)).Detach() : TVMFFIAny{};
   }
   static bool CheckAnyStrict(const TVMFFIAny* value) {
     return value->type_index == kTVMFFINone || Inner::CheckAnyStrict(value);
@@ -225,8 +225,7 @@ struct TypeTraits<Optional<T>> : TypeTraitsBase {
   static std::string GetMismatchTypeInfo(const TVMFFIAny* value) {
     return Inner::GetMismatchTypeInfo(value);
   }
-  static std::string TypeStr() { return impl::GenericName("Optional", {impl::kTypeName<T>}); }
-  static std::string TypeSchema() { return impl::Schema("Optional", {impl::kTypeSchema<T>}); }
+  TVM_FFI_IMPL_GENERIC_TEXTS("Optional", "Optional", T)
 };
 
 }  // namespace tvm::ffi

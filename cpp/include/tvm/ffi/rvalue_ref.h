@@ -41,10 +41,7 @@ struct TypeTraits<RValueRef<Ref>> : TypeTraitsBase {
     TVMFFIAny target = Target(value);
     return TypeTraits<Ref>::GetMismatchTypeInfo(&target);
   }
-  static std::string TypeStr() { return impl::GenericName("RValueRef", {impl::kTypeName<Ref>}); }
-  static std::string TypeSchema() {
-    return impl::Schema("ObjectRValueRef", {impl::kTypeSchema<Ref>});
-  }
+  TVM_FFI_IMPL_GENERIC_TEXTS("RValueRef", "ObjectRValueRef", Ref)
 
  private:
   static ObjectPtr<Object>& Variable(const TVMFFIAny* value) {

@@ -11,6 +11,10 @@
 #include <string_view>
 #include <vector>
 
+// Not used here, but sources count on getting them with this header.
+#include <cctype>
+#include <iomanip>
+
 namespace tvm::ffi {
 namespace impl {
 
@@ -35,7 +39,7 @@ class ByteSequence {
     ByteSequence(std::move(other)).swap(*this);
     return *this;
   }
-  void swap(ByteSequence& other) noexcept { Swap(value_, other.value_); }
+  void swap(ByteSequence& other) noexcept { std::swap(value_, other.value_); }
 
   // Valid while this very object lives, since short content is stored inside it.
   std::string_view view() const noexcept { return Content(value_); }
@@ -64,17 +68,12 @@ class Bytes : public impl::ByteSequence<kTVMFFISmallBytes> {
     return impl::View({a, a_size}).compare(impl::View({b, b_size}));
   }
   static bool memequal(const void* a, const void* b, size_t a_size, size_t b_size) {
-    return impl::SameText({static_cast<const char*>(a), a_size},
-                          {static_cast<const char*>(b), b_size});
+    return a_size == b_size && (a_size == 0 || std::memcmp(a, b, a_size) == 0);
   }
 
-  friend bool operator==(const Bytes& a, const Bytes& b) {
-    return impl::SameText(a.view(), b.view());
-  }
+  friend bool operator==(const Bytes& a, const Bytes& b) { return a.view() == b.view(); }
   friend bool operator!=(const Bytes& a, const Bytes& b) { return !(a == b); }
 };
-
-class String;
 
 namespace impl {
 
@@ -87,39 +86,10 @@ struct TextArg : std::string_view {
   TextArg(const ByteSequence<kTVMFFISmallStr>& text) : std::string_view(text.view()) {}
 };
 
-// The operators of String. As friends of a template, they are compiled only where they are used.
-template <typename Self>
-struct TextOperators {
-#define TVM_FFI_OPERATOR_(Result, op, A, B, body)                       \
-  friend Result operator op(A left, B right) {                          \
-    Late<std::string_view, Self> a = TextArg(left), b = TextArg(right); \
-    return body;                                                        \
-  }
-#define TVM_FFI_OPERATORS_(Result, op, body)                           \
-  TVM_FFI_OPERATOR_(Result, op, const Self&, const Self&, body)        \
-  TVM_FFI_OPERATOR_(Result, op, const Self&, const std::string&, body) \
-  TVM_FFI_OPERATOR_(Result, op, const std::string&, const Self&, body) \
-  TVM_FFI_OPERATOR_(Result, op, const Self&, const char*, body)        \
-  TVM_FFI_OPERATOR_(Result, op, const char*, const Self&, body)
-  TVM_FFI_OPERATORS_(bool, ==, a == b)
-  TVM_FFI_OPERATORS_(bool, !=, a != b)
-  TVM_FFI_OPERATORS_(bool, <, a < b)
-  TVM_FFI_OPERATORS_(bool, <=, a <= b)
-  TVM_FFI_OPERATORS_(bool, >, a > b)
-  TVM_FFI_OPERATORS_(bool, >=, a >= b)
-  TVM_FFI_OPERATORS_(Self, +, Join({a, b}))
-#undef TVM_FFI_OPERATORS_
-#undef TVM_FFI_OPERATOR_
-
-  friend std::ostream& operator<<(std::ostream& out, const Self& text) {
-    return out << text.view();
-  }
-};
-
 }  // namespace impl
 
 // UTF-8 by convention, and always followed by a NUL.
-class String : public impl::ByteSequence<kTVMFFISmallStr>, impl::TextOperators<String> {
+class String : public impl::ByteSequence<kTVMFFISmallStr> {
  public:
   static constexpr size_t npos = std::string_view::npos;
 
@@ -155,10 +125,9 @@ class String : public impl::ByteSequence<kTVMFFISmallStr>, impl::TextOperators<S
     return count <= size() && Bytes::memequal(data() + size() - count, part, count, count);
   }
 
-  // The pieces borrow from this object. A template, so that only callers instantiate the vector.
-  template <typename Pieces = std::vector<std::string_view>>
-  Pieces Split(char separator) const {
-    Pieces pieces;
+  // The pieces borrow from this object.
+  std::vector<std::string_view> Split(char separator) const {
+    std::vector<std::string_view> pieces;
     std::string_view rest = view();
     for (size_t at; (at = rest.find(separator)) != npos; rest.remove_prefix(at + 1)) {
       pieces.push_back(rest.substr(0, at));
@@ -166,16 +135,37 @@ class String : public impl::ByteSequence<kTVMFFISmallStr>, impl::TextOperators<S
     pieces.push_back(rest);
     return pieces;
   }
+
+#define TVM_FFI_OPERATOR_(Result, op, A, B, body)                       \
+  friend Result operator op(A left, B right) {                          \
+    std::string_view a = impl::TextArg(left), b = impl::TextArg(right); \
+    return body;                                                        \
+  }
+#define TVM_FFI_OPERATORS_(Result, op, body)                             \
+  TVM_FFI_OPERATOR_(Result, op, const String&, const String&, body)      \
+  TVM_FFI_OPERATOR_(Result, op, const String&, const std::string&, body) \
+  TVM_FFI_OPERATOR_(Result, op, const std::string&, const String&, body) \
+  TVM_FFI_OPERATOR_(Result, op, const String&, const char*, body)        \
+  TVM_FFI_OPERATOR_(Result, op, const char*, const String&, body)
+  TVM_FFI_OPERATORS_(bool, ==, a == b)
+  TVM_FFI_OPERATORS_(bool, !=, a != b)
+  TVM_FFI_OPERATORS_(bool, <, a < b)
+  TVM_FFI_OPERATORS_(bool, <=, a <= b)
+  TVM_FFI_OPERATORS_(bool, >, a > b)
+  TVM_FFI_OPERATORS_(bool, >=, a >= b)
+  TVM_FFI_OPERATORS_(String, +, impl::Join({a, b}))
+#undef TVM_FFI_OPERATORS_
+#undef TVM_FFI_OPERATOR_
+
+  friend std::ostream& operator<<(std::ostream& out, const String& text) {
+    return out << text.view();
+  }
 };
 
 inline std::string_view ToStringView(TVMFFIByteArray span) { return impl::View(span); }
 
 // The text as a JSON string, quotes included.
-inline String EscapeStringJSON(const String& text) {
-  impl::Text json;
-  json.AddQuoted(text.view());
-  return String(json);
-}
+inline String EscapeStringJSON(const String& text) { return impl::Quoted(text.view()); }
 
 inline String EscapeString(const String& text) { return EscapeStringJSON(text); }
 
@@ -184,10 +174,10 @@ inline String EscapedStringPy(const String& text) { return impl::PythonLiteral(t
 
 namespace impl {
 
-// The text of a string in any of its three forms. For another value, `data` is null.
-inline Piece TextOf(const TVMFFIAny* value) noexcept {
+// The text of a string in any of its three forms. For another value, `data()` is null.
+TVM_FFI_LOCAL inline std::string_view TextOf(const TVMFFIAny* value) noexcept {
   if (IsString(*value)) return Content(*value);
-  return value->type_index == kTVMFFIRawStr ? Piece(value->v_c_str) : Piece(nullptr, 0);
+  return value->type_index == kTVMFFIRawStr ? value->v_c_str : std::string_view();
 }
 
 template <typename T, int32_t kHeap, int32_t kBorrowed>
@@ -220,7 +210,7 @@ struct ByteSequenceTraits : TypeTraitsBase {
     CheckStatus(TVMFFIAnyViewToOwnedAny(value, &content.value_));
     return content;
   }
-  static std::string TypeStr() { return Owned(kText ? "str" : "bytes"); }
+  static std::string TypeStr() { return kText ? "str" : "bytes"; }
   static std::string TypeSchema() { return Schema(TypeKey(kHeap)); }
 };
 
@@ -239,7 +229,7 @@ struct BorrowedTraits : TypeTraitsBase {
   }
   static std::optional<Pointer> TryCastFromAnyView(const TVMFFIAny* value) {
     if constexpr (kIndex == kTVMFFIRawStr) {
-      if (Pointer text = TextOf(value).data) return text;
+      if (Pointer text = TextOf(value).data()) return text;
     } else if (value->type_index == kIndex) {
       return static_cast<Pointer>(value->v_ptr);
     }
@@ -258,18 +248,18 @@ struct StdStringTraits : TypeTraitsBase {
     *out = PointerValue(kTVMFFIRawStr, text.c_str());
   }
   static void MoveToAny(const T& text, TVMFFIAny* out) {
-    Piece content = text;
+    TVMFFIByteArray content = Span(text);
     CheckStatus(TVMFFIStringFromByteArray(&content, out));
   }
   static std::optional<T> TryCastFromAnyView(const TVMFFIAny* value) {
-    if (IsBytes(*value)) return Owned(Content(*value));
+    if (IsBytes(*value)) return T(Content(*value));
     if (value->type_index == kTVMFFIByteArrayPtr) {
-      return Owned(*static_cast<TVMFFIByteArray*>(value->v_ptr));
+      return T(View(*static_cast<TVMFFIByteArray*>(value->v_ptr)));
     }
-    if (Piece text = TextOf(value); text.data != nullptr) return T(text.data, text.size);
+    if (std::string_view text = TextOf(value); text.data() != nullptr) return T(text);
     return std::nullopt;
   }
-  static std::string TypeStr() { return Owned("std::string"); }
+  static std::string TypeStr() { return "std::string"; }
   static std::string TypeSchema() { return Schema("std::string"); }
 };
 

@@ -12,7 +12,7 @@ namespace impl {
 
 [[noreturn]] TVM_FFI_OUTLINE void ThrowMissingKey(const TVMFFIAny& key) {
   std::string shown = IsString(key)                  ? PythonLiteral(Content(key))
-                      : key.type_index == kTVMFFIInt ? Join({Decimal(key.v_int64)})
+                      : key.type_index == kTVMFFIInt ? Decimal(key.v_int64)
                                                      : Join({"a ", TypeKey(key.type_index)});
   Throw("KeyError", {"key is not in Map: ", shown});
 }
@@ -190,18 +190,18 @@ TVM_FFI_NO_INLINE TVM_FFI_LOCAL inline ObjectPtr<Object> ConvertEntries(const Ta
                                                                         int32_t type_index,
                                                                         const ItemType& key_type,
                                                                         const ItemType& value_type,
-                                                                        Text* why) {
+                                                                        std::string* why) {
   ObjectPtr<Object> result = Adopt(NewMapping(type_index, source.size));
   TableWatch watch(source);
   for (uint64_t at = source.begin(); at != kNoPosition; at = source.next(at)) {
     Any key = Read<Any>(source.at(at).key), value = Read<Any>(source.at(at).value), new_key,
         new_value;
     if (!key_type.convert(&key.raw(), &new_key)) {
-      if (why) why->Add({"Map[some key is ", key_type.describe(&key.raw()), ", V]"});
+      if (why) *why = Join({"Map[some key is ", key_type.describe(&key.raw()), ", V]"});
       return nullptr;
     }
     if (!value_type.convert(&value.raw(), &new_value)) {
-      if (why) why->Add({"Map[K, some value is ", value_type.describe(&value.raw()), "]"});
+      if (why) *why = Join({"Map[K, some value is ", value_type.describe(&value.raw()), "]"});
       return nullptr;
     }
     Store(TableOf(Header(result.get())), std::move(new_key), std::move(new_value));
@@ -212,17 +212,16 @@ TVM_FFI_NO_INLINE TVM_FFI_LOCAL inline ObjectPtr<Object> ConvertEntries(const Ta
 
 TVM_FFI_OUTLINE std::string DescribeEntries(const TVMFFIAny* value, const ItemType& key_type,
                                             const ItemType& value_type) {
-  Text why;
+  std::string why;
   if (IsMapping(*value))
     ConvertEntries(TableOf(value->v_obj), kTVMFFIMap, key_type, value_type, &why);
-  return why.empty() ? TypeIndexToTypeKey(value->type_index) : Owned(why);
+  return why.empty() ? std::string(ShownType(*value)) : why;
 }
 
 // A parameter shares a mapping that is already right, and copies any other Map or Dict.
 template <typename Ref, typename K, typename V, int32_t kIndex>
 struct MappingTraits : ObjectRefTypeTraitsBase<Ref> {
-  static_assert(storage_enabled_v<K> && storage_enabled_v<V>,
-                "this type cannot be stored in a container");
+  static_assert(kMayBeStored<K> && kMayBeStored<V>, "this type cannot be stored in a container");
 
   static bool CheckAnyStrict(const TVMFFIAny* value) {
     if (value->type_index != kIndex) return false;
@@ -241,12 +240,7 @@ struct MappingTraits : ObjectRefTypeTraitsBase<Ref> {
   static std::string GetMismatchTypeInfo(const TVMFFIAny* value) {
     return DescribeEntries(value, ItemTypeOf<K>(), ItemTypeOf<V>());
   }
-  static std::string TypeStr() {
-    return GenericName(kIndex == kTVMFFIMap ? "Map" : "Dict", {kTypeName<K>, kTypeName<V>});
-  }
-  static std::string TypeSchema() {
-    return Schema(TypeKey(kIndex), {kTypeSchema<K>, kTypeSchema<V>});
-  }
+  TVM_FFI_IMPL_GENERIC_TEXTS(kIndex == kTVMFFIMap ? "Map" : "Dict", TypeKey(kIndex), K, V)
 };
 
 }  // namespace impl

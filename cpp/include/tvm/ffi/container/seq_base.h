@@ -4,19 +4,18 @@
 
 #include <tvm/ffi/any.h>
 #include <tvm/ffi/impl/sequence.h>
-#include <tvm/ffi/impl/std_headers.h>
 #include <tvm/ffi/optional.h>
 
 #include <initializer_list>
 #include <iterator>
 #include <vector>
 
-// Sources count on getting these with any container.
+// Not used here, but sources count on getting them with this header.
+#include <algorithm>
+#include <climits>
 #include <functional>
+#include <tuple>
 #include <unordered_map>
-#ifdef TVM_FFI_IMPL_STD_PARTS
-#include <bits/stl_algo.h>
-#endif
 
 namespace tvm::ffi {
 
@@ -177,7 +176,7 @@ class Sequence : public ObjectRef {
 
   void Set(int64_t index, T item) { Writable()->SetItem(index, std::move(item)); }
   void push_back(T item) {
-    Any owned(std::move(item));
+    Any owned = ToAny(std::move(item));
     TVMFFISeqCell& room = SeqCell(Header(Writable(1)));
     PushOwned(room, owned.Detach());
   }
@@ -251,7 +250,7 @@ struct ItemType {
 template <typename T>
 bool ConvertItem(const TVMFFIAny* item, Any* out) {
   auto converted = Traits<T>::TryCastFromAnyView(item);
-  if (converted) *out = Any(*std::move(converted));
+  if (converted) *out = ToAny(*std::move(converted));
   return converted.has_value();
 }
 
@@ -281,13 +280,13 @@ TVM_FFI_OUTLINE std::string DescribeItems(const TVMFFIAny* value, const ItemType
     return Join({value->type_index == kTVMFFIArray ? "Array" : "List", "[index ", Decimal(i), ": ",
                  types[i * step].describe(&item.raw()), "]"});
   }
-  return TypeIndexToTypeKey(value->type_index);
+  return std::string(ShownType(*value));
 }
 
 // A parameter shares a sequence that is already right, and copies any other Array or List.
 template <typename Ref, typename T, int32_t kIndex>
 struct SequenceTraits : ObjectRefTypeTraitsBase<Ref> {
-  static_assert(storage_enabled_v<T>, "this type cannot be stored in a container");
+  static_assert(kMayBeStored<T>, "this type cannot be stored in a container");
   static constexpr int32_t field_static_type_index = kIndex;
 
   static bool CheckAnyStrict(const TVMFFIAny* value) {
@@ -310,10 +309,7 @@ struct SequenceTraits : ObjectRefTypeTraitsBase<Ref> {
     const ItemType type = ItemTypeOf<T>();
     return DescribeItems(value, &type, 0);
   }
-  static std::string TypeStr() {
-    return GenericName(kIndex == kTVMFFIArray ? "Array" : "List", {kTypeName<T>});
-  }
-  static std::string TypeSchema() { return Schema(TypeKey(kIndex), {kTypeSchema<T>}); }
+  TVM_FFI_IMPL_GENERIC_TEXTS(kIndex == kTVMFFIArray ? "Array" : "List", TypeKey(kIndex), T)
 };
 
 }  // namespace impl

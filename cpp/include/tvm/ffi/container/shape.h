@@ -4,6 +4,9 @@
 
 #include <tvm/ffi/container/array.h>
 
+#include <algorithm>
+#include <ostream>
+
 namespace tvm::ffi {
 namespace impl {
 
@@ -20,8 +23,8 @@ class Extents {
   int64_t operator[](size_t axis) const { return begin()[axis]; }
   int64_t at(size_t axis) const {
     if (axis >= static_cast<size_t>(end() - begin())) {
-      Throw("IndexError",
-            {"indexing ", Decimal(axis), " on a Shape of size ", Decimal(end() - begin())});
+      Throw("IndexError", {"indexing ", Decimal(axis), " is out of range: the shape has ",
+                           Decimal(end() - begin()), " axes"});
     }
     return begin()[axis];
   }
@@ -57,6 +60,18 @@ class ShapeView : public impl::Extents<ShapeView> {
   const int64_t* data() const { return cell_.data; }
   size_t size() const { return cell_.size; }
 
+  // These compare the extents with those of a ShapeView or a Shape. They are templates so that an
+  // operator which a program defines for itself is preferred.
+  template <typename Other, impl::If<std::is_convertible_v<const Other&, ShapeView>> = 0>
+  friend bool operator==(const ShapeView& mine, const Other& other) {
+    ShapeView theirs = other;
+    return std::equal(mine.begin(), mine.end(), theirs.begin(), theirs.end());
+  }
+  template <typename Other, impl::If<std::is_convertible_v<const Other&, ShapeView>> = 0>
+  friend bool operator!=(const ShapeView& mine, const Other& other) {
+    return !(mine == ShapeView(other));
+  }
+
  private:
   TVMFFIShapeCell cell_{};
 };
@@ -87,11 +102,8 @@ class Shape : public ObjectRef, public impl::Extents<Shape> {
     for (int64_t extent : extents) *copy++ = extent;
   }
   Shape(std::initializer_list<int64_t> extents) : Shape(ShapeView(extents)) {}
-  template <typename L = void>
-  Shape(const impl::Late<std::vector<int64_t>, L>& extents)
-      : Shape(ShapeView(extents.data(), extents.size())) {}
-  template <typename L = void>
-  Shape(const impl::Late<Array<int64_t>, L>& extents) : Shape(extents.begin(), extents.end()) {}
+  Shape(const std::vector<int64_t>& extents) : Shape(ShapeView(extents.data(), extents.size())) {}
+  Shape(const Array<int64_t>& extents) : Shape(extents.begin(), extents.end()) {}
 
   // The row-major strides for `shape`.
   static Shape StridesFromShape(ShapeView shape) {

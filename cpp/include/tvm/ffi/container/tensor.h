@@ -3,9 +3,10 @@
 #ifndef TVM_FFI_CONTAINER_TENSOR_H_
 #define TVM_FFI_CONTAINER_TENSOR_H_
 
+#include <tvm/ffi/base/dtype.h>
 #include <tvm/ffi/container/shape.h>
+#include <tvm/ffi/container/tensor_accessor.h>
 #include <tvm/ffi/device.h>
-#include <tvm/ffi/dtype.h>
 #include <tvm/ffi/function.h>
 
 namespace tvm::ffi {
@@ -13,7 +14,8 @@ namespace tvm::ffi {
 // Whether `data` is an address that can be offset, rather than an opaque handle.
 inline bool IsDirectAddressDevice(const DLDevice& device) {
   DLDeviceType type = device.device_type;
-  return type <= kDLCUDAHost || type == kDLCUDAManaged || type == kDLROCM || type == kDLROCMHost;
+  return type <= kDLCUDAHost || type == kDLCUDAManaged || type == kDLROCM || type == kDLROCMHost ||
+         type == kDLOneAPI;
 }
 
 // Row-major, ignoring axes of extent 1. A tensor without elements counts as contiguous.
@@ -65,8 +67,21 @@ class TensorObj : public Object, public DLTensor {
 
 namespace impl {
 
-[[noreturn]] TVM_FFI_UNOPTIMIZED void ThrowNoTensor() {
+[[noreturn]] TVM_FFI_OUTLINE void ThrowNoTensor() {
   Throw("ValueError", {"A tensor is needed, but this one is None"});
+}
+
+// The address of the first element, for reading elements of the type `dtype`.
+inline void* FirstElement(const DLTensor& tensor, DLDataType dtype, size_t alignment) {
+  if (tensor.dtype != dtype) ThrowWrongDType(tensor.dtype, {dtype});
+  if (!IsDirectAddressDevice(tensor.device)) {
+    Throw("ValueError", {"The tensor's data is a handle of its device, not an address"});
+  }
+  // A tensor without elements may have any address.
+  if (!IsAligned(tensor, alignment) && GetDataSize(tensor) != 0) {
+    Throw("ValueError", {"The tensor's data is not aligned to ", Decimal(alignment), " bytes"});
+  }
+  return static_cast<char*>(tensor.data) + tensor.byte_offset;
 }
 
 // The accessors of a `Self` that has GetDLTensorPtr().
@@ -93,6 +108,25 @@ class TensorReader {
   bool IsContiguous() const { return ffi::IsContiguous(tensor()); }
   bool IsAligned(size_t alignment) const { return ffi::IsAligned(tensor(), alignment); }
 
+  // The first element, after `byte_offset`. A tensor of another dtype than T's is a TypeError.
+  template <typename T>
+  T* data() const {
+    return static_cast<T*>(FirstElement(tensor(), DTypeOf<T>(), alignof(T)));
+  }
+  // The elements by index. A tensor of another rank is a ValueError.
+  template <typename T, int kRank>
+  TensorAccessor<T, kRank> accessor() const {
+    T* first = data<T>();
+    if (ndim() != kRank) {
+      Throw("ValueError",
+            {"The tensor has ", Decimal(ndim()), " axes, but must have ", Decimal(kRank)});
+    }
+    if (tensor().strides != nullptr) return {first, tensor().shape, tensor().strides};
+    int64_t row_major[kRank];
+    FillRowMajorStrides(tensor().shape, kRank, row_major);
+    return {first, tensor().shape, row_major};
+  }
+
   // PyTorch's spellings.
   int32_t dim() const { return ndim(); }
   ShapeView sizes() const { return shape(); }
@@ -101,7 +135,7 @@ class TensorReader {
   // The same memory under another shape. Bounds are not checked. A Tensor keeps this one alive; a
   // TensorView borrows the extents and the strides too.
   Self as_strided(ShapeView extents, ShapeView steps,
-                  std::optional<Late<int64_t, Self>> offset = std::nullopt) const {
+                  std::optional<int64_t> offset = std::nullopt) const {
     int64_t element_offset = offset.value_or(0);
     TVM_FFI_CHECK_EQ(extents.size(), steps.size(), ValueError) << "one stride is needed per axis";
     TVM_FFI_CHECK_GE(element_offset, 0, ValueError);
@@ -281,6 +315,7 @@ struct BorrowedTensorTraits : InlineTraits<BorrowedTensorTraits<T>, T, kTVMFFIDL
     if (value->type_index == kTVMFFIDLTensorPtr) return CopyFromAnyViewAfterCheck(value);
     return std::nullopt;
   }
+  static std::string TypeStr() { return "Tensor"; }
 };
 
 }  // namespace impl

@@ -34,8 +34,13 @@ class Tuple : public ObjectRef {
 
   Tuple() { Fill(Types()...); }
   explicit Tuple(UnsafeInit) noexcept {}
-  template <typename... Args, impl::If<Fills<Args...>()> = 0>
-  explicit Tuple(Args&&... items) {
+  template <typename... Args, impl::If<Fills<Args...>() && sizeof...(Args) == 1> = 0>
+  explicit Tuple(Args&&... item) {
+    Fill(Types(std::forward<Args>(item))...);
+  }
+  // Not explicit, for `return {a, b};`.
+  template <typename... Args, impl::If<Fills<Args...>() && sizeof...(Args) != 1> = 0>
+  Tuple(Args&&... items) {
     Fill(Types(std::forward<Args>(items))...);
   }
   template <typename... Narrow, impl::If<type_subsumes_v<Tuple, Tuple<Narrow...>>> = 0>
@@ -55,7 +60,8 @@ class Tuple : public ObjectRef {
  private:
   void Fill(Types... items) {
     data_ = impl::Adopt(impl::NewArray(sizeof...(Types)));
-    (impl::PushOwned(impl::SeqCell(impl::Header(*this)), Any(std::move(items)).Detach()), ...);
+    (impl::PushOwned(impl::SeqCell(impl::Header(*this)), impl::ToAny(std::move(items)).Detach()),
+     ...);
   }
 };
 
@@ -98,8 +104,7 @@ struct TypeTraits<Tuple<Types...>> : ObjectRefTypeTraitsBase<Tuple<Types...>> {
     const impl::ItemType types[] = {impl::ItemTypeOf<Types>()..., {}};
     return impl::DescribeItems(value, types, 1);
   }
-  static std::string TypeStr() { return impl::GenericName("Tuple", {impl::kTypeName<Types>...}); }
-  static std::string TypeSchema() { return impl::Schema("Tuple", {impl::kTypeSchema<Types>...}); }
+  TVM_FFI_IMPL_GENERIC_TEXTS("Tuple", "Tuple", Types...)
 
  private:
   static bool RightLength(const TVMFFIAny* value) {

@@ -50,7 +50,7 @@ inline constexpr bool type_subsumes_v<Variant<Members...>, T> =
 
 template <typename... Members>
 struct TypeTraits<Variant<Members...>> : TypeTraitsBase {
-  static_assert((storage_enabled_v<Members> && ...), "a member cannot be stored in a Variant");
+  static_assert((impl::kMayBeStored<Members> && ...), "a member cannot be stored in a Variant");
   using Self = Variant<Members...>;
 
   static void CopyToAnyView(const Self& variant, TVMFFIAny* out) { *out = variant.value_.raw(); }
@@ -79,18 +79,13 @@ struct TypeTraits<Variant<Members...>> : TypeTraitsBase {
     }
     return best;
   }
-  static std::string TypeStr() {
-    return impl::GenericName("Variant", {impl::kTypeName<Members>...});
-  }
-  static std::string TypeSchema() {
-    return impl::Schema("Variant", {impl::kTypeSchema<Members>...});
-  }
+  TVM_FFI_IMPL_GENERIC_TEXTS("Variant", "Variant", Members...)
 
  private:
   template <typename T>
   static bool TryMember(const TVMFFIAny* value, std::optional<Self>& result) {
     if (auto member = impl::Traits<T>::TryCastFromAnyView(value)) {
-      result.emplace(UnsafeInit{}, Any(*std::move(member)));
+      result.emplace(UnsafeInit{}, impl::ToAny(*std::move(member)));
     }
     return result.has_value();
   }

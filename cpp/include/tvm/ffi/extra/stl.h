@@ -1,5 +1,5 @@
 // Lets functions take and return the standard library's containers, optionals, variants and
-// functions. A container is copied at each crossing, which ffi::Array and ffi::Map avoid.
+// functions. A container is copied at each call, which ffi::Array and ffi::Map avoid.
 #ifndef TVM_FFI_EXTRA_STL_H_
 #define TVM_FFI_EXTRA_STL_H_
 
@@ -65,7 +65,7 @@ void MoveRangeToAny(Range& range, TVMFFIAny* out) {
   Any array = Any::Adopt(ObjectValue(NewArray(range.size())));
   // The cast unwraps the proxies of vector<bool>.
   for (auto&& item : range) {
-    PushOwned(SeqCell(array.raw().v_obj), Any(static_cast<Item>(std::move(item))).Detach());
+    PushOwned(SeqCell(array.raw().v_obj), ToAny(static_cast<Item>(std::move(item))).Detach());
   }
   *out = array.Detach();
 }
@@ -78,7 +78,7 @@ struct StdMappingTraits : CopiedTraits<Mapping> {
   static void MoveToAny(Mapping mapping, TVMFFIAny* out) {
     Any map = Any::Adopt(ObjectValue(NewMapping(kTVMFFIMap, mapping.size())));
     for (auto& entry : mapping) {
-      Store(TableOf(map.raw().v_obj), Any(entry.first), Any(std::move(entry.second)));
+      Store(TableOf(map.raw().v_obj), ToAny(entry.first), ToAny(std::move(entry.second)));
     }
     *out = map.Detach();
   }
@@ -125,8 +125,7 @@ struct TypeTraits<std::vector<T, Allocator>> : impl::CopiedTraits<std::vector<T,
     impl::ItemType type = impl::ItemTest<T>::type();
     return impl::DescribeItems(value, &type, 0);
   }
-  static std::string TypeStr() { return impl::GenericName("std::vector", {impl::kTypeName<T>}); }
-  static std::string TypeSchema() { return impl::Schema("std::vector", {impl::kTypeSchema<T>}); }
+  TVM_FFI_IMPL_GENERIC_TEXTS("std::vector", "std::vector", T)
 };
 
 template <typename T, size_t kLength>
@@ -161,9 +160,12 @@ struct TypeTraits<std::array<T, kLength>> : impl::CopiedTraits<std::array<T, kLe
   static std::string TypeSchema() {
     return impl::Schema("std::array", {impl::kTypeSchema<T>, &Length});
   }
+  static std::string ExactSchema() {
+    return impl::Schema("std::array", {impl::kExactSchema<T>, &Length});
+  }
 
  private:
-  static std::string Length() { return impl::Join({impl::Decimal(kLength)}); }
+  static std::string Length() { return impl::Decimal(kLength); }
   template <size_t... kIndex>
   static Self Gather(std::vector<T>& items, std::index_sequence<kIndex...>) {
     return {std::move(items[kIndex])...};
@@ -176,7 +178,8 @@ struct TypeTraits<std::tuple<Types...>> : impl::CopiedTraits<std::tuple<Types...
 
   static void MoveToAny(Self tuple, TVMFFIAny* out) {
     using Items = std::array<Any, sizeof...(Types)>;
-    auto items = std::apply([](auto&... item) { return Items{Any(std::move(item))...}; }, tuple);
+    auto items =
+        std::apply([](auto&... item) { return Items{impl::ToAny(std::move(item))...}; }, tuple);
     impl::MoveRangeToAny(items, out);
   }
   static std::optional<Self> TryCastFromAnyView(const TVMFFIAny* value) {
@@ -187,12 +190,7 @@ struct TypeTraits<std::tuple<Types...>> : impl::CopiedTraits<std::tuple<Types...
     const impl::ItemType types[] = {impl::ItemTest<Types>::type()..., {}};
     return impl::DescribeFixedItems(value, sizeof...(Types), types, 1);
   }
-  static std::string TypeStr() {
-    return impl::GenericName("std::tuple", {impl::kTypeName<Types>...});
-  }
-  static std::string TypeSchema() {
-    return impl::Schema("std::tuple", {impl::kTypeSchema<Types>...});
-  }
+  TVM_FFI_IMPL_GENERIC_TEXTS("std::tuple", "std::tuple", Types...)
 
  private:
   template <size_t... kIndex>
@@ -207,23 +205,13 @@ struct TypeTraits<std::tuple<Types...>> : impl::CopiedTraits<std::tuple<Types...
 
 template <typename K, typename V, typename... Rest>
 struct TypeTraits<std::map<K, V, Rest...>> : impl::StdMappingTraits<std::map<K, V, Rest...>> {
-  static std::string TypeStr() {
-    return impl::GenericName("std::map", {impl::kTypeName<K>, impl::kTypeName<V>});
-  }
-  static std::string TypeSchema() {
-    return impl::Schema("std::map", {impl::kTypeSchema<K>, impl::kTypeSchema<V>});
-  }
+  TVM_FFI_IMPL_GENERIC_TEXTS("std::map", "std::map", K, V)
 };
 
 template <typename K, typename V, typename... Rest>
 struct TypeTraits<std::unordered_map<K, V, Rest...>>
     : impl::StdMappingTraits<std::unordered_map<K, V, Rest...>> {
-  static std::string TypeStr() {
-    return impl::GenericName("std::unordered_map", {impl::kTypeName<K>, impl::kTypeName<V>});
-  }
-  static std::string TypeSchema() {
-    return impl::Schema("std::unordered_map", {impl::kTypeSchema<K>, impl::kTypeSchema<V>});
-  }
+  TVM_FFI_IMPL_GENERIC_TEXTS("std::unordered_map", "std::unordered_map", K, V)
 };
 
 template <typename T>
@@ -237,7 +225,7 @@ struct TypeTraits<std::optional<T>> : TypeTraitsBase {
     *out = optional ? AnyView(*optional).raw() : TVMFFIAny{};
   }
   static void MoveToAny(Self optional, TVMFFIAny* out) {
-    *out = optional ? Any(*std::move(optional)).Detach() : TVMFFIAny{};
+    *out = optional ? impl::ToAny(*std::move(optional)).Detach() : TVMFFIAny{};
   }
   static bool CheckAnyStrict(const TVMFFIAny* value) {
     return value->type_index == kTVMFFINone || Inner::CheckAnyStrict(value);
@@ -259,8 +247,7 @@ struct TypeTraits<std::optional<T>> : TypeTraitsBase {
   static std::string GetMismatchTypeInfo(const TVMFFIAny* value) {
     return Inner::GetMismatchTypeInfo(value);
   }
-  static std::string TypeStr() { return impl::GenericName("std::optional", {impl::kTypeName<T>}); }
-  static std::string TypeSchema() { return impl::Schema("std::optional", {impl::kTypeSchema<T>}); }
+  TVM_FFI_IMPL_GENERIC_TEXTS("std::optional", "std::optional", T)
 };
 
 template <typename... Members>
@@ -273,7 +260,7 @@ struct TypeTraits<std::variant<Members...>> : TypeTraitsBase {
     std::visit([out](const auto& member) { *out = AnyView(member).raw(); }, variant);
   }
   static void MoveToAny(Self variant, TVMFFIAny* out) {
-    std::visit([out](auto& member) { *out = Any(std::move(member)).Detach(); }, variant);
+    std::visit([out](auto& member) { *out = impl::ToAny(std::move(member)).Detach(); }, variant);
   }
   static bool CheckAnyStrict(const TVMFFIAny* value) { return (IsExactly<Members>(value) || ...); }
   static Self CopyFromAnyViewAfterCheck(const TVMFFIAny* value) {
@@ -289,12 +276,7 @@ struct TypeTraits<std::variant<Members...>> : TypeTraitsBase {
     return *std::max_element(std::begin(accounts), std::end(accounts),
                              [](const auto& a, const auto& b) { return a.size() < b.size(); });
   }
-  static std::string TypeStr() {
-    return impl::GenericName("std::variant", {impl::kTypeName<Members>...});
-  }
-  static std::string TypeSchema() {
-    return impl::Schema("std::variant", {impl::kTypeSchema<Members>...});
-  }
+  TVM_FFI_IMPL_GENERIC_TEXTS("std::variant", "std::variant", Members...)
 
  private:
   template <typename T>
@@ -338,6 +320,7 @@ struct TypeTraits<std::function<R(Args...)>> : impl::CopiedTraits<std::function<
   }
   static std::string TypeStr() { return TypeTraits<Typed>::TypeStr(); }
   static std::string TypeSchema() { return TypeTraits<Typed>::TypeSchema(); }
+  static std::string ExactSchema() { return TypeTraits<Typed>::ExactSchema(); }
 };
 
 }  // namespace tvm::ffi

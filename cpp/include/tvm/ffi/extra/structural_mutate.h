@@ -8,8 +8,8 @@
 #ifndef TVM_FFI_EXTRA_STRUCTURAL_MUTATE_H_
 #define TVM_FFI_EXTRA_STRUCTURAL_MUTATE_H_
 
+#include <tvm/ffi/extra/structural_mutator.h>
 #include <tvm/ffi/extra/structural_visit.h>
-#include <tvm/ffi/impl/mutator.h>
 
 #include <unordered_map>
 

@@ -13,7 +13,7 @@
 #include <tvm/ffi/cast.h>
 #include <tvm/ffi/container/tuple.h>
 #include <tvm/ffi/container/variant.h>
-#include <tvm/ffi/impl/visitor.h>
+#include <tvm/ffi/extra/structural_visitor.h>
 
 namespace tvm::ffi {
 

@@ -2,7 +2,7 @@
 #ifndef TVM_FFI_IMPL_DEF_REGION_H_
 #define TVM_FFI_IMPL_DEF_REGION_H_
 
-#include <tvm/ffi/impl/exception.h>
+#include <tvm/ffi/base/error.h>
 
 namespace tvm::ffi::impl {
 

@@ -1,37 +1,41 @@
-// Collects the extras of a function: its doc, parameter names, defaults and further metadata.
+// Everything about a function but its code: its name, types, doc, parameters and metadata.
 #ifndef TVM_FFI_IMPL_FUNCTION_INFO_H_
 #define TVM_FFI_IMPL_FUNCTION_INFO_H_
 
-#include <tvm/ffi/impl/function_facts.h>
-#include <tvm/ffi/reflection/arg.h>
+#include <tvm/ffi/arg.h>
+#include <tvm/ffi/impl/signature.h>
+
+#include <vector>
 
 namespace tvm::ffi::impl {
 
-class TVM_FFI_LOCAL FunctionInfo : public FunctionFacts {
+// The metadata of a function or a field. `entries` are further ones, each as `,"key":value`.
+TVM_FFI_OUTLINE std::string MetadataJson(std::string_view schema, std::string_view exact,
+                                         std::string_view entries) {
+  std::string json = Join({R"({"type_schema":)", Quoted(schema)});
+  if (exact != schema) Append(json, {R"(,"exact_schema":)", Quoted(exact)});
+  Append(json, {entries, "}"});
+  return json;
+}
+
+class TVM_FFI_LOCAL FunctionInfo {
  public:
-  TVM_FFI_OUTLINE FunctionInfo(Piece name, Signature types) : FunctionFacts{"", types} {
-    Name({name});
-  }
-  TVM_FFI_OUTLINE ~FunctionInfo() {
-    for (int32_t i = 0; i < named_; ++i) {
-      std::free(names_[i]);
-      Release(defaults_[i]);
-    }
-    delete[] names_;
-    delete[] defaults_;
-  }
+  struct Parameter {
+    std::string name;
+    Any fallback;  // means something from the position `required` on
+  };
 
-  // Adds to the name that errors show.
-  TVM_FFI_OUTLINE void Name(Pieces pieces) {
-    label_.Add(pieces);
-    label = label_.c_str();
-  }
+  TVM_FFI_OUTLINE FunctionInfo(std::string_view name, Signature types)
+      : label(name), signature(types), required(types.count) {}
+  FunctionInfo(const FunctionInfo&) = delete;
+  TVM_FFI_OUTLINE ~FunctionInfo() {}
 
+  // The extras that follow a function where it is registered or exported.
   void Add(const char* text) { doc = text; }
-  void Add(reflection::keep_gil) { entries.Format(R"(,"keep_gil":true)"); }
+  void Add(reflection::keep_gil) { AddEntry("keep_gil", "true"); }
   TVM_FFI_OUTLINE void Add(const reflection::arg& parameter) {
     // Only a method's object goes unnamed, and it is the first parameter.
-    if (named_ == 0 && has_self) AddParameter(reflection::arg("self"));
+    if (parameters.empty() && has_self) AddParameter(reflection::arg("self"));
     AddParameter(parameter);
   }
   template <typename Trait,
@@ -40,68 +44,70 @@ class TVM_FFI_LOCAL FunctionInfo : public FunctionFacts {
     trait.Apply(this);
   }
 
-  // Follows the last extra.
-  TVM_FFI_UNOPTIMIZED void Finish() {
-    if (named_ != 0 && named_ != signature.count && signature.types != nullptr) {
-      Throw("ValueError", {"`", label, "` has ", Decimal(signature.count), " parameters, but ",
-                           Decimal(named_), " are named"});
-    }
-    names = names_;
-    defaults = defaults_;
-    AddNested("arg_names", "[]", names_json_);
-    AddNested("arg_defaults", "{}", defaults_json_);
-    metadata_.Format("%s", entries.c_str());
-    metadata = metadata_.c_str();
+  TVM_FFI_OUTLINE void AddEntry(std::string_view key, std::string_view json) {
+    Append(entries, {",", Quoted(key), ":", json});
   }
 
+  // Follows the last extra. Other runtimes allow only scalars in metadata, so a list or an object
+  // goes in as a string.
+  TVM_FFI_OUTLINE void Finish() {
+    if (parameters.empty()) return;
+    if (named() != signature.count) {
+      Throw("ValueError", {"`", label, "` has ", Decimal(signature.count), " parameters, but ",
+                           Decimal(named()), " are named"});
+    }
+    AddEntry("arg_names", Quoted(Join({"[", names_json_, "]"})));
+    if (required < named()) AddEntry("arg_defaults", Quoted(Join({"{", defaults_json_, "}"})));
+  }
+
+  TVM_FFI_OUTLINE std::string Metadata() const {
+    return MetadataJson(FunctionSchema(signature, &TypeText::schema),
+                        FunctionSchema(signature, &TypeText::exact), entries);
+  }
+
+  // Such as `scale(x: Tensor, by: float) -> void`. A parameter with no name shows its position.
+  TVM_FFI_OUTLINE std::string Describe() const {
+    std::string text = Join({label, "("});
+    for (int32_t i = 0; i < signature.count; ++i) {
+      Append(text, {i == 0 ? "" : ", ", i < named() ? parameters[i].name : Decimal(i), ": ",
+                    signature.parameter(i).name()});
+    }
+    Append(text, {") -> ", signature.result().name()});
+    return text;
+  }
+
+  std::string label;  // the name that errors show
+  Signature signature;
+  int32_t required;                   // the number of parameters that have no default
+  std::vector<Parameter> parameters;  // all of them, or none
   bool has_self = false;
   const char* doc = "";  // borrowed until registration
-  Text entries;          // further metadata, as `,"key":value`
+  std::string entries;   // further metadata, as `,"key":value`
 
  private:
-  TVM_FFI_UNOPTIMIZED void AddParameter(const reflection::arg& parameter) {
-    if (defaults_ == nullptr) {
-      names_ = new char*[static_cast<uint32_t>(signature.count)];
-      defaults_ = new TVMFFIAny[static_cast<uint32_t>(signature.count)];
-    }
-    const char* fault = named_ == signature.count ? "is one name too many" : nullptr;
-    if (required < named_ && !parameter.write) fault = "needs a default, as one before it has";
-    for (int32_t i = 0; i < named_; ++i) {
-      if (std::strcmp(names_[i], parameter.name) == 0) fault = "is named twice";
+  int32_t named() const { return static_cast<int32_t>(parameters.size()); }
+
+  TVM_FFI_OUTLINE void AddParameter(const reflection::arg& parameter) {
+    bool optional = !parameter.fallback_json.empty(), follows_optional = required < named();
+    const char* fault = named() == signature.count ? "is one name too many" : nullptr;
+    if (follows_optional && !optional) fault = "needs a default, as one before it has";
+    for (const Parameter& earlier : parameters) {
+      if (earlier.name == parameter.name) fault = "is named twice";
     }
     if (fault != nullptr) {
       Throw("ValueError", {"Parameter `", parameter.name, "` of `", label, "` ", fault});
     }
 
-    if ((names_[named_] = strdup(parameter.name)) == nullptr) ThrowOutOfMemory();
-    Retain(defaults_[named_] = parameter.fallback.raw());
-    if (named_++ != 0) names_json_.Format(",");
-    names_json_.AddQuoted(parameter.name);
-    if (parameter.write == nullptr) return;
-    if (required < named_) {
-      defaults_json_.Format(",");
-    } else {
-      required = named_ - 1;
+    std::string key = Quoted(parameter.name);
+    Append(names_json_, {parameters.empty() ? "" : ",", key});
+    if (optional) {
+      Append(defaults_json_, {follows_optional ? "," : "", key, ":", parameter.fallback_json});
+      if (!follows_optional) required = named();
     }
-    defaults_json_.AddQuoted(parameter.name);
-    defaults_json_.Format(":");
-    parameter.write(defaults_json_, parameter.fallback.raw());
+    parameters.push_back({parameter.name, parameter.fallback});
   }
 
-  // Other runtimes allow only scalars in metadata, so a list or an object goes in as a string.
-  TVM_FFI_UNOPTIMIZED void AddNested(const char* key, const char* brackets, const Text& items) {
-    if (items.empty()) return;
-    Text whole;
-    whole.Format("%c%s%c", brackets[0], items.c_str(), brackets[1]);
-    metadata_.Format(R"(,"%s":)", key);
-    metadata_.AddQuoted(whole);
-  }
-
-  int32_t named_ = 0;
-  char** names_ = nullptr;
-  TVMFFIAny* defaults_ = nullptr;    // owned
-  Text names_json_, defaults_json_;  // the items of their list and object
-  Text label_, metadata_;
+  std::string names_json_, defaults_json_;  // the items of their list and object
 };
 
 }  // namespace tvm::ffi::impl

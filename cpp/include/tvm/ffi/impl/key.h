@@ -2,25 +2,24 @@
 #ifndef TVM_FFI_IMPL_KEY_H_
 #define TVM_FFI_IMPL_KEY_H_
 
-#include <tvm/ffi/impl/exception.h>
+#include <tvm/ffi/base/error.h>
 
 #include <cstring>
 
 namespace tvm::ffi::impl {
 
-inline uint64_t HashBytes(Piece bytes) noexcept {
+inline uint64_t HashBytes(std::string_view bytes) noexcept {
   auto step = [](uint64_t hash, uint64_t word) {
     return (hash * 1099511628211u + word) % 2147483647u;
   };
   uint64_t hash = 0, word;
-  for (; bytes.size >= 8; bytes.data += 8, bytes.size -= 8) {
-    std::memcpy(&word, bytes.data, 8);
+  for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
+    std::memcpy(&word, bytes.data(), 8);
     hash = step(hash, word);
   }
-  if (bytes.size == 0) return hash;
+  if (bytes.empty()) return hash;
   word = 0;
-  for (size_t i = bytes.size; i-- > 0;)
-    word = word << 8 | static_cast<unsigned char>(bytes.data[i]);
+  for (size_t i = bytes.size(); i-- > 0;) word = word << 8 | static_cast<unsigned char>(bytes[i]);
   return step(hash, word);
 }
 
@@ -68,8 +67,8 @@ TVM_FFI_LOCAL inline uint64_t KeyHash(const TVMFFIAny& key) {
 TVM_FFI_LOCAL inline bool KeyEqual(const TVMFFIAny& a, const TVMFFIAny& b) {
   if (SameBits(a, b)) return true;
   if (!HoldsObject(a) && !HoldsObject(b)) return false;
-  if (IsString(a)) return IsString(b) && SameText(Content(a), Content(b));
-  if (IsBytes(a)) return IsBytes(b) && SameText(Content(a), Content(b));
+  if (IsString(a)) return IsString(b) && Content(a) == Content(b);
+  if (IsBytes(a)) return IsBytes(b) && Content(a) == Content(b);
   if (a.type_index != b.type_index) return false;
   static const TVMFFITypeAttrColumn* const hooks = FindColumn("__any_equal__");
   TVMFFIAny hook = ColumnEntry(hooks, a.type_index), pair[] = {a, b};

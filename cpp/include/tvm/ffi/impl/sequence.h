@@ -4,7 +4,7 @@
 #ifndef TVM_FFI_IMPL_SEQUENCE_H_
 #define TVM_FFI_IMPL_SEQUENCE_H_
 
-#include <tvm/ffi/impl/exception.h>
+#include <tvm/ffi/base/error.h>
 
 #include <cstring>
 
@@ -22,7 +22,7 @@ inline bool IsSequence(const TVMFFIAny& value) noexcept {
   return value.type_index == kTVMFFIArray || value.type_index == kTVMFFIList;
 }
 
-[[noreturn]] TVM_FFI_UNOPTIMIZED void ThrowBadIndex(int64_t index, int64_t size) {
+[[noreturn]] TVM_FFI_OUTLINE void ThrowBadIndex(int64_t index, int64_t size) {
   Throw("IndexError", {"Index ", Decimal(index), " out of bounds ", Decimal(size)});
 }
 

@@ -3,7 +3,7 @@
 #define TVM_FFI_IMPL_STACK_GUARD_H_
 
 #include <pthread.h>
-#include <tvm/ffi/impl/exception.h>
+#include <tvm/ffi/base/error.h>
 
 namespace tvm::ffi::impl {
 

@@ -2,7 +2,7 @@
 #ifndef TVM_FFI_IMPL_TYPED_CALL_H_
 #define TVM_FFI_IMPL_TYPED_CALL_H_
 
-#include <tvm/ffi/impl/function_facts.h>
+#include <tvm/ffi/impl/call_errors.h>
 
 namespace tvm::ffi::impl {
 
@@ -20,27 +20,30 @@ struct CallType<R (Class::*)(Args...) const noexcept(kNoexcept)> : CallType<R (*
 
 // One call. The description is fetched only when something goes wrong.
 struct TVM_FFI_LOCAL Call {
-  const FunctionFacts& (*facts)(void* self);
+  const FunctionInfo& (*info)(void* self);
   void* self;
   const TVMFFIAny* args;
 };
 
-[[noreturn]] TVM_FFI_UNOPTIMIZED void ThrowBadArgument(const Call& call, int32_t index,
-                                                       MismatchSource describe) {
-  const FunctionFacts& function = call.facts(call.self);
-  throw MismatchError(function, call.args, function.signature.count, index, describe);
+[[noreturn]] TVM_FFI_OUTLINE void ThrowBadArgument(const Call& call, int32_t index,
+                                                   MismatchSource describe) {
+  throw WrongTypeError(call.info(call.self), call.args, index, describe);
 }
 
 // Handles a call with the wrong number of arguments: repeats it with the defaults, or fails.
-TVM_FFI_UNOPTIMIZED int CallWithDefaults(const Call& call, TVMFFISafeCallType entry, int32_t count,
-                                         TVMFFIAny* result) {
-  const FunctionFacts& function = call.facts(call.self);
+TVM_FFI_NO_INLINE TVM_FFI_LOCAL inline int CallWithDefaults(const Call& call,
+                                                            TVMFFISafeCallType entry, int32_t count,
+                                                            TVMFFIAny* result) {
+  const FunctionInfo& function = call.info(call.self);
   int32_t wanted = function.signature.count;
   if (count < function.required || count > wanted) {
-    return Raise(MismatchError(function, call.args, count, 0, nullptr));
+    return Raise(WrongCountError(function, call.args, count));
   }
+  // On the stack, since leaving out a default is an ordinary call.
   auto* all = static_cast<TVMFFIAny*>(__builtin_alloca(wanted * sizeof(TVMFFIAny)));
-  for (int32_t i = 0; i < wanted; ++i) all[i] = (i < count ? call.args : function.defaults)[i];
+  for (int32_t i = 0; i < wanted; ++i) {
+    all[i] = i < count ? call.args[i] : function.parameters[i].fallback.raw();
+  }
   return entry(call.self, all, wanted, result);
 }
 
@@ -71,7 +74,7 @@ struct Caller<R(Args...), std::index_sequence<kIndex...>> {
     if constexpr (std::is_void_v<R>) {
       function(static_cast<Args&&>(args)...);
     } else {
-      new (result) Any(function(static_cast<Args&&>(args)...));
+      new (result) Any(ToAny(function(static_cast<Args&&>(args)...)));
     }
   }
 

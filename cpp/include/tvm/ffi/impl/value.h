@@ -79,13 +79,6 @@ inline bool SameBits(const TVMFFIAny& a, const TVMFFIAny& b) noexcept {
   return a.v_int64 == b.v_int64 && a.type_index == b.type_index && a.zero_padding == b.zero_padding;
 }
 
-// As std::swap, without the traits that it would make every includer instantiate.
-inline void Swap(TVMFFIAny& a, TVMFFIAny& b) noexcept {
-  TVMFFIAny held = a;
-  a = b;
-  b = held;
-}
-
 inline bool IsString(const TVMFFIAny& value) noexcept {
   return value.type_index == kTVMFFISmallStr || value.type_index == kTVMFFIStr;
 }
@@ -94,9 +87,8 @@ inline bool IsBytes(const TVMFFIAny& value) noexcept {
   return value.type_index == kTVMFFISmallBytes || value.type_index == kTVMFFIBytes;
 }
 
-// Arguments of any other types would make C++20 check the costly concepts of an iterator pair.
 inline std::string_view View(const TVMFFIByteArray& span) noexcept {
-  return std::string_view(span.data, span.size);
+  return {span.data, span.size};
 }
 
 inline TVMFFIByteArray Span(std::string_view text) noexcept { return {text.data(), text.size()}; }

@@ -2,6 +2,7 @@
 #ifndef TVM_FFI_REFLECTION_ACCESS_PATH_H_
 #define TVM_FFI_REFLECTION_ACCESS_PATH_H_
 
+#include <tvm/ffi/cast.h>
 #include <tvm/ffi/container/tuple.h>
 #include <tvm/ffi/reflection/registry.h>
 
@@ -96,8 +97,7 @@ class AccessPath : public ObjectRef {
     for (; first != last; ++first) path = path->Extend(*first);
     return path;
   }
-  template <typename L = void>
-  static AccessPath FromSteps(const impl::Late<Array<AccessStep>, L>& steps) {
+  static AccessPath FromSteps(const Array<AccessStep>& steps) {
     return FromSteps(steps.begin(), steps.end());
   }
 

@@ -3,6 +3,7 @@
 #define TVM_FFI_REFLECTION_ACCESSOR_H_
 
 #include <tvm/ffi/function.h>
+#include <tvm/ffi/reflection/native_function.h>
 
 namespace tvm::ffi {
 namespace reflection {
@@ -21,16 +22,15 @@ struct AttrKey {
   const char* name;
 };
 
-template <typename Type>
-class NativeFunctionView;
-
 inline TVMFFIByteArray AsByteArray(const char* text) { return impl::Span(text); }
 
 // One attribute of every type. Attributes are not inherited.
 class TypeAttrColumn {
  public:
   explicit TypeAttrColumn(std::string_view name) : column_(impl::FindColumn(name)) {
-    if (column_ == nullptr) impl::Throw("RuntimeError", {"Cannot find type attribute ", name});
+    if (column_ == nullptr)
+      impl::Throw("RuntimeError",
+                  {"Cannot find type attribute ", name, ": no type has registered it"});
   }
   template <typename T>
   explicit TypeAttrColumn(AttrKey<T> key) : TypeAttrColumn(key.name) {}
@@ -68,7 +68,7 @@ inline void ForEachFieldInfo(const TypeInfo* type, Visit visit) {
 inline const TVMFFIFieldInfo* GetFieldInfo(std::string_view type_key, const char* name) {
   const TypeInfo* type = TVMFFIGetTypeInfo(TypeKeyToIndex(type_key));
   for (int32_t i = 0; i < type->num_fields; ++i) {
-    if (impl::SameText(type->fields[i].name, name)) return type->fields + i;
+    if (impl::View(type->fields[i].name) == name) return type->fields + i;
   }
   impl::Throw("RuntimeError", {"Cannot find field `", name, "` in ", type_key});
 }
@@ -76,7 +76,7 @@ inline const TVMFFIFieldInfo* GetFieldInfo(std::string_view type_key, const char
 inline const TVMFFIMethodInfo* GetMethodInfo(std::string_view type_key, const char* name) {
   const TypeInfo* type = TVMFFIGetTypeInfo(TypeKeyToIndex(type_key));
   for (int32_t i = 0; i < type->num_methods; ++i) {
-    if (impl::SameText(type->methods[i].name, name)) return type->methods + i;
+    if (impl::View(type->methods[i].name) == name) return type->methods + i;
   }
   impl::Throw("RuntimeError", {"Cannot find method `", name, "` in ", type_key});
 }

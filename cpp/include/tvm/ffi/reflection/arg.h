@@ -1,38 +1,7 @@
-// What an author can say about a function beyond its types:
-//
-//   def("scale", Scale, "Multiplies in place.", refl::arg("x"), refl::arg("by") = 1.0,
-//       refl::keep_gil());
+// Brings `reflection::arg` and `reflection::keep_gil` (arg.h).
 #ifndef TVM_FFI_REFLECTION_ARG_H_
 #define TVM_FFI_REFLECTION_ARG_H_
 
-#include <tvm/ffi/any.h>
-#include <tvm/ffi/impl/json_literal.h>
-
-namespace tvm::ffi::reflection {
-
-// Names a parameter. Give one for each, in order; a method's object needs none.
-struct arg {
-  explicit arg(const char* parameter) : name(parameter) {}
-
-  // Sets the default: None, a bool, number, string, dtype or device, or an Array of these.
-  template <typename T>
-  TVM_FFI_LOCAL arg& operator=(T&& value) {
-    if constexpr (!std::is_same_v<impl::Bare<T>, std::nullopt_t>)
-      fallback = Any(std::forward<T>(value));
-    // Named here, so that a file with no defaults does not compile the writer.
-    write = &impl::AddLiteral<>;
-    return *this;
-  }
-
-  const char* name;
-  Any fallback;
-  void (*write)(impl::Text& json, const TVMFFIAny& value) = nullptr;  // null without a default
-};
-
-// Promises that a function is short and never waits for another thread, so Python need not release
-// the GIL around it.
-struct keep_gil {};
-
-}  // namespace tvm::ffi::reflection
+#include <tvm/ffi/arg.h>
 
 #endif  // TVM_FFI_REFLECTION_ARG_H_

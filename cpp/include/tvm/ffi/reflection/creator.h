@@ -59,8 +59,7 @@ class TVM_FFI_LOCAL ObjectCreator {
   }
 
   // A field that is left out takes its default. One without, or an unknown name, is a TypeError.
-  template <typename Fields = Map<String, Any>>
-  Any operator()(const typename std::common_type<Fields>::type& fields) const {
+  Any operator()(const Map<String, Any>& fields) const {
     ObjectPtr<Object> object = CreateEmptyObject(type_);
     size_t used = 0;
     ForEachFieldInfo(type_, [&](const TVMFFIFieldInfo* field) {
@@ -81,8 +80,7 @@ class TVM_FFI_LOCAL ObjectCreator {
   }
 
  private:
-  template <typename Fields>
-  void RefuseUnknown(const Fields& fields) const {
+  void RefuseUnknown(const Map<String, Any>& fields) const {
     for (const auto& entry : fields) {
       bool known = false;
       ForEachFieldInfo(type_, [&](const TVMFFIFieldInfo* field) {

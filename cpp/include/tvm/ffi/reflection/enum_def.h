@@ -11,18 +11,15 @@
 namespace tvm::ffi {
 namespace impl {
 
-// These are templates so that a file which defines no enum does not compile the containers.
-template <typename State = EnumStateObj>
-State* EnsureEnumState(int32_t type_index) {
+TVM_FFI_LOCAL inline EnumStateObj* EnsureEnumState(int32_t type_index) {
   if (FindEnumState(type_index) == nullptr) {
-    RegisterAttr(type_index, type_attr::kEnumState.name, Any(make_object<State>()).raw());
+    RegisterAttr(type_index, type_attr::kEnumState.name, Any(make_object<EnumStateObj>()).raw());
   }
   return FindEnumState(type_index);
 }
 
-template <typename State = EnumStateObj>
-void AddEnumMember(const Enum& member) {
-  State* state = EnsureEnumState<State>(member.type_index());
+TVM_FFI_LOCAL inline void AddEnumMember(const Enum& member) {
+  EnumStateObj* state = EnsureEnumState(member.type_index());
   if (state->indexes.count(member->_int_index) || state->indexes.count(member->_str_index)) {
     Throw("ValueError", {"Duplicate enum index for type `", TypeKey(member.type_index()), "`: ",
                          Decimal(member->_int_index), " or \"", member->_str_index.view(), "\""});
@@ -32,9 +29,8 @@ void AddEnumMember(const Enum& member) {
   state->indexes.Set(member->_str_index, member);
 }
 
-template <typename State = EnumStateObj>
-void SetEnumAttr(const Enum& member, const String& name, const Any& value) {
-  State* state = EnsureEnumState<State>(member.type_index());
+TVM_FFI_LOCAL inline void SetEnumAttr(const Enum& member, const String& name, const Any& value) {
+  EnumStateObj* state = EnsureEnumState(member.type_index());
   if (state->attrs.count(name) == 0) state->attrs.Set(name, {});
   auto values = state->attrs.at(name);
   values.Set(member, value);
@@ -50,9 +46,8 @@ class EnumDef {
  public:
   // The member's integer is the number of members before it.
   explicit EnumDef(const char* name)
-      : EnumDef(
-            name,
-            impl::EnsureEnumState<State>(Class::_GetOrAllocRuntimeTypeIndex())->entries.size()) {}
+      : EnumDef(name, impl::EnsureEnumState(Class::_GetOrAllocRuntimeTypeIndex())->entries.size()) {
+  }
 
   EnumDef(const char* name, int64_t number) {
     Class::_GetOrAllocRuntimeTypeIndex();
@@ -60,7 +55,7 @@ class EnumDef {
     object->_int_index = number;
     object->_str_index = name;
     member_ = impl::Wrap<Enum>(std::move(object));
-    impl::AddEnumMember<State>(member_);
+    impl::AddEnumMember(member_);
   }
 
   static bool IsDefined(const String& name) {
@@ -69,7 +64,7 @@ class EnumDef {
 
   template <typename T>
   EnumDef& set_attr(const char* name, T value) {
-    impl::SetEnumAttr<State>(member_, name, Any(std::move(value)));
+    impl::SetEnumAttr(member_, name, Any(std::move(value)));
     return *this;
   }
 
@@ -86,8 +81,6 @@ class EnumDef {
   }
 
  private:
-  using State = std::conditional_t<true, EnumStateObj, Class>;
-
   Enum member_{UnsafeInit{}};
 };
 

@@ -5,6 +5,8 @@
 //       .def(refl::init<double, double>(), refl::arg("x"), refl::arg("y"));
 //
 // A call goes to the first overload, in the order of registration, that can take its arguments.
+// That is settled before any of them runs, so an error from the one that ran is the error of the
+// call.
 #ifndef TVM_FFI_REFLECTION_OVERLOAD_H_
 #define TVM_FFI_REFLECTION_OVERLOAD_H_
 
@@ -45,7 +47,7 @@ struct TVM_FFI_LOCAL Overload : FunctionObj {
     TVM_FFI_SAFE_CALL_BEGIN();
     const Overload* first = FromHeader<Overload>(self)->first;
     for (const Overload* each = first; each != nullptr; each = each->next) {
-      if (count < each->required || !each->converts(args, count)) continue;
+      if (count < each->target->info.required || !each->converts(args, count)) continue;
       return each->target->safe_call(Header(each->target.get()), args, count, result);
     }
     first->ThrowNoMatch(args, count);
@@ -53,59 +55,43 @@ struct TVM_FFI_LOCAL Overload : FunctionObj {
   }
 
   [[noreturn]] TVM_FFI_OUTLINE void ThrowNoMatch(const TVMFFIAny* args, int32_t count) const {
-    Text text;
-    text.Add({"No matching overload found when calling: `", name(), "` with ", Decimal(count),
-              " arguments ("});
-    AddArgumentTypes(text, args, count);
-    text.Add({"). The overloads are:"});
+    std::string known;
     for (const Overload* each = this; each != nullptr; each = each->next) {
-      text.Add({"\n  "});
-      AddSignature(text, each->target->info);
+      Append(known, {"\n  ", each->target->info.Describe()});
     }
-    Throw("TypeError", {text});
+    Throw("TypeError",
+          {"No matching overload found when calling: `", name(), "` with ", Decimal(count),
+           " arguments ", ArgumentTypes(args, count), ". The overloads are:", known});
   }
 
-  const char* name() const { return target->info.label; }
+  const std::string& name() const { return target->info.label; }
 
   ObjectPtr<TypedFunctionObj> target;
   Test converts = nullptr;
-  int32_t required = 0;
   // The registry keeps them all alive.
   Overload* first = this;
   Overload* next = nullptr;
   Overload* earlier_name = nullptr;
 };
 
-inline int32_t CountDefaults(const reflection::arg& parameter) {
-  return parameter.write != nullptr;
-}
-
-template <typename Extra>
-int32_t CountDefaults(const Extra&) {
-  return 0;
-}
-
 // The overloads of one class, while it is being registered.
 class TVM_FFI_LOCAL OverloadTable {
  public:
   // Takes over `target`, which NewTypedFunction made.
-  template <typename L = void>
   TVM_FFI_OUTLINE void Add(int32_t owner, const char* name, bool has_self, TypedFunctionObj* target,
-                           Overload::Test converts, int32_t required, Extras extras) {
-    auto added = make_object<Late<Overload, L>>();
+                           Overload::Test converts, Extras extras) {
+    auto added = make_object<Overload>();
     added->target = Adopt<TypedFunctionObj>(Header(target));
     added->safe_call = &Overload::Dispatch;
     added->cpp_call = nullptr;
     added->converts = converts;
-    added->required = required;
-    target->info.Name({TypeKey(owner), ".", name});
+    target->info.label = Join({TypeKey(owner), ".", name});
     target->info.has_self = has_self;
     for (const Extra& extra : extras) extra.add(target->info, extra.address);
     RegisterFunction(owner, name, added.get(), target->info);
 
     Overload* last = names_;
-    while (last != nullptr && std::strcmp(last->name(), added->name()) != 0)
-      last = last->earlier_name;
+    while (last != nullptr && last->name() != added->name()) last = last->earlier_name;
     if (last == nullptr) {
       added->earlier_name = std::exchange(names_, added.get());
       if (std::strcmp(name, type_attr::kInit.name) != 0) return;
@@ -166,10 +152,8 @@ class TVM_FFI_LOCAL OverloadObjectDef : private ObjectDef<Class> {
   template <typename F, typename... Extras>
   OverloadObjectDef& Add(const char* name, bool has_self, F function, const Extras&... extras) {
     typename impl::CallType<F>::type* type = nullptr;
-    int32_t required =
-        impl::CallerOf<F>::kSignature.count - (0 + ... + impl::CountDefaults(extras));
     table_.Add(this->facts_.index, name, has_self, impl::NewTypedFunction(std::move(function), {}),
-               impl::Overload::TestFor(type), required, {extras...});
+               impl::Overload::TestFor(type), {extras...});
     return *this;
   }
 

@@ -12,7 +12,8 @@
 
 #include <tvm/ffi/container/map.h>
 #include <tvm/ffi/container/variant.h>
-#include <tvm/ffi/impl/registration.h>
+#include <tvm/ffi/reflection/creator.h>
+#include <tvm/ffi/reflection/impl/registration.h>
 
 namespace tvm::ffi::reflection {
 
@@ -68,7 +69,10 @@ class TVM_FFI_LOCAL ObjectDef {
   }
   ObjectDef(const ObjectDef&) = delete;
   ~ObjectDef() noexcept(false) {
-    if (std::uncaught_exceptions() == unwinding_) impl::FinishClass(facts_);
+    if (std::uncaught_exceptions() == unwinding_) {
+      value_fields_.Register();
+      impl::FinishClass(facts_);
+    }
   }
 
   template <typename T, typename Base, typename... Extras>
@@ -138,11 +142,14 @@ class TVM_FFI_LOCAL ObjectDef {
     using Stored = std::remove_cv_t<T>;
     impl::FieldBuilder builder(impl::FieldOfType<Stored>(), &impl::SetField<Stored>);
     (builder.Add(extras), ...);
-    builder.Register(facts_.index, name, GetFieldByteOffsetToObject(field), writable,
-                     impl::kTypeSchema<T>);
+    int64_t offset = GetFieldByteOffsetToObject(field);
+    if constexpr (impl::kIsValueField<Stored>) value_fields_.Add(offset);
+    builder.Register(facts_.index, name, offset, writable, impl::kTypeSchema<T>,
+                     impl::kExactSchema<T>);
     return *this;
   }
 
+  impl::ValueFields value_fields_{facts_.index};
   int unwinding_ = std::uncaught_exceptions();
 };
 

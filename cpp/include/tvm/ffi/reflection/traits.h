@@ -7,7 +7,7 @@
 namespace tvm::ffi::reflection {
 
 struct TVM_FFI_LOCAL FieldInfoBuilder : TVMFFIFieldInfo {
-  impl::Text entries;  // further metadata, as `,"key":value`
+  std::string entries;  // further metadata, as `,"key":value`
 };
 
 using MethodInfoBuilder = impl::FunctionInfo;
@@ -18,29 +18,23 @@ struct InfoTrait {};
 // Adds entries to the metadata. The values are bools, ints or strings.
 class TVM_FFI_LOCAL Metadata : public InfoTrait {
  public:
-  template <typename L = void>
-  Metadata(std::initializer_list<impl::Late<std::pair<String, Any>, L>> entries) {
-    impl::Text json;
+  Metadata(std::initializer_list<std::pair<String, Any>> entries) {
     for (const auto& [key, value] : entries) {
       if (!impl::IsIntOrBool(&value.raw()) && !impl::IsString(value.raw())) {
         impl::Throw("TypeError",
                     {"Metadata `", key.view(), "` must be a bool, an int or a string"});
       }
-      json.Add({","});
-      json.AddQuoted(key.view());
-      json.Add({":"});
-      impl::AddLiteral(json, value.raw());
+      impl::Append(json_, {",", impl::Quoted(key.view()), ":", impl::JsonLiteral(value.raw())});
     }
-    json_ = String(json);
   }
 
   template <typename Builder>
   void Apply(Builder* builder) const {
-    builder->entries.Add({json_.view()});
+    builder->entries += json_;
   }
 
  private:
-  String json_;
+  std::string json_;
 };
 
 class TVM_FFI_LOCAL AttachFieldFlag : public InfoTrait {

@@ -53,6 +53,16 @@ inline bool BindDefaultCudaContext() {
   return primary && TVM_FFI_IMPL_CU(cuCtxSetCurrent, primary) == CUDA_SUCCESS;
 }
 
+/// Whether nothing in the process has made the runtime API's context on this device.
+inline bool CudaDeviceIsUnused(int index) {
+  CUdevice device = 0;
+  unsigned int flags = 0;
+  int active = 0;
+  return TVM_FFI_IMPL_CU(cuDeviceGet, &device, index) == CUDA_SUCCESS &&
+         TVM_FFI_IMPL_CU(cuDevicePrimaryCtxGetState, device, &flags, &active) == CUDA_SUCCESS &&
+         !active;
+}
+
 /// Runs a launch, and once more if it failed only for want of a context.
 template <typename Launch>
 CUresult InCudaContext(Launch launch) {

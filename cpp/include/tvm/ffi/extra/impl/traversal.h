@@ -3,8 +3,8 @@
 // A step of a traversal gives one owned value, its *outcome*. An Error there means failure.
 // Outcomes travel as raw values on the path that every node takes: those stay in registers, and
 // moving an Any through memory would cost several times the rest of a step.
-#ifndef TVM_FFI_IMPL_TRAVERSAL_H_
-#define TVM_FFI_IMPL_TRAVERSAL_H_
+#ifndef TVM_FFI_EXTRA_IMPL_TRAVERSAL_H_
+#define TVM_FFI_EXTRA_IMPL_TRAVERSAL_H_
 
 #include <tvm/ffi/extra/visit_error_context.h>
 #include <tvm/ffi/impl/def_region.h>
@@ -188,4 +188,4 @@ inline decltype(auto) CallWithState(Callback& callback, Value&& value, State&& s
 }  // namespace impl
 }  // namespace tvm::ffi
 
-#endif  // TVM_FFI_IMPL_TRAVERSAL_H_
+#endif  // TVM_FFI_EXTRA_IMPL_TRAVERSAL_H_

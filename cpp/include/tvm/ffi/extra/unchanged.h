@@ -1,6 +1,6 @@
 // A mutator's answer: a replacement, or "keep the input", which touches no reference count.
-#ifndef TVM_FFI_IMPL_UNCHANGED_H_
-#define TVM_FFI_IMPL_UNCHANGED_H_
+#ifndef TVM_FFI_EXTRA_UNCHANGED_H_
+#define TVM_FFI_EXTRA_UNCHANGED_H_
 
 #include <tvm/ffi/expected.h>
 
@@ -122,12 +122,9 @@ struct TypeTraits<UnchangedOr<T>> : TypeTraitsBase {
     if (!converted) return std::nullopt;
     return UnchangedOr<T>(*std::move(converted));
   }
-  static std::string TypeStr() {
-    return impl::GenericName("UnchangedOr", {&impl::Traits<T>::TypeStr});
-  }
-  static std::string TypeSchema() { return impl::Schema("UnchangedOr", {impl::kTypeSchema<T>}); }
+  TVM_FFI_IMPL_GENERIC_TEXTS("UnchangedOr", "UnchangedOr", T)
 };
 
 }  // namespace tvm::ffi
 
-#endif  // TVM_FFI_IMPL_UNCHANGED_H_
+#endif  // TVM_FFI_EXTRA_UNCHANGED_H_

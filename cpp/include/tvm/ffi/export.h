@@ -3,11 +3,10 @@
 //   TVM_FFI_DLL_EXPORT_TYPED_FUNC(add_one, AddOne, "Writes x + 1 to y.", refl::arg("x"),
 //                                 refl::arg("y"));
 //
-// What follows the function is optional: a doc, and the extras of reflection/arg.h.
-#ifndef TVM_FFI_IMPL_EXPORT_H_
-#define TVM_FFI_IMPL_EXPORT_H_
+// What follows the function is optional: a doc, and the extras of arg.h.
+#ifndef TVM_FFI_EXPORT_H_
+#define TVM_FFI_EXPORT_H_
 
-#include <tvm/ffi/impl/function_info.h>
 #include <tvm/ffi/impl/typed_call.h>
 
 // Set to 0 to leave out the schemas and docs, from which stubs and keyword calls are made.
@@ -23,46 +22,26 @@ TVM_FFI_INLINE int CallExport(F&& function, TVMFFISafeCallType entry, Call call,
   return CallerOf<F>::Run(function, entry, call, count, result);
 }
 
-template <typename F>
-TVM_FFI_LOCAL constexpr FunctionFacts DescribeExport(const char* name, const F&) {
-  return {name, CallerOf<F>::kSignature};
+// Never freed: the function can be called until the process ends.
+template <typename F, typename... Extras>
+TVM_FFI_OUTLINE const FunctionInfo* DescribeExport(const char* name, const F&,
+                                                   const Extras&... extras) {
+  auto info = std::make_unique<FunctionInfo>(name, CallerOf<F>::kSignature);
+  (info->Add(extras), ...);
+  // The preprocessor cannot tell whether there is a doc, and so whether to define its symbol.
+  if (*info->doc != '\0') info->AddEntry("doc", Quoted(info->doc));
+  info->Finish();
+  return info.release();
 }
 
-// A doc given to the export macro goes in the metadata, under `doc`, since the preprocessor cannot
-// tell whether there is one and so whether to define the doc symbol.
-TVM_FFI_UNOPTIMIZED void FinishExport(FunctionInfo& info) {
-  if (*info.doc != '\0') {
-    info.entries.Format(R"(,"doc":)");
-    info.entries.AddQuoted(info.doc);
-  }
-  info.Finish();
+inline int ReturnText(TextArg text, TVMFFIAny* result) {
+  TVMFFIByteArray span = Span(text);
+  return TVMFFIStringFromByteArray(&span, result);
 }
 
-// Never freed: the function can be called until the process ends. No plain reference, since GCC
-// warns that one from a call with temporary arguments may dangle.
-struct TVM_FFI_LOCAL KeptFacts {
-  TVM_FFI_INLINE operator const FunctionFacts&() const { return *info; }
-  const FunctionInfo* info;
-};
-
-template <typename F, typename First, typename... Rest>
-TVM_FFI_OUTLINE KeptFacts DescribeExport(const char* name, const F&, const First& first,
-                                         const Rest&... rest) {
-  auto* info = new FunctionInfo(name, CallerOf<F>::kSignature);
-  (info->Add(first), ..., info->Add(rest));
-  FinishExport(*info);
-  return {info};
-}
-
-TVM_FFI_INLINE int ReturnText(Piece text, TVMFFIAny* result) {
-  return TVMFFIStringFromByteArray(&text, result);
-}
-
-TVM_FFI_UNOPTIMIZED int ReturnMetadata(const FunctionFacts& (*describe)(void*), TVMFFIAny* result) {
+TVM_FFI_OUTLINE int ReturnMetadata(const FunctionInfo& (*describe)(void*), TVMFFIAny* result) {
   TVM_FFI_SAFE_CALL_BEGIN();
-  Text json;
-  AddMetadata(json, describe(nullptr));
-  return ReturnText(json, result);
+  return ReturnText(describe(nullptr).Metadata(), result);
   TVM_FFI_SAFE_CALL_END();
 }
 
@@ -82,9 +61,9 @@ TVM_FFI_UNOPTIMIZED int ReturnMetadata(const FunctionFacts& (*describe)(void*), 
 
 // A repeated call goes to the static function: another library may export the same symbol.
 #define TVM_FFI_DLL_EXPORT_TYPED_FUNC(Name, ...)                                                  \
-  static const ::tvm::ffi::impl::FunctionFacts& tvm_ffi_describe_##Name(void*) {                  \
-    static const auto tvm_ffi_facts = ::tvm::ffi::impl::DescribeExport(#Name, __VA_ARGS__);       \
-    return tvm_ffi_facts;                                                                         \
+  static const ::tvm::ffi::impl::FunctionInfo& tvm_ffi_describe_##Name(void*) {                   \
+    static const auto* tvm_ffi_info = ::tvm::ffi::impl::DescribeExport(#Name, __VA_ARGS__);       \
+    return *tvm_ffi_info;                                                                         \
   }                                                                                               \
   static int tvm_ffi_call_##Name(void* tvm_ffi_self, const TVMFFIAny* tvm_ffi_args,               \
                                  int32_t tvm_ffi_count, TVMFFIAny* tvm_ffi_result) {              \
@@ -104,4 +83,4 @@ TVM_FFI_UNOPTIMIZED int ReturnMetadata(const FunctionFacts& (*describe)(void*), 
 #define TVM_FFI_DLL_EXPORT_TYPED_FUNC_DOC(Name, doc) \
   TVM_FFI_IMPL_EXPORT_TEXT(__tvm_ffi__doc_##Name, ::tvm::ffi::impl::ReturnText(doc, tvm_ffi_result))
 
-#endif  // TVM_FFI_IMPL_EXPORT_H_
+#endif  // TVM_FFI_EXPORT_H_

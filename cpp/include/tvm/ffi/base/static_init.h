@@ -1,8 +1,8 @@
 // Code that runs when its library is loaded.
-#ifndef TVM_FFI_IMPL_STATIC_INIT_H_
-#define TVM_FFI_IMPL_STATIC_INIT_H_
+#ifndef TVM_FFI_BASE_STATIC_INIT_H_
+#define TVM_FFI_BASE_STATIC_INIT_H_
 
-#include <tvm/ffi/impl/exception.h>
+#include <tvm/ffi/base/error.h>
 
 namespace tvm::ffi::impl {
 
@@ -40,4 +40,4 @@ TVM_FFI_OUTLINE bool RunStaticInit(void (*block)()) {
 #define TVM_FFI_STATIC_INIT_BLOCK() \
   TVM_FFI_IMPL_STATIC_INIT(TVM_FFI_STR_CONCAT(tvm_ffi_static_init_, __COUNTER__))
 
-#endif  // TVM_FFI_IMPL_STATIC_INIT_H_
+#endif  // TVM_FFI_BASE_STATIC_INIT_H_

@@ -1,8 +1,8 @@
 // Owning and weak pointers to objects.
-#ifndef TVM_FFI_IMPL_OBJECT_PTR_H_
-#define TVM_FFI_IMPL_OBJECT_PTR_H_
+#ifndef TVM_FFI_BASE_OBJECT_PTR_H_
+#define TVM_FFI_BASE_OBJECT_PTR_H_
 
-#include <tvm/ffi/impl/object_base.h>
+#include <tvm/ffi/base/object.h>
 
 namespace tvm::ffi {
 
@@ -176,4 +176,4 @@ inline constexpr bool is_arc_type_v<Arc<T>> = true;
 
 }  // namespace tvm::ffi
 
-#endif  // TVM_FFI_IMPL_OBJECT_PTR_H_
+#endif  // TVM_FFI_BASE_OBJECT_PTR_H_

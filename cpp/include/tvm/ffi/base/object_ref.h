@@ -1,19 +1,16 @@
 // ObjectRef, the base of the handle classes that users pass around.
-#ifndef TVM_FFI_IMPL_OBJECT_REF_H_
-#define TVM_FFI_IMPL_OBJECT_REF_H_
+#ifndef TVM_FFI_BASE_OBJECT_REF_H_
+#define TVM_FFI_BASE_OBJECT_REF_H_
 
-#include <tvm/ffi/impl/object_ptr.h>
+#include <tvm/ffi/base/object_ptr.h>
 
 #include <optional>
 
 namespace tvm::ffi {
 
-// Says how a C++ type maps to values; type_traits.h describes its members.
+// Says how a C++ type maps to values; base/type_traits.h describes its members.
 template <typename T, typename = void>
-struct TVM_FFI_LOCAL TypeTraits {
-  static constexpr bool convert_enabled = false;
-  static constexpr bool storage_enabled = false;
-};
+struct TVM_FFI_LOCAL TypeTraits;
 
 class ObjectRef;
 
@@ -143,4 +140,4 @@ struct ObjectPtrEqual {
 #define TVM_FFI_DEFINE_OBJECT_REF_METHODS_NOTNULLABLE(Ref, Parent, Class) \
   TVM_FFI_IMPL_REF_METHODS(Ref, Parent, Class, false)
 
-#endif  // TVM_FFI_IMPL_OBJECT_REF_H_
+#endif  // TVM_FFI_BASE_OBJECT_REF_H_

@@ -1,8 +1,8 @@
 // The unchecked handle operations under the names that existing clients call them by.
-#ifndef TVM_FFI_IMPL_UNSAFE_H_
-#define TVM_FFI_IMPL_UNSAFE_H_
+#ifndef TVM_FFI_BASE_OBJECT_UNSAFE_H_
+#define TVM_FFI_BASE_OBJECT_UNSAFE_H_
 
-#include <tvm/ffi/impl/object_ref.h>
+#include <tvm/ffi/base/object_ref.h>
 
 namespace tvm::ffi::detail {
 
@@ -67,4 +67,4 @@ struct ObjectUnsafe {
 
 }  // namespace tvm::ffi::detail
 
-#endif  // TVM_FFI_IMPL_UNSAFE_H_
+#endif  // TVM_FFI_BASE_OBJECT_UNSAFE_H_

@@ -1,8 +1,9 @@
 // The steps of registration that do not depend on the class or function being registered.
-#ifndef TVM_FFI_IMPL_REGISTRATION_H_
-#define TVM_FFI_IMPL_REGISTRATION_H_
+#ifndef TVM_FFI_REFLECTION_IMPL_REGISTRATION_H_
+#define TVM_FFI_REFLECTION_IMPL_REGISTRATION_H_
 
 #include <tvm/ffi/reflection/accessor.h>
+#include <tvm/ffi/reflection/impl/value_fields.h>
 #include <tvm/ffi/reflection/traits.h>
 
 namespace tvm::ffi::impl {
@@ -10,18 +11,18 @@ namespace tvm::ffi::impl {
 // The owner of a global function.
 inline constexpr int32_t kNoOwner = kTVMFFINone;
 
-TVM_FFI_OUTLINE void RegisterAttr(int32_t owner, Piece name, const TVMFFIAny& value) {
-  CheckStatus(TVMFFITypeRegisterAttr(owner, &name, &value));
+TVM_FFI_OUTLINE void RegisterAttr(int32_t owner, std::string_view name, const TVMFFIAny& value) {
+  TVMFFIByteArray span = Span(name);
+  CheckStatus(TVMFFITypeRegisterAttr(owner, &span, &value));
 }
 
 // Registers `function` as a global, or as a method of `owner`.
-TVM_FFI_OUTLINE void RegisterFunction(int32_t owner, Piece name, const Object* function,
+TVM_FFI_OUTLINE void RegisterFunction(int32_t owner, const char* name, const Object* function,
                                       FunctionInfo& info) {
   info.Finish();
-  Text metadata;
-  AddMetadata(metadata, info);
+  std::string metadata = info.Metadata();
   bool is_static = owner != kNoOwner && !info.has_self;
-  TVMFFIMethodInfo record{name, Piece(info.doc), metadata,
+  TVMFFIMethodInfo record{Span(name), Span(info.doc), Span(metadata),
                           is_static ? kTVMFFIFieldFlagBitMaskIsStaticMethod : 0,
                           ObjectValue(Header(function))};
   CheckStatus(owner == kNoOwner ? TVMFFIFunctionSetGlobalFromMethodInfo(&record, 0)
@@ -52,8 +53,7 @@ using Extras = std::initializer_list<Extra>;
 TVM_FFI_OUTLINE Function RegisterTyped(int32_t owner, const char* name, bool has_self,
                                        TypedFunctionObj* function, Extras extras) {
   Function owned(Adopt<FunctionObj>(Header(function)));
-  if (owner != kNoOwner) function->info.Name({TypeKey(owner), "."});
-  function->info.Name({name});
+  function->info.label = owner == kNoOwner ? name : Join({TypeKey(owner), ".", name});
   function->info.has_self = has_self;
   for (const Extra& extra : extras) extra.add(function->info, extra.address);
   RegisterFunction(owner, name, function, function->info);
@@ -122,7 +122,7 @@ TVM_FFI_LOCAL inline void Define(int32_t owner, const char* name, bool has_self,
 template <typename T>
 int GetField(void* address, TVMFFIAny* out) {
   TVM_FFI_SAFE_CALL_BEGIN();
-  new (out) Any(*static_cast<const T*>(address));
+  new (out) Any(ToAny(*static_cast<const T*>(address)));
   TVM_FFI_SAFE_CALL_END();
 }
 
@@ -158,11 +158,10 @@ class TVM_FFI_LOCAL FieldBuilder : public reflection::FieldInfoBuilder {
   }
 
   TVM_FFI_OUTLINE void Register(int32_t owner, const char* field_name, int64_t field_offset,
-                                bool writable, TextSource schema) {
-    Text json;
-    AddMetadata(json, schema(), entries.c_str());
-    name = Piece(field_name);
-    metadata = json;
+                                bool writable, TextSource schema, TextSource exact) {
+    std::string json = MetadataJson(schema(), exact(), entries);
+    name = Span(field_name);
+    metadata = Span(json);
     offset = field_offset;
     if (writable) flags |= kTVMFFIFieldFlagBitMaskWritable;
     CheckStatus(TVMFFITypeRegisterField(owner, this));
@@ -218,15 +217,13 @@ TVM_FFI_LOCAL inline int CopyHook(void* self, const TVMFFIAny* args, int32_t cou
 }
 
 // Registers what follows a class's fields and methods. The hooks keep a copy of `facts` for good.
-template <typename L = void>
 TVM_FFI_OUTLINE void FinishClass(const ClassFacts& facts) {
   ClassFacts* kept = facts.copy || facts.metadata.creator ? new ClassFacts(facts) : nullptr;
   if (facts.copy) RegisterHook(facts.index, type_attr::kShallowCopy.name, kept, &CopyHook);
   if (facts.metadata.creator) {
     RegisterHook(facts.index, type_attr::kNew.name, kept, &NewHook);
     if (facts.generate_init) {
-      if (auto generate = Late<Function, L>::GetGlobal("ffi._RegisterFFIInit"))
-        (*generate)(facts.index);
+      if (auto generate = Function::GetGlobal("ffi._RegisterFFIInit")) (*generate)(facts.index);
     }
   }
   RegisterAttr(facts.index, type_attr::kTypeFinal.name, MakeValue(kTVMFFIBool, facts.is_final));
@@ -252,4 +249,4 @@ inline void DefineConvert(int32_t owner) {
 
 }  // namespace tvm::ffi::impl
 
-#endif  // TVM_FFI_IMPL_REGISTRATION_H_
+#endif  // TVM_FFI_REFLECTION_IMPL_REGISTRATION_H_

@@ -1,8 +1,8 @@
 // The visitor that hooks and callbacks are given, and its default descent.
-#ifndef TVM_FFI_IMPL_VISITOR_H_
-#define TVM_FFI_IMPL_VISITOR_H_
+#ifndef TVM_FFI_EXTRA_STRUCTURAL_VISITOR_H_
+#define TVM_FFI_EXTRA_STRUCTURAL_VISITOR_H_
 
-#include <tvm/ffi/impl/traversal.h>
+#include <tvm/ffi/extra/impl/traversal.h>
 #include <tvm/ffi/reflection/native_function.h>
 
 namespace tvm::ffi {
@@ -165,4 +165,4 @@ inline bool EndsVisit(const Expected<Optional<VisitInterrupt>>& result) {
     if (::tvm::ffi::impl::EndsVisit(tvm_ffi_visited)) return tvm_ffi_visited; \
   } while (false)
 
-#endif  // TVM_FFI_IMPL_VISITOR_H_
+#endif  // TVM_FFI_EXTRA_STRUCTURAL_VISITOR_H_

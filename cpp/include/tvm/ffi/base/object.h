@@ -1,6 +1,6 @@
 // Object, the base of everything that is reference-counted, and the macros that declare a subclass.
-#ifndef TVM_FFI_IMPL_OBJECT_BASE_H_
-#define TVM_FFI_IMPL_OBJECT_BASE_H_
+#ifndef TVM_FFI_BASE_OBJECT_H_
+#define TVM_FFI_BASE_OBJECT_H_
 
 #include <tvm/ffi/impl/text.h>
 #include <tvm/ffi/impl/value.h>
@@ -50,8 +50,8 @@ struct StaticTypeKey {
 #undef TVM_FFI_KEY_
 };
 
-TVM_FFI_INLINE std::string TypeIndexToTypeKey(int32_t index) {
-  return impl::Owned(TVMFFIGetTypeInfo(index)->type_key);
+TVM_FFI_OUTLINE std::string TypeIndexToTypeKey(int32_t index) {
+  return std::string(impl::TypeKey(index));
 }
 
 class Object;
@@ -75,7 +75,7 @@ inline bool IsInstance(int32_t index) {
 
 TVM_FFI_OUTLINE int32_t RegisterType(const char* key, int32_t fixed_index, int32_t depth,
                                      int32_t child_slots, bool may_overflow, int32_t (*parent)()) {
-  Piece span = key;
+  TVMFFIByteArray span = Span(key);
   return TVMFFITypeGetOrAllocIndex(&span, fixed_index, depth, child_slots, may_overflow, parent());
 }
 
@@ -201,4 +201,4 @@ inline ptrdiff_t HeaderOffset() noexcept {
   static constexpr const char* _type_key = key;          \
   TVM_FFI_IMPL_DYNAMIC_INDEX(Parent::_type_depth + 1, TVM_FFI_IMPL_RETURN_INDEX(Class, Parent, -1))
 
-#endif  // TVM_FFI_IMPL_OBJECT_BASE_H_
+#endif  // TVM_FFI_BASE_OBJECT_H_

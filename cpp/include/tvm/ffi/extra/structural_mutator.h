@@ -1,9 +1,9 @@
 // The mutator that hooks and callbacks are given, and its default descent.
-#ifndef TVM_FFI_IMPL_MUTATOR_H_
-#define TVM_FFI_IMPL_MUTATOR_H_
+#ifndef TVM_FFI_EXTRA_STRUCTURAL_MUTATOR_H_
+#define TVM_FFI_EXTRA_STRUCTURAL_MUTATOR_H_
 
-#include <tvm/ffi/impl/traversal.h>
-#include <tvm/ffi/impl/unchanged.h>
+#include <tvm/ffi/extra/impl/traversal.h>
+#include <tvm/ffi/extra/unchanged.h>
 #include <tvm/ffi/reflection/native_function.h>
 
 namespace tvm::ffi {
@@ -238,4 +238,4 @@ inline Unexpected<Error> AsUnexpected(const Any& failure) {
   TVM_FFI_IMPL_ASSIGN_OR_RETURN(Type, Name, TVM_FFI_STR_CONCAT(tvm_ffi_outcome_, Name), \
                                 ::tvm::ffi::impl::AsOutcome(Result))
 
-#endif  // TVM_FFI_IMPL_MUTATOR_H_
+#endif  // TVM_FFI_EXTRA_STRUCTURAL_MUTATOR_H_

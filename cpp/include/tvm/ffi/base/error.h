@@ -1,8 +1,8 @@
 // Error, and the steps between a C++ exception and the status of a C function.
-#ifndef TVM_FFI_IMPL_EXCEPTION_H_
-#define TVM_FFI_IMPL_EXCEPTION_H_
+#ifndef TVM_FFI_BASE_ERROR_H_
+#define TVM_FFI_BASE_ERROR_H_
 
-#include <tvm/ffi/memory.h>
+#include <tvm/ffi/base/memory.h>
 
 #include <exception>
 #include <optional>
@@ -18,79 +18,55 @@ class ErrorObj : public Object, public TVMFFIErrorCell {
 
 namespace impl {
 
-// The caller owns the result.
-TVM_FFI_UNOPTIMIZED void* NewErrorHandle(Piece kind, Piece message, Piece backtrace,
-                                         TVMFFIObject* cause, TVMFFIObject* context) {
+TVM_FFI_OUTLINE ObjectPtr<Object> NewError(std::string_view kind, std::string_view message,
+                                           std::string_view backtrace,
+                                           TVMFFIObject* cause = nullptr,
+                                           TVMFFIObject* context = nullptr) {
+  TVMFFIByteArray texts[] = {Span(kind), Span(message), Span(backtrace)};
   void* error = nullptr;
-  if (TVMFFIErrorCreateWithCauseAndExtraContext(&kind, &message, &backtrace, cause, context,
+  if (TVMFFIErrorCreateWithCauseAndExtraContext(&texts[0], &texts[1], &texts[2], cause, context,
                                                 &error) != 0) {
     ThrowOutOfMemory();
   }
-  return error;
+  return Adopt(error);
 }
-
-TVM_FFI_INLINE ObjectPtr<Object> NewError(Piece kind, Piece message, Piece backtrace,
-                                          TVMFFIObject* cause = nullptr,
-                                          TVMFFIObject* context = nullptr) {
-  return Adopt(NewErrorHandle(kind, message, backtrace, cause, context));
-}
-
-// What an Error refers to. A template, so that only its users compile the optionals.
-template <typename Error>
-struct ErrorLinks {
-  using MixedInto = Error;
-
-  std::optional<Error> cause_chain() const { return Link<Error>(&ErrorObj::cause_chain); }
-  std::optional<Late<ObjectRef, Error>> extra_context() const {
-    return Link<Late<ObjectRef, Error>>(&ErrorObj::extra_context);
-  }
-
- private:
-  template <typename Ref, typename Field>
-  std::optional<Ref> Link(Field field) const {
-    void* handle = static_cast<const Error*>(this)->get()->*field;
-    if (handle == nullptr) return std::nullopt;
-    return Wrap<Ref>(Share(static_cast<TVMFFIObject*>(handle)));
-  }
-};
 
 }  // namespace impl
 
 // The exception that crosses libraries and languages. Prebuilt handlers match its name and layout.
-class TVM_FFI_DLL Error : public ObjectRef, public std::exception, public impl::ErrorLinks<Error> {
+class TVM_FFI_DLL Error : public ObjectRef, public std::exception {
  public:
   Error(const std::string& kind, const std::string& message, const std::string& backtrace)
       : ObjectRef(impl::NewError(kind, message, backtrace)) {}
   Error(const std::string& kind, const std::string& message, const TVMFFIByteArray* backtrace)
-      : ObjectRef(impl::NewError(kind, message, backtrace ? *backtrace : TVMFFIByteArray{"", 0})) {}
-  template <typename L = void>
+      : ObjectRef(impl::NewError(kind, message, backtrace ? impl::View(*backtrace) : "")) {}
   Error(const std::string& kind, const std::string& message, const std::string& backtrace,
-        const impl::Late<std::optional<Error>, L>& cause,
-        const impl::Late<std::optional<ObjectRef>, L>& context)
+        const std::optional<Error>& cause, const std::optional<ObjectRef>& context)
       : ObjectRef(impl::NewError(kind, message, backtrace, cause ? impl::Header(*cause) : nullptr,
                                  context ? impl::Header(*context) : nullptr)) {}
 
-  std::string kind() const { return impl::Owned(get()->kind); }
-  std::string message() const { return impl::Owned(get()->message); }
+  std::string kind() const { return std::string(impl::View(get()->kind)); }
+  std::string message() const { return std::string(impl::View(get()->message)); }
   // Innermost frame first.
-  std::string backtrace() const { return impl::Owned(get()->backtrace); }
+  std::string backtrace() const { return std::string(impl::View(get()->backtrace)); }
+  std::optional<Error> cause_chain() const { return Link<Error>(get()->cause_chain); }
+  std::optional<ObjectRef> extra_context() const { return Link<ObjectRef>(get()->extra_context); }
 
   // The backtrace in Python's order.
   std::string TracebackMostRecentCallLast() const {
-    const char* frames = get()->backtrace.data;
-    impl::Text lines;
-    for (size_t start = get()->backtrace.size; start != 0;) {
-      if (frames[start - 1] == '\n') --start;
-      size_t end = start;
-      while (start != 0 && frames[start - 1] != '\n') --start;
-      lines.Add({{frames + start, end - start}, "\n"});
+    std::string lines;
+    for (std::string_view rest = impl::View(get()->backtrace); !rest.empty();) {
+      if (rest.back() == '\n') rest.remove_suffix(1);
+      size_t start = rest.rfind('\n') + 1;
+      impl::Append(lines, {rest.substr(start), "\n"});
+      rest = rest.substr(0, start);
     }
-    return impl::Owned(lines);
+    return lines;
   }
 
   std::string FullMessage() const {
     return impl::Join({"Traceback (most recent call last):\n", TracebackMostRecentCallLast(),
-                       get()->kind, ": ", get()->message, "\n"});
+                       kind(), ": ", message(), "\n"});
   }
 
   void UpdateBacktrace(const TVMFFIByteArray* lines, int32_t mode) {
@@ -100,6 +76,13 @@ class TVM_FFI_DLL Error : public ObjectRef, public std::exception, public impl::
   const char* what() const noexcept override { return defined() ? get()->message.data : ""; }
 
   TVM_FFI_DEFINE_OBJECT_REF_METHODS_NOTNULLABLE(Error, ObjectRef, ErrorObj);
+
+ private:
+  template <typename Ref>
+  static std::optional<Ref> Link(void* handle) {
+    if (handle == nullptr) return std::nullopt;
+    return impl::Wrap<Ref>(impl::Share(static_cast<TVMFFIObject*>(handle)));
+  }
 };
 
 // Throw this when the host language already has an exception pending.
@@ -109,20 +92,12 @@ inline Error EnvErrorAlreadySet() {
 
 namespace impl {
 
-// An error with the caller's backtrace, which the caller owns.
-TVM_FFI_UNOPTIMIZED void* NewTracedError(Piece kind, Pieces message) {
-  Text text;
-  text.Add(message);
-  return NewErrorHandle(kind, text, *TVMFFIBacktrace(nullptr, 0, nullptr, 0), nullptr, nullptr);
+// An error with the caller's backtrace.
+TVM_FFI_OUTLINE Error MakeError(std::string_view kind, Pieces message) {
+  return Wrap<Error>(NewError(kind, Join(message), View(*TVMFFIBacktrace(nullptr, 0, nullptr, 0))));
 }
 
-TVM_FFI_OUTLINE Error AdoptError(void* handle) { return Wrap<Error>(Adopt(handle)); }
-
-TVM_FFI_INLINE Error MakeError(Piece kind, Pieces message) {
-  return AdoptError(NewTracedError(kind, message));
-}
-
-[[noreturn]] TVM_FFI_UNOPTIMIZED void Throw(Piece kind, Pieces message) {
+[[noreturn]] TVM_FFI_OUTLINE void Throw(std::string_view kind, Pieces message) {
   throw MakeError(kind, message);
 }
 
@@ -133,7 +108,7 @@ TVM_FFI_OUTLINE Error TakeRaised(int status = -1) {
   TVMFFIErrorMoveFromRaised(&error);
   if (error == nullptr)
     return MakeError("RuntimeError", {"A call failed without raising an error"});
-  return AdoptError(error);
+  return Wrap<Error>(Adopt(error));
 }
 
 [[noreturn]] TVM_FFI_OUTLINE void ThrowRaised(int status = -1) { throw TakeRaised(status); }
@@ -148,13 +123,13 @@ TVM_FFI_OUTLINE int Raise(const Error& error) {
   return -1;
 }
 
-TVM_FFI_INLINE int Raise(const char* kind, const char* message) {
+inline int Raise(const char* kind, const char* message) {
   TVMFFIErrorSetRaisedFromCStr(kind, message);
   return -1;
 }
 
 // For the exception being handled, when it is no Error.
-TVM_FFI_UNOPTIMIZED int RaiseCurrent() {
+TVM_FFI_OUTLINE int RaiseCurrent() {
   // A thread that is being cancelled unwinds with no C++ exception, and must go on unwinding.
   if (!std::current_exception()) throw;
   try {
@@ -220,4 +195,4 @@ TVM_FFI_LOCAL inline int32_t LookUpIndex(Key key) {
     ::std::exit(-1);                                                     \
   }
 
-#endif  // TVM_FFI_IMPL_EXCEPTION_H_
+#endif  // TVM_FFI_BASE_ERROR_H_

@@ -1,0 +1,40 @@
+// What an author can say about a function beyond its types:
+//
+//   def("scale", Scale, "Multiplies in place.", refl::arg("x"), refl::arg("by") = 1.0,
+//       refl::keep_gil());
+#ifndef TVM_FFI_ARG_H_
+#define TVM_FFI_ARG_H_
+
+#include <tvm/ffi/any.h>
+#include <tvm/ffi/impl/json_literal.h>
+
+namespace tvm::ffi::reflection {
+
+// Names a parameter. Give one for each, in order; a method's object needs none.
+struct TVM_FFI_LOCAL arg {
+  explicit arg(const char* parameter) : name(parameter) {}
+
+  // Sets the default: None, a bool, number, string, dtype or device, an Array of these, or an enum.
+  template <typename T>
+  arg& operator=(T&& value) {
+    if constexpr (impl::kIsReflectedEnum<impl::Bare<T>>) {
+      fallback = static_cast<int64_t>(value);
+    } else if constexpr (!std::is_same_v<impl::Bare<T>, std::nullopt_t>) {
+      fallback = Any(std::forward<T>(value));
+    }
+    fallback_json = impl::JsonLiteral(fallback.raw());
+    return *this;
+  }
+
+  const char* name;
+  Any fallback;
+  std::string fallback_json;  // empty without a default
+};
+
+// Promises that a function is short and never waits for another thread, so Python need not release
+// the GIL around it.
+struct keep_gil {};
+
+}  // namespace tvm::ffi::reflection
+
+#endif  // TVM_FFI_ARG_H_
