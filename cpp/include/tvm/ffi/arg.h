@@ -1,11 +1,12 @@
 // What an author can say about a function beyond its types:
 //
-//   def("scale", Scale, "Multiplies in place.", refl::arg("x"), refl::arg("by") = 1.0,
-//       refl::keep_gil());
+//   def("scale", Scale, "Multiplies in place.", refl::arg("x", "mut float32[n]"),
+//       refl::arg("by") = 1.0, refl::keep_gil());
 #ifndef TVM_FFI_ARG_H_
 #define TVM_FFI_ARG_H_
 
 #include <tvm/ffi/any.h>
+#include <tvm/ffi/impl/contract/typed.h>
 #include <tvm/ffi/impl/json_literal.h>
 
 namespace tvm::ffi::reflection {
@@ -13,6 +14,9 @@ namespace tvm::ffi::reflection {
 // Names a parameter. Give one for each, in order; a method's object needs none.
 struct TVM_FFI_LOCAL arg {
   explicit arg(const char* parameter) : name(parameter) {}
+  // With a tensor's contract, such as "out T[n, d]". The manual has the notation.
+  arg(const char* parameter, const char* tensor)
+      : name(parameter), contract(tensor), make_guard(&impl::contract::TypedGuard::Make) {}
 
   // Sets the default: None, a bool, number, string, dtype or device, an Array of these, or an enum.
   template <typename T>
@@ -29,6 +33,8 @@ struct TVM_FFI_LOCAL arg {
   const char* name;
   Any fallback;
   std::string fallback_json;  // empty without a default
+  const char* contract = nullptr;
+  impl::Guard::Maker make_guard = nullptr;
 };
 
 // Promises that a function is short and never waits for another thread, so Python need not release

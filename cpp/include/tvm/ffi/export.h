@@ -7,6 +7,7 @@
 #ifndef TVM_FFI_EXPORT_H_
 #define TVM_FFI_EXPORT_H_
 
+#include <tvm/ffi/base/static_init.h>
 #include <tvm/ffi/impl/typed_call.h>
 
 // Set to 0 to leave out the schemas and docs, from which stubs and keyword calls are made.
@@ -34,6 +35,18 @@ TVM_FFI_OUTLINE const FunctionInfo* DescribeExport(const char* name, const F&,
   return info.release();
 }
 
+inline bool NamesContract(const reflection::arg& parameter) {
+  return parameter.contract != nullptr;
+}
+
+template <typename... Extras>
+bool NamesContract(const Extras&... extras) {
+  if constexpr (sizeof...(Extras) == 1)
+    return false;
+  else
+    return (NamesContract(extras) || ...);
+}
+
 inline int ReturnText(TextArg text, TVMFFIAny* result) {
   TVMFFIByteArray span = Span(text);
   return TVMFFIStringFromByteArray(&span, result);
@@ -48,6 +61,20 @@ TVM_FFI_OUTLINE int ReturnMetadata(const FunctionInfo& (*describe)(void*), TVMFF
 }  // namespace tvm::ffi::impl
 
 #define TVM_FFI_IMPL_FIRST(first, ...) first
+#define TVM_FFI_IMPL_REST(first, ...) __VA_ARGS__
+#define TVM_FFI_IMPL_HAS_REST(first, ...) (sizeof #__VA_ARGS__ > 1)
+
+// A contract is parsed when its library loads, and other exports are described on first use.
+#define TVM_FFI_IMPL_EXPORT_GUARD(Name, ...)                                  \
+  static const ::tvm::ffi::impl::Guard* tvm_ffi_guard_##Name = nullptr;       \
+  static void tvm_ffi_load_##Name() {                                         \
+    if (::tvm::ffi::impl::NamesContract(TVM_FFI_IMPL_REST(__VA_ARGS__, 0))) { \
+      tvm_ffi_guard_##Name = tvm_ffi_describe_##Name(nullptr).guard;          \
+    }                                                                         \
+  }                                                                           \
+  [[maybe_unused]] static const bool tvm_ffi_loaded_##Name =                  \
+      TVM_FFI_IMPL_HAS_REST(__VA_ARGS__, ) &&                                 \
+      ::tvm::ffi::impl::RunStaticInit(&tvm_ffi_load_##Name);
 
 #if TVM_FFI_DLL_EXPORT_INCLUDE_METADATA
 #define TVM_FFI_IMPL_EXPORT_TEXT(symbol, status)                             \
@@ -71,12 +98,15 @@ TVM_FFI_OUTLINE int ReturnMetadata(const FunctionInfo& (*describe)(void*), TVMFF
                                         {&tvm_ffi_describe_##Name, tvm_ffi_self, tvm_ffi_args},   \
                                         tvm_ffi_count, tvm_ffi_result);                           \
   }                                                                                               \
+  TVM_FFI_IMPL_EXPORT_GUARD(Name, __VA_ARGS__)                                                    \
   TVM_FFI_IMPL_EXPORT_TEXT(                                                                       \
       __tvm_ffi__metadata_##Name,                                                                 \
       ::tvm::ffi::impl::ReturnMetadata(&tvm_ffi_describe_##Name, tvm_ffi_result))                 \
   extern "C" TVM_FFI_DLL_EXPORT int __tvm_ffi_##Name(void* self, const TVMFFIAny* args,           \
                                                      int32_t count, TVMFFIAny* result) {          \
-    return tvm_ffi_call_##Name(self, args, count, result);                                        \
+    if (tvm_ffi_guard_##Name == nullptr) return tvm_ffi_call_##Name(self, args, count, result);   \
+    return tvm_ffi_guard_##Name->call(self, args, count, result, tvm_ffi_guard_##Name,            \
+                                      &tvm_ffi_call_##Name);                                      \
   }
 
 // Documents an export in the way that Apache's runtime reads too.

@@ -100,8 +100,22 @@ struct TVM_FFI_LOCAL TypedFunctionObj : FunctionObj {
   static const FunctionInfo& Describe(void* self) {
     return FromHeader<TypedFunctionObj>(self)->info;
   }
+  // Follows the last extra. A contract changes the entry, so other functions never test for one.
+  TVM_FFI_OUTLINE void Finish() {
+    info.Finish();
+    if (info.guard != nullptr) body = std::exchange(safe_call, &Guarded);
+  }
 
   FunctionInfo info;
+
+ private:
+  static int Guarded(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* result) {
+    const auto* function = FromHeader<TypedFunctionObj>(self);
+    const Guard* guard = function->info.guard;
+    return guard->call(self, args, count, result, guard, function->body);
+  }
+
+  TVMFFISafeCallType body = nullptr;
 };
 
 template <typename F>

@@ -3,38 +3,15 @@
 #ifndef TVM_FFI_CONTAINER_TENSOR_H_
 #define TVM_FFI_CONTAINER_TENSOR_H_
 
+#include <tvm/ffi/base/dltensor.h>
 #include <tvm/ffi/base/dtype.h>
 #include <tvm/ffi/container/shape.h>
 #include <tvm/ffi/container/tensor_accessor.h>
 #include <tvm/ffi/device.h>
 #include <tvm/ffi/function.h>
+#include <tvm/ffi/impl/tensor_alloc.h>
 
 namespace tvm::ffi {
-
-// Whether `data` is an address that can be offset, rather than an opaque handle.
-inline bool IsDirectAddressDevice(const DLDevice& device) {
-  DLDeviceType type = device.device_type;
-  return type <= kDLCUDAHost || type == kDLCUDAManaged || type == kDLROCM || type == kDLROCMHost ||
-         type == kDLOneAPI;
-}
-
-// Row-major, ignoring axes of extent 1. A tensor without elements counts as contiguous.
-inline bool IsContiguous(const DLTensor& tensor) {
-  bool row_major = true;
-  uint64_t expected = 1;
-  for (int32_t axis = tensor.ndim; tensor.strides != nullptr && axis-- > 0;) {
-    if (tensor.shape[axis] == 0) return true;
-    row_major &= tensor.shape[axis] == 1 || static_cast<uint64_t>(tensor.strides[axis]) == expected;
-    expected *= tensor.shape[axis];
-  }
-  return row_major;
-}
-
-inline bool IsAligned(const DLTensor& tensor, size_t alignment) {
-  uintptr_t base =
-      IsDirectAddressDevice(tensor.device) ? reinterpret_cast<uintptr_t>(tensor.data) : 0;
-  return (base + tensor.byte_offset) % alignment == 0;
-}
 
 // In bytes, with sub-byte elements packed.
 inline size_t GetDataSize(size_t count, DLDataType dtype) {
@@ -224,10 +201,14 @@ class Tensor : public ObjectRef, public impl::TensorReader<Tensor> {
     return Allocated(std::move(allocator), impl::Prototype(shape, steps.data(), dtype, device),
                      std::forward<Args>(args)...);
   }
-  // With TVMFFIEnvTensorAlloc, the tensor comes from the caller's own framework.
+  // With TVMFFIEnvTensorAlloc, the tensor comes from the caller's own framework. On the CPU, a
+  // call that has none gets plain memory.
   static Tensor FromEnvAlloc(int (*allocate)(DLTensor*, TVMFFIObjectHandle*), ShapeView shape,
                              DLDataType dtype, DLDevice device) {
     DLTensor like = impl::Prototype(shape, nullptr, dtype, device);
+    if (allocate == &TVMFFIEnvTensorAlloc && impl::LacksCpuAllocator(device)) {
+      return Tensor(impl::Adopt<TensorObj>(impl::NewCpuTensor(like)));
+    }
     return Made(allocate, &like);
   }
   // These take over the loan unless they throw.

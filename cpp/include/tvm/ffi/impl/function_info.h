@@ -20,15 +20,12 @@ TVM_FFI_OUTLINE std::string MetadataJson(std::string_view schema, std::string_vi
 
 class TVM_FFI_LOCAL FunctionInfo {
  public:
-  struct Parameter {
-    std::string name;
-    Any fallback;  // means something from the position `required` on
-  };
-
   TVM_FFI_OUTLINE FunctionInfo(std::string_view name, Signature types)
       : label(name), signature(types), required(types.count) {}
   FunctionInfo(const FunctionInfo&) = delete;
-  TVM_FFI_OUTLINE ~FunctionInfo() {}
+  TVM_FFI_OUTLINE ~FunctionInfo() {
+    if (guard != nullptr) guard->destroy(guard);
+  }
 
   // The extras that follow a function where it is registered or exported.
   void Add(const char* text) { doc = text; }
@@ -58,7 +55,12 @@ class TVM_FFI_LOCAL FunctionInfo {
     }
     AddEntry("arg_names", Quoted(Join({"[", names_json_, "]"})));
     if (required < named()) AddEntry("arg_defaults", Quoted(Join({"{", defaults_json_, "}"})));
+    if (make_guard_ == nullptr) return;
+    guard = make_guard_(label, signature, parameters.data());
+    AddEntry("arg_contracts", Quoted(guard->texts_json));
   }
+
+  bool has_results() const { return guard != nullptr && guard->has_results; }
 
   TVM_FFI_OUTLINE std::string Metadata() const {
     return MetadataJson(FunctionSchema(signature, &TypeText::schema),
@@ -78,8 +80,9 @@ class TVM_FFI_LOCAL FunctionInfo {
 
   std::string label;  // the name that errors show
   Signature signature;
-  int32_t required;                   // the number of parameters that have no default
-  std::vector<Parameter> parameters;  // all of them, or none
+  int32_t required;                        // the number of parameters that have no default
+  std::vector<NamedParameter> parameters;  // all of them, or none
+  const Guard* guard = nullptr;            // owned; null without a contract
   bool has_self = false;
   const char* doc = "";  // borrowed until registration
   std::string entries;   // further metadata, as `,"key":value`
@@ -90,8 +93,11 @@ class TVM_FFI_LOCAL FunctionInfo {
   TVM_FFI_OUTLINE void AddParameter(const reflection::arg& parameter) {
     bool optional = !parameter.fallback_json.empty(), follows_optional = required < named();
     const char* fault = named() == signature.count ? "is one name too many" : nullptr;
-    if (follows_optional && !optional) fault = "needs a default, as one before it has";
-    for (const Parameter& earlier : parameters) {
+    // The contract may say `out`, which is as good as a default.
+    if (follows_optional && !optional && parameter.contract == nullptr) {
+      fault = "needs a default, as one before it has";
+    }
+    for (const NamedParameter& earlier : parameters) {
       if (earlier.name == parameter.name) fault = "is named twice";
     }
     if (fault != nullptr) {
@@ -104,9 +110,11 @@ class TVM_FFI_LOCAL FunctionInfo {
       Append(defaults_json_, {follows_optional ? "," : "", key, ":", parameter.fallback_json});
       if (!follows_optional) required = named();
     }
-    parameters.push_back({parameter.name, parameter.fallback});
+    parameters.push_back({parameter.name, optional, parameter.fallback, parameter.contract});
+    if (parameter.contract != nullptr) make_guard_ = parameter.make_guard;
   }
 
+  Guard::Maker make_guard_ = nullptr;
   std::string names_json_, defaults_json_;  // the items of their list and object
 };
 

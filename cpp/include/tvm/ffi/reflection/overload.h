@@ -46,12 +46,23 @@ struct TVM_FFI_LOCAL Overload : FunctionObj {
   static int Dispatch(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* result) {
     TVM_FFI_SAFE_CALL_BEGIN();
     const Overload* first = FromHeader<Overload>(self)->first;
-    for (const Overload* each = first; each != nullptr; each = each->next) {
-      if (count < each->target->info.required || !each->converts(args, count)) continue;
-      return each->target->safe_call(Header(each->target.get()), args, count, result);
-    }
-    first->ThrowNoMatch(args, count);
+    TypedFunctionObj* chosen = first->Choose(args, count).target.get();
+    return chosen->safe_call(Header(chosen), args, count, result);
     TVM_FFI_SAFE_CALL_END();
+  }
+
+  // Where the arguments have the types of some overloads but keep the contract of none, the first
+  // of those is called, and says what is wrong.
+  const Overload& Choose(const TVMFFIAny* args, int32_t count) const {
+    const Overload* nearest = target->info.has_results() ? this : nullptr;
+    for (const Overload* each = this; each != nullptr; each = each->next) {
+      const FunctionInfo& info = each->target->info;
+      if (count < info.required || !each->converts(args, count)) continue;
+      if (info.guard == nullptr || info.guard->accepts(info.guard, args, count)) return *each;
+      if (nearest == nullptr) nearest = each;
+    }
+    if (nearest == nullptr) ThrowNoMatch(args, count);
+    return *nearest;
   }
 
   [[noreturn]] TVM_FFI_OUTLINE void ThrowNoMatch(const TVMFFIAny* args, int32_t count) const {
@@ -88,10 +99,17 @@ class TVM_FFI_LOCAL OverloadTable {
     target->info.label = Join({TypeKey(owner), ".", name});
     target->info.has_self = has_self;
     for (const Extra& extra : extras) extra.add(target->info, extra.address);
-    RegisterFunction(owner, name, added.get(), target->info);
+    target->Finish();
 
     Overload* last = names_;
     while (last != nullptr && last->name() != added->name()) last = last->earlier_name;
+    // Python allocates the results before the call, and so before an overload is chosen.
+    if (last != nullptr && (last->target->info.has_results() || target->info.has_results())) {
+      Throw("ValueError", {added->name(),
+                           ": a method with an `out` cannot have overloads. Use a "
+                           "dtype variable, `...` or another name"});
+    }
+    RegisterFunction(owner, name, added.get(), target->info);
     if (last == nullptr) {
       added->earlier_name = std::exchange(names_, added.get());
       if (std::strcmp(name, type_attr::kInit.name) != 0) return;

@@ -18,8 +18,10 @@ TVM_FFI_OUTLINE void RegisterAttr(int32_t owner, std::string_view name, const TV
 
 // Registers `function` as a global, or as a method of `owner`.
 TVM_FFI_OUTLINE void RegisterFunction(int32_t owner, const char* name, const Object* function,
-                                      FunctionInfo& info) {
-  info.Finish();
+                                      const FunctionInfo& info) {
+  if (info.has_results() && std::strcmp(name, type_attr::kInit.name) == 0) {
+    Throw("ValueError", {info.label, ": a constructor returns its object, so it has no `out`"});
+  }
   std::string metadata = info.Metadata();
   bool is_static = owner != kNoOwner && !info.has_self;
   TVMFFIMethodInfo record{Span(name), Span(info.doc), Span(metadata),
@@ -56,6 +58,7 @@ TVM_FFI_OUTLINE Function RegisterTyped(int32_t owner, const char* name, bool has
   function->info.label = owner == kNoOwner ? name : Join({TypeKey(owner), ".", name});
   function->info.has_self = has_self;
   for (const Extra& extra : extras) extra.add(function->info, extra.address);
+  function->Finish();
   RegisterFunction(owner, name, function, function->info);
   return owned;
 }
@@ -65,6 +68,7 @@ TVM_FFI_OUTLINE void RegisterPacked(int32_t owner, const char* name, bool has_se
   FunctionInfo info(name, {});
   info.has_self = has_self;
   for (const Extra& extra : extras) extra.add(info, extra.address);
+  info.Finish();
   RegisterFunction(owner, name, function.get(), info);
 }
 
