@@ -177,11 +177,17 @@ class TorchLike(TensorLike, Protocol[Item]):
     def requires_grad_(self) -> object: ...
 
 
+class PythonList(Protocol):
+    # As list[Any], it would make mypy accept any items.
+    @property
+    def sort(self) -> object: ...
+
+
 class ListLike(Protocol[Item]):
-    """A list, tuple, `Array` or `List`. Unlike `Sequence`, it leaves out str, bytes and range."""
+    """A list, tuple, `Array` or `List`. Unlike `Sequence`, it leaves out str, range and arrays."""
 
     def __iter__(self) -> Iterator[Item]: ...
-    def __getitem__(self, index: slice, /) -> object: ...
+    def __getitem__(self, index: slice, /) -> PythonList | tuple[object, ...]: ...
     def __contains__(self, value: object, /) -> bool: ...
 
     # Only their presence matters. As methods, they would mislead mypy about a list's items.
@@ -194,6 +200,7 @@ class ListLike(Protocol[Item]):
 class PythonDict(Protocol[Key, Item]):
     def items(self) -> Iterable[tuple[Key, Item]]: ...
     def popitem(self) -> object: ...
+    def __reversed__(self) -> object: ...  # Other mutable mappings, such as os.environ, lack it.
 
 
 class NativeMap(Protocol[Key, Item]):

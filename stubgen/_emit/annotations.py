@@ -78,6 +78,14 @@ def _tuple(members: Iterable[Hint]) -> Hint:
     return Hint("builtins", "tuple", tuple(members) or (Hint("", "()"),))
 
 
+def _array(member: Hint) -> Hint:
+    return RUNTIME_CLASSES["ffi.Array"]._replace(args=(member,))
+
+
+def _only_tensors(members: tuple[Schema, ...]) -> bool:
+    return {member.origin for member in members} == {"ffi.Tensor"}
+
+
 class Annotator:
     def __init__(
         self,
@@ -121,7 +129,9 @@ class Annotator:
         if origin in _MAPPINGS:
             return self.alias("MapLike", *each(args))
         if origin == "Tuple":
-            return _tuple(each(args))
+            members = each(args)
+            returned = [_array(members[0])] if _only_tensors(args) else []
+            return union([_tuple(members), *returned])
         if origin == "Variant":
             return union(
                 each(filter(holds_tensor, args) if torch and holds_tensor(schema) else args)
@@ -172,7 +182,8 @@ class Annotator:
         if origin in _SEQUENCES or origin in _MAPPINGS:
             return RUNTIME_CLASSES[origin]._replace(args=members)
         if origin == "Tuple":
-            return _tuple(members)
+            # It is an Array, which torch.cat and its kin refuse though they take a tuple.
+            return _array(members[0]) if torch and _only_tensors(args) else _tuple(members)
         if origin in ("Variant", "ObjectRValueRef"):
             return union(members)
         if origin == "Expected":

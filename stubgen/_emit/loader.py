@@ -52,7 +52,7 @@ _BIND = """
 def _bind(
     key: str, parent: str, module: str, name: str, init: bool = True, /, **renamed: str
 ) -> None:
-    members: dict[str, Any] = {"__module__": module, "__slots__": ()}
+    members: dict[str, Any] = {"__module__": module, "__slots__": (), "_ffi_open": True}
     if "__dict__" in renamed.values():
         members["__dict__"] = property(lambda self: {})
     cls: Any = types.new_class(name, (CLASSES[parent],), {}, lambda body: body.update(members))

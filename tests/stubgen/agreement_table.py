@@ -1,12 +1,13 @@
 """For each schema origin, statements that run and statements that raise."""
 
 PRELUDE = """\
-import collections, ctypes, decimal, enum, fractions, pathlib, types
+import array as arrays, collections, copy, ctypes, decimal, enum, fractions, os, pathlib, types
 from typing import Any
 import numpy as np
 import torch
 import tvm_ffi
 from tvm_ffi import core
+from tvm_ffi.dataclasses import asdict, astuple, replace
 import awkward, origin as o, shapes
 from shapes.round import Circle
 
@@ -26,6 +27,10 @@ class AsPointer:
     def __tvm_ffi_opaque_ptr__(self) -> int: return 8
 class AsCounter:
     def __tvm_ffi_object__(self) -> shapes.Counter: return shapes.Counter(1)
+class Labelled(shapes.Counter):
+    def __init__(self) -> None:
+        super().__init__(1)
+        self.label = "a"
 def total(values: tvm_ffi.Array[int]) -> int: return sum(values)
 def shout(text: str) -> float: return len(text.upper())
 def title(values: tvm_ffi.Array[int]) -> str: return "title"
@@ -56,6 +61,7 @@ _NOT_LISTS = [
     "{1}",
     "collections.deque([1])",
     "array",
+    "arrays.array('i', [1])",
     "None",
     "[1.5]",
 ]
@@ -101,6 +107,9 @@ ARGUMENTS = {
         ["{}", "{'a': 1, 'b': np.float32(2)}", "collections.OrderedDict(a=1.0)", "o.map_({})"],
         ["{1: 1.0}", "{'a': 'b'}", "[('a', 1.0)]", "types.MappingProxyType({'a': 1.0})", "None"],
     ),
+    "ffi.Map of strings": _calls(
+        "labels", ["dict(os.environ)"], ["os.environ", "collections.ChainMap({'a': 'b'})"]
+    ),
     "ffi.Dict": _calls("dict_", ["by_circle", "o.dict_({circle: 1})"], ["{counter: 1}"]),
     "std::map": _calls("std_map", ["{1: 2}"], ["{'a': 2}"]),
     "Tuple": _calls("tuple_", ["(1, 'a')", "o.tuple_((1, 'a'))"], ["('a', 1)", "(1,)", "1"]),
@@ -140,6 +149,14 @@ RESULTS = {
             "o.tensor(array).same_as(native)",
         ],
         ["o.tensor(array).softmax(0)", "o.tensor(tensor).same_as(1)", "o.tensor(array).tolist()"],
+    ),
+    "tuples of tensors": (
+        [
+            "torch.cat(list(o.pair((tensor, tensor))))",
+            "o.pair((tensor, tensor))[1].softmax(0)",
+            "o.pair(o.pair((tensor, tensor)))[0].softmax(0)",
+        ],
+        ["torch.cat(o.pair((tensor, tensor)))", "torch.stack(o.pair((array, array)))"],
     ),
     "containers": (
         [
@@ -194,6 +211,17 @@ CLASSES = {
             "shapes.Counter.zero().value",
         ],
         ["counter.plus(1.5)", "counter.plus(1).upper()", "counter.minus(1)"],
+    ),
+    "replace and asdict": (
+        [
+            "assert replace(circle, name='d').name.upper() == 'D' and circle.name == 'c'",
+            "assert asdict(circle)['name'] == astuple(circle)[0] == 'c'",
+        ],
+        ["replace(circle).colour"],
+    ),
+    "Python subclasses": (
+        ["Labelled().label = 'b'", "copy.copy(Labelled()).label.upper()"],
+        ["Labelled().label.bit_length()", "Labelled().value = 2"],
     ),
     "enums": (["shapes.Color.get_.same_as(shapes.Color.get('get'))"], ["shapes.Color.blue"]),
     "awkward names": (

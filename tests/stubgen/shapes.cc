@@ -95,9 +95,11 @@ void DefineOrigins() {
   Identity<std::vector<int64_t>>("origin.vector");
   Identity<std::array<int64_t, 2>>("origin.std_array");
   Identity<Map<String, double>>("origin.map_");
+  Identity<Map<String, String>>("origin.labels");
   Identity<Dict<Figure, int64_t>>("origin.dict_");
   Identity<std::map<int64_t, int64_t>>("origin.std_map");
   Identity<Tuple<int64_t, String>>("origin.tuple_");
+  Identity<Tuple<Tensor, Tensor>>("origin.pair");
   Identity<Optional<int64_t>>("origin.optional");
   Identity<std::optional<double>>("origin.std_optional");
   Identity<Variant<int64_t, String>>("origin.variant");

@@ -66,7 +66,7 @@ def test_the_documented_gaps_are_real(refusals):
 def test_messages_show_no_private_name(refusals, judge):
     """Special methods have to be named, and a parameter without a name goes by its position."""
     for statement, message in refusals[judge].items():
-        if not re.search(r"\b(array|np)\b", statement):  # Numpy has such names of its own.
+        if not re.search(r"\b(array|np|os)\b", statement):  # These have such names of their own.
             assert not re.search(r"(?<![\w.])_[A-Za-z]", message), (statement, message)
 
 

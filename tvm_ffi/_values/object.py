@@ -43,25 +43,40 @@ class CObjectMembers:
         return _new_object, (type(self),), self.__getstate__()
 
     def __getstate__(self: Any) -> dict[str, Any]:
-        return {"handle": str(ffi.ToJSONGraphString(self, None)) if self.__chandle__() else None}
+        graph = str(ffi.ToJSONGraphString(self, None)) if self.__chandle__() else None
+        attributes = _attributes(self)
+        return {"handle": graph, **({"attributes": attributes} if attributes else {})}
 
     def __setstate__(self: Any, state: dict[str, Any]) -> None:
         if state["handle"] is None:
             self.__move_handle_from__(core.CObject())
         else:
             self.__init_handle_by_constructor__(ffi.FromJSONGraphString, state["handle"])
+        if "attributes" in state:
+            vars(self).update(state["attributes"])
+
+
+def _attributes(obj: core.CObject) -> dict[str, Any]:
+    """What a Python subclass keeps on an object. A bound class can only be caching there."""
+    cls = type(obj)
+    return (
+        dict(vars(obj)) if cls.__dictoffset__ and "__tvm_ffi_type_info__" not in vars(cls) else {}
+    )
 
 
 class _ObjectSlotsMeta(ABCMeta):
     """Gives instances no `__dict__` unless their class asks for one.
 
     A native object gets a new wrapper each time it arrives, so attributes set on one would be lost.
+    A class that sets `_ffi_open`, as generated ones do, leaves its subclasses to Python's rule.
     """
 
     def __new__(
         mcls, name: str, bases: tuple[type, ...], namespace: dict[str, Any], /, **keywords: Any
     ) -> _ObjectSlotsMeta:
-        return super().__new__(mcls, name, bases, {"__slots__": (), **namespace}, **keywords)
+        if not any(getattr(base, "_ffi_open", False) for base in bases):
+            namespace = {"__slots__": (), **namespace}
+        return super().__new__(mcls, name, bases, namespace, **keywords)
 
 
 class Object(core.CObject, metaclass=_ObjectSlotsMeta):
@@ -82,6 +97,8 @@ class Object(core.CObject, metaclass=_ObjectSlotsMeta):
         twin = _new_object(type(self))
         if shallow_copy := _shallow_copier(self):
             twin.__init_handle_by_constructor__(shallow_copy, self)
+            if attributes := _attributes(self):
+                vars(twin).update(attributes)
         else:
             twin.__setstate__(self.__getstate__())
         return twin

@@ -1,14 +1,15 @@
-"""Functions on the classes and objects of `c_class` and `py_class`."""
+"""Functions on dataclasses. Those for objects also take one of any other reflected type."""
 
 from __future__ import annotations
 
 import copy
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeGuard, TypeVar
 
+from .. import core
+from .._reflection.lineage import all_fields
 from ..container import Array, Dict, List, Map
-from ..core import Function, Tensor
 from .field import Field
 
 __all__ = ["asdict", "astuple", "fields", "is_dataclass", "replace"]
@@ -34,7 +35,17 @@ def fields(obj_or_cls: Any) -> tuple[Field, ...]:
 
 def replace(obj: _T, /, **changes: Any) -> _T:
     """Return a shallow copy of `obj` with the given fields changed, even frozen ones."""
-    changed: _T = obj.__replace__(**changes)  # type: ignore[attr-defined]
+    if hasattr(obj, "__replace__"):
+        changed: _T = obj.__replace__(**changes)
+        return changed
+    setters = {field.name: field.setter for field in _reflected(obj, "replace")}
+    changed = copy.copy(obj)
+    if changed.same_as(obj):  # type: ignore[attr-defined]
+        raise TypeError(f"replace() cannot copy {obj!r}, which exists only once")
+    for name, value in changes.items():
+        if name not in setters:
+            raise AttributeError(f"{name!r} is not a field of {type(obj).__name__}")
+        setters[name](changed, value)  # type: ignore[arg-type]
     return changed
 
 
@@ -44,37 +55,51 @@ def asdict(obj: Any, *, dict_factory: Callable[..., Any] = dict) -> Any:
     Nested objects go through `dict_factory` too, FFI containers become lists and dicts, and
     anything else but a tensor or a function is deep-copied.
     """
-    _require_object(obj, "asdict")
-    return _plain(obj, dict_factory)
+    _reflected(obj, "asdict")
+    return _plain(obj, dict_factory, not is_dataclass(obj))
 
 
 def astuple(obj: Any, *, tuple_factory: Callable[..., Any] = tuple) -> Any:
     """Like `asdict`, with the values of each object's fields in a tuple."""
-    _require_object(obj, "astuple")
-    return _plain(obj, lambda pairs: tuple_factory([value for _, value in pairs]))
+    _reflected(obj, "astuple")
+    return _plain(obj, lambda pairs: tuple_factory([it for _, it in pairs]), not is_dataclass(obj))
 
 
-def _require_object(obj: object, function: str) -> None:
-    if isinstance(obj, type) or not is_dataclass(obj):
-        raise TypeError(
-            f"{function}() should be called on an object of a dataclass, not on {obj!r}"
-        )
+def _has_fields(value: object) -> TypeGuard[core.Object]:
+    """Whether it is an object of a library's type, unlike a container, a tensor or a function."""
+    if not isinstance(value, core.Object):
+        return False
+    return core._type_index_of(value) >= core.TypeIndex.DYN_OBJECT_BEGIN
 
 
-def _plain(value: Any, record: Callable[[list[tuple[str, Any]]], Any]) -> Any:
+def _reflected(obj: object, function: str) -> list[core.FieldRecord]:
+    if not _has_fields(obj):
+        raise TypeError(f"{function}() should be called on an object with fields, not on {obj!r}")
+    return all_fields(core._type_index_of(obj))
+
+
+def _plain(value: Any, record: Callable[[list[tuple[str, Any]]], Any], any_class: bool) -> Any:
+    """Without `any_class`, only the objects of dataclasses are unpacked."""
+
+    def plain(item: object) -> Any:
+        return _plain(item, record, any_class)
+
     kind = type(value)
     if is_dataclass(kind):
         names = [str(field.name) for field in fields(kind)]
-        return record([(name, _plain(getattr(value, name), record)) for name in names])
+        return record([(name, plain(getattr(value, name))) for name in names])
+    if any_class and _has_fields(value):
+        described = all_fields(core._type_index_of(value))
+        return record([(field.name, plain(field.getter(value))) for field in described])
     if isinstance(value, (Array, List)):
-        return [_plain(item, record) for item in value]
+        return [plain(item) for item in value]
     if kind in (list, tuple) or hasattr(value, "_fields"):
-        return getattr(kind, "_make", kind)([_plain(item, record) for item in value])
+        return getattr(kind, "_make", kind)([plain(item) for item in value])
     if isinstance(value, (Map, Dict, dict)):
-        pairs = [(_plain(key, record), _plain(item, record)) for key, item in value.items()]
+        pairs = [(plain(key), plain(item)) for key, item in value.items()]
         if isinstance(value, defaultdict):
             return kind(value.default_factory, pairs)
         return kind(pairs) if isinstance(value, dict) else dict(pairs)
-    if isinstance(value, (Function, Tensor)):  # these have no copy
+    if isinstance(value, (core.Function, core.Tensor)):  # these have no copy
         return value
     return copy.deepcopy(value)
