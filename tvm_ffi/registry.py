@@ -61,6 +61,8 @@ def register_object(type_key: str | type | None = None, *, init: bool = True) ->
                 return cls
             raise ValueError(f"Cannot find object type index for {key}: load its library first")
         record = core.type_record(key)
+        if record.doc and cls.__doc__ is None:
+            cls.__doc__ = record.doc
         members.attach_fields(cls, record)
         members.attach_methods(cls, record)
         if init:

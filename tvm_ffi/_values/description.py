@@ -17,7 +17,7 @@ _Parameter = inspect.Parameter
 
 
 def attribute(function: core.Function, name: str) -> Any:
-    """Compute `__name__`, `__qualname__`, `__doc__`, `__signature__` or `_parameters`."""
+    """Compute one of the attributes that describe a function, such as `__doc__`."""
     wrapped = model.python_callable(function)
     full_name, _, doc = model.label(function)
     full_name = full_name or getattr(wrapped, "__name__", "function")
@@ -34,17 +34,41 @@ def attribute(function: core.Function, name: str) -> Any:
         return _with_code(doc, declaration(function) if typed else "")
     if name == "__signature__":
         return _inspected(function)
+    if name == "__wrapped__":
+        return wrapped or _as_python(function)
     return _slots(model.of_function(function))
+
+
+def _as_python(function: core.Function) -> Any:
+    """Sphinx takes a member of a class for a method only if it wraps a Python function."""
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return function(*args, **kwargs)
+
+    for name in ("__module__", "__name__", "__doc__", "__signature__"):
+        setattr(call, name, getattr(function, name))
+    call.__qualname__ = call.__name__
+    return call
+
+
+def _signature(function: core.Function) -> Signature:
+    """As in a stub, the unnamed parameters of a method are counted after `self`."""
+    signature = model.of_function(function)
+    names = [item.name for item in signature.parameters]
+    if isinstance(function, core._Method) and names == [f"_{at}" for at in range(len(names))]:
+        renamed = zip(signature.parameters, ["self", *names], strict=False)
+        return signature._replace(parameters=tuple(p._replace(name=n) for p, n in renamed))
+    return signature
 
 
 def declaration(function: core.Function, name: str = "") -> str:
     """Write the name and the parameters with their types, as in a `def`."""
-    signature, shown = model.of_function(function), function.__signature__
+    signature, shown = _signature(function), function.__signature__
     if model.python_callable(function) is None:
         constructs = isinstance(function, core._Constructor)
-        types = {item.name: _text(item.schema) for item in signature.parameters}
         # Of a parameter that Python cannot name, `shown` has the position.
-        types |= {f"_{at}": _text(item.schema) for at, item in enumerate(signature.parameters)}
+        types = {f"_{at}": _text(item.schema) for at, item in enumerate(signature.parameters)}
+        types |= {item.name: _text(item.schema) for item in signature.parameters}
         parameters = [
             item.replace(
                 annotation=item.empty if item.name == "self" else types.get(item.name, item.empty),
@@ -98,7 +122,7 @@ def _slots(signature: Signature) -> tuple[object, ...]:
 def _inspected(function: core.Function) -> inspect.Signature:
     wrapped = model.python_callable(function)
     declared = model.reachable(wrapped) if wrapped else None
-    declared = declared or inspect.Signature(_parameters(model.of_function(function)))
+    declared = declared or inspect.Signature(_parameters(_signature(function)))
     parameters = list(declared.parameters.values())
     if isinstance(function, core._Constructor):
         name = "_self" if any(item.name == "self" for item in parameters) else "self"

@@ -10,13 +10,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_DESCRIBED = {"__name__", "__qualname__", "__signature__", "_parameters"}
+_DESCRIBED = {"__name__", "__qualname__", "__signature__", "__wrapped__", "_parameters"}
 
 
 def _described(function: core.Function, name: str) -> Any:
     from tvm_ffi._values import description
 
-    return vars(function).setdefault(name, description.attribute(function, name))
+    value = description.attribute(function, name)
+    # Keeping what refers to the function would leave it to the cycle collector.
+    return value if name == "__wrapped__" else vars(function).setdefault(name, value)
 
 
 class FunctionMembers:
