@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from . import _header, _layout, _names
-from ._emit import bindings, members
+from ._emit import bindings, keywords, members
 from ._emit.annotations import TYPING, Annotator
 from ._emit.classes import ClassIndex
 from ._emit.loader import loader, location
@@ -122,6 +122,8 @@ class _Planner:
         writer = self._writer(folder, home.module(ALIASES))
         made = {key: self._members(key) for p in self._packages for key in p.classes.values()}
         text = loader(self._settings, home, self._registry, self._classes, made)
+        if not self._settings.portable:
+            text += keywords.in_loader(self._packages, self._registry, made)
         self._add(folder / f"{LOADER}.py", "", text)
         places = (location(self._settings, path, self._out)[0] for path in self._settings.libraries)
         self.plan.libraries = " ".join(places)
@@ -148,6 +150,7 @@ class _Planner:
         self, package: Package, writer: StubWriter, loader: str, made: dict[str, members.Members]
     ) -> None:
         folder, prefix = self._out.joinpath(*package.parts), package.prefix
+        portable = self._settings.portable
         if package.functions:
             source = folder / f"{FUNCTIONS}.py"
             module = package.module(FUNCTIONS)
@@ -155,7 +158,7 @@ class _Planner:
                 self._summary.note("kept as written, so it must bind the functions", str(source))
                 text = self._restated(module, source).text(writer, package.functions)
             else:
-                self._add(source, prefix, bindings.functions(package, loader))
+                self._add(source, prefix, bindings.functions(package, loader, portable))
                 text = writer.functions(Scope(module, package.functions), package.functions)
             self._add(source.with_suffix(".pyi"), prefix, text)
         if package.classes:
@@ -167,7 +170,7 @@ class _Planner:
                 if name != function.name:
                     self._summary.renamed(_names.join(prefix, function.name), name)
             index = self._registry.libraries.index(package.library)
-            text = bindings.exports(package, named, loader, index)
+            text = bindings.exports(package, named, loader, index, portable)
             self._add(folder / f"{EXPORTS}.py", prefix, text)
             self._add(folder / f"{EXPORTS}.pyi", prefix, writer.exports(package, named))
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from .._layout import EXPORTS, FUNCTIONS, LOADER, TYPES, Package
 from .._model import Function
 from .._names import join
+from . import keywords
 from .literals import string
 from .scope import wrapped
 from .stubs import LOAD, paragraphs
@@ -14,7 +15,7 @@ def _import_loader(loader: str) -> str:
     return f"import {loader}" + ("" if loader == LOADER else f" as {LOADER}")
 
 
-def functions(package: Package, loader: str) -> str:
+def functions(package: Package, loader: str, portable: bool) -> str:
     prefix = package.prefix
     regular = all(join(prefix, name) == item.name for name, item in package.functions.items())
     # `init_ffi_api` takes a leading `tvm.` for a package's name and drops it.
@@ -25,7 +26,8 @@ def functions(package: Package, loader: str) -> str:
             f"{name} = _tvm_ffi.get_global_func({string(function.name)})"
             for name, function in package.functions.items()
         ]
-    return paragraphs(["import tvm_ffi as _tvm_ffi", _import_loader(loader)], lines)
+    adapted = [] if portable else keywords.for_functions(package.functions)
+    return paragraphs(["import tvm_ffi as _tvm_ffi", _import_loader(loader)], lines, adapted)
 
 
 def types(package: Package, loader: str) -> str:
@@ -44,7 +46,7 @@ _EXPORTS = {{
 
 def _subclass(base, module):
     members = {{name: staticmethod(module.get_function(key)) for name, key in _EXPORTS.items()}}
-    return type(base)("{cls}", (base,), {{"__module__": __name__, **members}})
+{adapted}    return type(base)("{cls}", (base,), {{"__module__": __name__, **members}})
 
 
 {cls} = _subclass(_tvm_ffi.Module, _ffi_lib.LIBRARIES[{index}])
@@ -64,7 +66,9 @@ def load(source=None):
 """
 
 
-def exports(package: Package, named: Mapping[str, Function], loader: str, index: int) -> str:
+def exports(
+    package: Package, named: Mapping[str, Function], loader: str, index: int, portable: bool
+) -> str:
     """`index` is the library's place among those that the loader opens."""
     entries = [f"    {string(name)}: {string(function.name)}," for name, function in named.items()]
     return _EXPORTS.format(
@@ -72,6 +76,7 @@ def exports(package: Package, named: Mapping[str, Function], loader: str, index:
         entries="\n".join(entries),
         cls=package.module_class(),
         index=index,
+        adapted="" if portable else keywords.for_exports(named.values()),
     )
 
 

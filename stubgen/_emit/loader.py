@@ -105,7 +105,7 @@ def loader(
         hint = classes.by_key.get(key, Hint(home.module(LOADER), "_Base"))
         arguments = list(map(string, (key, parents[key], hint.module, hint.name)))
         own, is_enum = members.get(key), registry.is_enum(key)
-        if settings.portable and not is_enum and _has_unspeakable_keyword(registry.types[key]):
+        if not is_enum and _has_unspeakable_keyword(registry.types[key]):
             arguments.append("False")
         names = {} if own is None else own.constants if is_enum else own.renamed()
         arguments += [f"{new}={string(old)}" for new, old in names.items()]

@@ -61,6 +61,14 @@ def test_it_runs(user):
     assert user.run(user.python, "right.py").stdout == "3 2 5 1 42\nthe denominator is 0\n"
 
 
+def test_it_runs_on_the_peer_too(user, new_environment, project):
+    expected = user.run(user.python, "right.py").stdout
+    assert user.run(user.python, "right.py", TVM_FFI_RUNTIME="apache").stdout == expected
+    without_us = new_environment().install(*(project / "dist").glob("*.whl"))
+    assert without_us.runtime() == "peer"
+    assert without_us.run(without_us.python, "-c", RIGHT).stdout == expected
+
+
 @pytest.mark.parametrize(
     ("checker", "option"), [("mypy", "--python-executable"), ("pyright", "--pythonpath")]
 )

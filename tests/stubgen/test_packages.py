@@ -84,6 +84,21 @@ def test_portable_stubs_run_and_check_under_the_peer(shapes_library, tmp_path):
     assert {error[:2] for error in errors} == {("uses.py", 3)}
 
 
+def test_keywords_work_under_the_peer_as_the_stubs_say(shapes):
+    uses = """
+    import pytest
+    assert area(height=3, width=2) == 6 and area(width=2) == 2
+    for wrong in ({"depth": 1}, {"width": 1}):
+        with pytest.raises(TypeError, match=next(iter(wrong))):
+            area(1, **wrong)
+    with pytest.raises(TypeError, match="width"):
+        area(height=1)
+    """
+    source = "\n    import sys; sys.modules['torch'] = None" + USE_SHAPES + uses
+    for path in ([shapes], [shapes, external("peer")]):
+        script(source, shapes / "libshapes.so", path=path)
+
+
 def test_layout_and_order(geometry, tmp_path):
     done = stubs.gen(
         "--lib", geometry, "--prefix", "geo", "--package", "a.b", "--out", tmp_path / "o"
