@@ -21,6 +21,7 @@ _MEMBERS = {
     core.Device: device.DeviceMembers,
     core.Error: error.ErrorMembers,
     core.Function: function.FunctionMembers,
+    core.OpaquePyObject: objects.OpaquePyObjectMembers,
     core.Tensor: tensor.TensorMembers,
 }
 # Clients and stored pickles look for these in `core`.
@@ -102,6 +103,7 @@ def _hand_over() -> None:
     binding.bind(objects.Object, core.TypeIndex.OBJECT)
     register_object("ffi.Shape")(shape.Shape)
     core._complete(
+        object_class=objects.Object,
         string_class=objects.String,
         bytes_class=objects.Bytes,
         shape_class=shape.Shape,

@@ -7,10 +7,12 @@ execute_process(
   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED PATHS "${nanobind_DIR}" NO_DEFAULT_PATH)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 nanobind_add_module(core FREE_THREADED NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DOMAIN tvm_ffi
                     ${sources})
 target_link_libraries(core PRIVATE tvm_ffi tvm_ffi_header ${CMAKE_DL_LIBS})
+target_include_directories(core PRIVATE .)
+target_link_options(core PRIVATE LINKER:--wrap=__gxx_personality_v0)  # interpreter/thread_exit.cc
 target_compile_options(core PRIVATE -fno-plt -fno-strict-aliasing)
 set_target_properties(core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 install(TARGETS core LIBRARY DESTINATION .)

@@ -20,7 +20,7 @@ class CAny:
     @property
     def type_index(self) -> int:
         """The index of the value's native type."""
-        return int(self._cell._type_index_at(0))
+        return core._type_index_at(self._cell, 0)
 
     def __repr__(self) -> str:
         index = self.type_index

@@ -64,6 +64,12 @@ def _attributes(obj: core.CObject) -> dict[str, Any]:
     )
 
 
+class OpaquePyObjectMembers:
+    def pyobject(self: Any) -> object:
+        """The object that is held."""
+        return core._round_trip([self])[0]  # an item of an Array is never left wrapped
+
+
 class _ObjectSlotsMeta(ABCMeta):
     """Gives instances no `__dict__` unless their class asks for one.
 

@@ -1,0 +1,129 @@
+// Calls from Python: packs the arguments on the stack, lets go of the GIL, and calls.
+#ifndef TVM_FFI_PYTHON_CALLS_CALL_H_
+#define TVM_FFI_PYTHON_CALLS_CALL_H_
+
+#include "conversion/to_native.h"
+#include "wrappers/error.h"
+#include "wrappers/holder.h"
+
+namespace tvm::ffi::python {
+
+enum class Gil : uint8_t { kUndecided, kRelease, kKeep };
+
+struct FunctionObject : Wrapper {
+  vectorcallfunc vectorcall;  // null until the first call
+  PyObject* dict;
+  PyObject* parameters;  // see Keywords; null until the first call with a keyword
+  Gil gil;
+};
+
+inline FunctionObject* AsFunction(nb::handle object) {
+  return reinterpret_cast<FunctionObject*>(object.ptr());
+}
+
+// Settles `gil` for a function whose metadata and caller have not.
+bool ReleasesGilByDefault(nb::handle function);
+
+HOT bool ReleasesGil(nb::handle function) {
+  Gil gil = LoadShared(AsFunction(function)->gil);
+  return gil == Gil::kRelease || (UNLIKELY(gil == Gil::kUndecided) && ReleasesGilByDefault(function));
+}
+
+// `callee` is the object of `function`.
+HOT int Run(PyObject* function, TVMFFIObject* callee, const TVMFFIAny* args, size_t count,
+            TVMFFIAny* result) {
+  TVMFFISafeCallType call = TVMFFIFunctionGetCellPtr(callee)->safe_call;
+  if (!ReleasesGil(function)) {
+    WriteLock lock(count != 0 && impl::HoldsObject(args[0]) ? args[0].v_obj : callee);
+    return call(callee, args, static_cast<int32_t>(count), result);
+  }
+  PyThreadState* own = PyEval_SaveThread();
+  int status = call(callee, args, static_cast<int32_t>(count), result);
+  PyEval_RestoreThread(own);
+  return status;
+}
+
+// It comes before the arguments are released, which could replace the thread's error.
+HOT bool Succeeded(int status) {
+  if (UNLIKELY(status != 0)) RaiseStatus(status);
+  return status == 0;
+}
+
+struct Outcome {
+  TVMFFIAny value{};                            // owned
+  const DLPackExchangeAPI* exchange = nullptr;  // what to convert its tensors with
+};
+
+// As Call, for any arguments.
+bool CallGenerally(PyObject* function, PyObject* const* args, size_t count, Outcome* outcome);
+
+HOT bool LendDirectly(PyObject* value, Kind kind, TVMFFIAny* out) {
+  if (UNLIKELY(kind != Kind::kWrapper) && (kind != Kind::kContainer || ExchangeOf(value) != nullptr)) {
+    return false;
+  }
+  TVMFFIObject* handle = AsWrapper(value)->Lend();
+  if (UNLIKELY(handle == nullptr)) return AsWrapper(value)->EndLoan(), false;
+  *out = impl::PointerValue(handle->type_index, handle);
+  return true;
+}
+
+// What a call holds, as masks of its arguments.
+struct Holdings {
+  PyObject* const* args;
+  TVMFFIAny* values;
+  uint32_t loans = 0, texts = 0, callbacks = 0;
+
+  // Packs an argument if that runs no Python code and asks nothing of the call's environment.
+  HOT bool Pack(size_t at) {
+    PyObject* value = args[at];
+    if (Converter::ConvertPlain(value, values + at)) return true;
+    uint32_t bit = uint32_t{1} << at;
+    if (PyUnicode_CheckExact(value)) {
+      if (UNLIKELY(!IsAscii(value))) return false;
+      CopyAscii(value, values + at);
+      if (impl::HoldsObject(values[at])) texts |= bit;
+    } else if (LendDirectly(value, CachedConversion(Py_TYPE(value)).kind, values + at)) {
+      loans |= bit;
+    } else {
+      if (!PyFunction_Check(value)) return false;
+      values[at] = impl::PointerValue(kTVMFFIFunction, NewCallback(value, nullptr));
+      callbacks |= bit;
+    }
+    return true;
+  }
+
+  HOT ~Holdings() {
+    for (; loans != 0; loans &= loans - 1) AsWrapper(args[__builtin_ctz(loans)])->EndLoan();
+    for (; texts != 0; texts &= texts - 1) DropText(values[__builtin_ctz(texts)].v_obj);
+    for (; callbacks != 0; callbacks &= callbacks - 1) {
+      DropCallback(values[__builtin_ctz(callbacks)].v_obj);
+    }
+  }
+};
+
+// The caller keeps the arguments alive. If the function itself fails, nothing is thrown: the
+// result is false and the exception is set, for a slot to return.
+//
+// Numbers, ASCII strings, wrappers and plain functions need no bookkeeping beyond a few registers.
+// Any other argument starts the call over in CallGenerally.
+HOT bool Call(PyObject* function, PyObject* const* args, size_t count, Outcome* outcome) {
+  constexpr size_t kMostDirect = 32;
+  if (LIKELY(count <= kMostDirect)) {
+    TVMFFIAny values[kMostDirect];
+    Holdings holdings{args, values};
+    size_t packed = 0;
+    while (packed < count && LIKELY(holdings.Pack(packed))) ++packed;
+    if (LIKELY(packed == count)) {
+      Loan callee(function, kTVMFFIFunction);
+      return Succeeded(Run(function, callee.get(), values, count, &outcome->value));
+    }
+  }
+  return CallGenerally(function, args, count, outcome);
+}
+
+// Calls a Function that must return an object, and gives the owned handle, or null as Call fails.
+TVMFFIObject* CallForObject(PyObject* function, PyObject* const* args, size_t count);
+
+}  // namespace tvm::ffi::python
+
+#endif  // TVM_FFI_PYTHON_CALLS_CALL_H_

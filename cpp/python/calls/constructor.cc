@@ -1,0 +1,136 @@
+// _Constructor: the __init__ of a reflected class, and the shortcut that calling the class takes.
+#include <algorithm>
+
+#include "calls/function.h"
+#include "calls/keywords.h"
+#include "wrappers/classes.h"
+
+namespace tvm::ffi::python {
+namespace {
+
+struct Constructor : FunctionObject {
+  int32_t type_index;
+  bool generated;  // it is derived from the fields, and reads keywords after a marker
+};
+
+Constructor* AsConstructor(nb::handle object) { return reinterpret_cast<Constructor*>(object.ptr()); }
+
+TVMFFIObject* CallWithMarker(PyObject* self, PyObject* const* args, size_t count,
+                             PyObject* keywords) {
+  size_t named = PyTuple_GET_SIZE(keywords), total = count + 1 + 2 * named;
+  SmallBuffer<PyObject*, 24> all(total);
+  PyObject** next = std::copy_n(args, count, all.data());
+  *next++ = state.keyword_marker.ptr();
+  for (size_t k = 0; k < named; ++k) {
+    *next++ = PyTuple_GET_ITEM(keywords, k);
+    *next++ = args[count + k];
+  }
+  return CallForObject(self, all.data(), total);
+}
+
+TVMFFIObject* MakeWithKeywords(PyObject* self, PyObject* const* args, size_t count,
+                               PyObject* keywords) {
+  Keywords bound(self);
+  if (bound.Bind(args, count, keywords)) return CallForObject(self, bound.args(), bound.count());
+  if (AsConstructor(self)->generated) return CallWithMarker(self, args, count, keywords);
+  bound.Refuse(count, keywords);
+}
+
+HOT TVMFFIObject* Make(PyObject* self, PyObject* const* args, size_t count, PyObject* keywords) {
+  bool named = keywords != nullptr && PyTuple_GET_SIZE(keywords) != 0;
+  return named ? MakeWithKeywords(self, args, count, keywords) : CallForObject(self, args, count);
+}
+
+// None, or null if the call that was to make the object failed.
+nb::object Become(PyObject* wrapper, TVMFFIObject* made) {
+  if (made == nullptr) return {};
+  SetHandle(wrapper, made);
+  return nb::none();
+}
+
+// A class defined in Python already has its own blank object when its hand-written __init__ calls
+// a parent's. That object must be filled, not replaced by one of the parent's type.
+nb::object InitialiseBase(PyObject* self, PyObject* const* args, size_t count, PyObject* keywords) {
+  size_t total = count + (keywords == nullptr ? 0 : PyTuple_GET_SIZE(keywords));
+  SmallBuffer<PyObject*, 12> all(total + 1);
+  nb::int_ index(AsConstructor(self)->type_index);
+  all[0] = args[0];
+  all[1] = index.ptr();
+  std::copy(args + 1, args + total, &all[2]);
+  return Steal(PyObject_VectorcallMethod(state.names.init_base.ptr(), all.data(), count + 1, keywords));
+}
+
+bool HoldsDerivedBlank(PyObject* self, PyObject* wrapper) {
+  Loan held(wrapper);
+  return held.get() != nullptr && !held.holds(AsConstructor(self)->type_index) &&
+         LookUp(Py_TYPE(wrapper), state.names.init_base);
+}
+
+nb::object Initialise(PyObject* self, PyObject* const* args, size_t flags, PyObject* keywords) {
+  size_t count = PyVectorcall_NARGS(flags);
+  if (count == 0 || !IsWrapper(args[0])) {
+    Throw(PyExc_TypeError, "__init__ needs an object as its first argument");
+  }
+  if (HoldsDerivedBlank(self, args[0])) return InitialiseBase(self, args, count, keywords);
+  return Become(args[0], Make(self, args + 1, count - 1, keywords));
+}
+
+nb::object InitialiseBy(PyObject* wrapper, PyObject* const* args, Py_ssize_t count) {
+  if (count == 0 || !PyObject_TypeCheck(args[0], state.types.function)) {
+    Throw(PyExc_TypeError, "The first argument must be a `Function`");
+  }
+  return Become(wrapper, CallForObject(args[0], args + 1, count - 1));
+}
+
+PyMethodDef initialise_by = {
+    "__init_handle_by_constructor__", Method<InitialiseBy>(), METH_FASTCALL,
+    "__init_handle_by_constructor__($self, fconstructor, /, *args)\n--\n\n"
+    "Become the object that `fconstructor(*args)` returns."};
+
+__attribute__((noinline)) nb::object ConstructSlowly(PyObject* cls, PyObject* const* args, size_t count, PyObject* keywords) {
+  nb::object positional = Steal(PyTuple_New(count));
+  nb::object named = keywords != nullptr ? Steal(PyDict_New()) : nb::object();
+  for (size_t i = 0; i < count; ++i) PyTuple_SET_ITEM(positional.ptr(), i, Py_NewRef(args[i]));
+  for (Py_ssize_t k = 0; named && k < PyTuple_GET_SIZE(keywords); ++k) {
+    Check(PyDict_SetItem(named.ptr(), PyTuple_GET_ITEM(keywords, k), args[count + k]) == 0);
+  }
+  return nb::steal(Py_TYPE(cls)->tp_call(cls, positional.ptr(), named.ptr()));
+}
+
+// Does what `type.__call__` would, without its argument tuple and its lookups.
+nb::object Construct(PyObject* callable, PyObject* const* args, size_t flags, PyObject* keywords) {
+  auto* cls = reinterpret_cast<PyTypeObject*>(callable);
+  size_t count = PyVectorcall_NARGS(flags);
+  nb::object init = LookUp(cls, state.names.init);
+  if (UNLIKELY(!init || !Py_IS_TYPE(init.ptr(), state.types.constructor) ||
+               cls->tp_new != NewEmptyWrapper || PyType_HasFeature(cls, Py_TPFLAGS_IS_ABSTRACT) ||
+               Py_TYPE(callable)->tp_call != PyType_Type.tp_call)) {
+    return ConstructSlowly(callable, args, count, keywords);
+  }
+  TVMFFIObject* made = Make(init.ptr(), args, count, keywords);
+  if (made == nullptr) return {};
+  bool untracked = ClassBoundTo(made->type_index).untracked == cls;
+  return untracked ? NewUntrackedWrapper(cls, made) : NewWrapper(cls, made);
+}
+
+nb::object NewConstructor(nb::handle function, int32_t type_index, bool generated) {
+  nb::object made =
+      NewWrapper(state.types.constructor, RequireObject(function, kTVMFFIFunction).Detach().v_obj);
+  AsConstructor(made)->type_index = type_index;
+  AsConstructor(made)->generated = generated;
+  return made;
+}
+
+}  // namespace
+
+void BindConstructors(nb::module_& module) {
+  state.types.constructor = AddMethodClass("tvm_ffi.core._Constructor", sizeof(Constructor),
+                                           FirstCall<Guarded<Initialise>>);
+  nb::setattr(state.types.wrapper, initialise_by.ml_name,
+              Steal(PyDescr_NewMethod(state.types.wrapper, &initialise_by)));
+  module.def("_new_constructor", NewConstructor, "function"_a, "type_index"_a, "generated"_a);
+  module.def(
+      "_shorten_construction", [](nb::handle cls) { AsClass(cls)->tp_vectorcall = Guarded<Construct>; }, "cls"_a);
+}
+
+}  // namespace tvm::ffi::python

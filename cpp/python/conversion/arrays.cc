@@ -1,0 +1,118 @@
+#include "conversion/arrays.h"
+
+#include <tvm/ffi/impl/lifetime.h>
+
+#include "conversion/dlpack.h"
+#include "interpreter/entry.h"
+#include "wrappers/globals.h"
+
+namespace tvm::ffi::python {
+namespace {
+
+// The leading fields of PyArray_Descr and PyArrayObject. They are part of numpy's C ABI, and are
+// the same in numpy 1 and 2, the only versions for which `routes.py` chooses this route.
+struct Descriptor {
+  PyObject ob_base;
+  PyTypeObject* scalar_class;
+  char kind, letter, byte_order, unused;
+  int number;
+};
+
+struct Array {
+  PyObject ob_base;
+  char* data;
+  int rank;
+  intptr_t *extents, *strides;
+  PyObject* base;
+  Descriptor* descriptor;
+  int flags;
+};
+
+constexpr int kWritable = 0x400;
+
+struct Element {
+  uint8_t code;
+  int8_t log_size;  // negative if DLPack has no such type
+};
+
+// By numpy's type number: bool; char, short, int, long and long long, each signed and unsigned;
+// float, double and long double; the same three as complex; six other kinds; half.
+constexpr Element kNone{0, -1};
+constexpr Element kElements[] = {
+    {kDLBool, 0},  {kDLInt, 0}, {kDLUInt, 0},    {kDLInt, 1},     {kDLUInt, 1}, {kDLInt, 2},
+    {kDLUInt, 2},  {kDLInt, 3}, {kDLUInt, 3},    {kDLInt, 3},     {kDLUInt, 3}, {kDLFloat, 2},
+    {kDLFloat, 3}, kNone,       {kDLComplex, 3}, {kDLComplex, 4}, kNone,        kNone,
+    kNone,         kNone,       kNone,           kNone,           kNone,        {kDLFloat, 1}};
+static_assert(sizeof(long) == 8);
+
+// The extents and strides follow.
+struct ArrayTensor {
+  TVMFFIObject header;
+  DLTensor view;
+  PyObject* array;
+};
+
+void DestroyArrayTensor(void* handle, int flags) {
+  if (flags & kTVMFFIObjectDeleterFlagBitMaskStrong) {
+    DropFromAnyThread(static_cast<ArrayTensor*>(handle)->array);
+  }
+  impl::FreeObject(handle, flags);
+}
+
+// The strides are in units of 2 ** `shift` per element.
+TVMFFIObject* NewArrayTensor(PyObject* owner, const DLTensor& view, int shift) {
+  auto* tensor =
+      static_cast<ArrayTensor*>(impl::Allocate(sizeof(ArrayTensor) + 2 * view.ndim * sizeof(int64_t)));
+  impl::InitHeader(&tensor->header, kTVMFFITensor, &impl::FlatDeleter<&DestroyArrayTensor>);
+  tensor->view = view;
+  tensor->view.shape = reinterpret_cast<int64_t*>(tensor + 1);
+  tensor->view.strides = tensor->view.shape + view.ndim;
+  for (int i = 0; i < view.ndim; ++i) {
+    tensor->view.shape[i] = view.shape[i];
+    tensor->view.strides[i] = view.strides[i] >> shift;
+  }
+  tensor->array = Py_NewRef(owner);
+  return &tensor->header;
+}
+
+// The runtime keeps the flag, so that it also holds for views and for exports from C++.
+TVMFFIObject* MarkReadOnly(Any tensor) {
+  DLManagedTensorVersioned* managed = nullptr;
+  impl::CheckStatus(TVMFFITensorToDLPackVersioned(tensor.raw().v_obj, &managed));
+  managed->flags |= DLPACK_FLAG_BITMASK_READ_ONLY;
+  return ImportManaged(managed);
+}
+
+}  // namespace
+
+TVMFFIObject* ImportNumpy(PyObject* object) {
+  const auto& array = *reinterpret_cast<Array*>(object);
+  auto number = static_cast<size_t>(array.descriptor->number);
+  if (number >= std::size(kElements) || array.descriptor->byte_order == '>') return nullptr;
+  Element element = kElements[number];
+  if (element.log_size < 0) return nullptr;
+  // An array made by from_dlpack may be over pinned or managed memory, which only numpy can tell.
+  PyObject* root = array.base;
+  while (root != nullptr && Py_TYPE(root) == Py_TYPE(object)) {
+    root = reinterpret_cast<Array*>(root)->base;
+  }
+  if (root != nullptr && PyCapsule_CheckExact(root)) return nullptr;
+  for (int i = 0; i < array.rank; ++i) {
+    if (array.strides[i] & ((1 << element.log_size) - 1)) return nullptr;
+  }
+  DLDataType dtype{element.code, static_cast<uint8_t>(8 << element.log_size), 1};
+  TVMFFIObject* tensor = NewArrayTensor(
+      object, {array.data, {kDLCPU, 0}, array.rank, dtype, array.extents, array.strides, 0},
+      element.log_size);
+  return array.flags & kWritable ? tensor : MarkReadOnly(Own(tensor));
+}
+
+TVMFFIObject* ImportTorch(PyObject* tensor, const DLPackExchangeAPI* table) {
+  DLTensor view;
+  if (table->dltensor_from_py_object_no_sync == nullptr) return ImportExchanged(tensor, table);
+  Check(table->dltensor_from_py_object_no_sync(tensor, &view) == 0);
+  if (view.strides == nullptr) return ImportExchanged(tensor, table);
+  return NewArrayTensor(tensor, view, 0);
+}
+
+}  // namespace tvm::ffi::python

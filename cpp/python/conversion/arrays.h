@@ -1,0 +1,17 @@
+// Tensors that keep a numpy array or a torch tensor alive by its Python object, which takes one
+// allocation. numpy's `__dlpack__` and buffer protocol each cost more than a whole call.
+#ifndef TVM_FFI_PYTHON_CONVERSION_ARRAYS_H_
+#define TVM_FFI_PYTHON_CONVERSION_ARRAYS_H_
+
+#include "interpreter/api.h"
+
+namespace tvm::ffi::python {
+
+// The results are owned. This one is null if the array is one to leave to `__dlpack__`.
+TVMFFIObject* ImportNumpy(PyObject* array);
+// DLPack promises a borrowed view for one call. torch's is good for as long as the tensor lives.
+TVMFFIObject* ImportTorch(PyObject* tensor, const DLPackExchangeAPI* table);
+
+}  // namespace tvm::ffi::python
+
+#endif  // TVM_FFI_PYTHON_CONVERSION_ARRAYS_H_

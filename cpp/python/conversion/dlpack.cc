@@ -1,0 +1,154 @@
+#include "conversion/dlpack.h"
+
+#include <tvm/ffi/impl/lifetime.h>
+
+#include "wrappers/classes.h"
+#include "wrappers/globals.h"
+
+namespace tvm::ffi::python {
+namespace {
+
+template <typename Managed>
+struct Protocol;
+
+template <>
+struct Protocol<DLManagedTensor> {
+  static constexpr const char *kFresh = "dltensor", *kUsed = "used_dltensor";
+  static constexpr auto Import = TVMFFITensorFromDLPack;
+  static constexpr auto Export = TVMFFITensorToDLPack;
+};
+
+template <>
+struct Protocol<DLManagedTensorVersioned> {
+  static constexpr const char *kFresh = "dltensor_versioned", *kUsed = "used_dltensor_versioned";
+  static constexpr auto Import = TVMFFITensorFromDLPackVersioned;
+  static constexpr auto Export = TVMFFITensorToDLPackVersioned;
+};
+
+template <typename Managed>
+TVMFFIObject* ImportOrDelete(Managed* managed, int32_t alignment, bool contiguous) {
+  void* tensor = nullptr;
+  int status = Protocol<Managed>::Import(managed, alignment, contiguous, &tensor);
+  if (status == 0) return static_cast<TVMFFIObject*>(tensor);
+  Error error = impl::TakeRaised(status);
+  if (managed->deleter != nullptr) managed->deleter(managed);
+  throw error;
+}
+
+// A capsule whose tensor is refused stays fresh.
+template <typename Managed>
+TVMFFIObject* Consume(PyObject* capsule, int32_t alignment, bool contiguous) {
+  auto* managed = static_cast<Managed*>(PyCapsule_GetPointer(capsule, Protocol<Managed>::kFresh));
+  void* tensor = nullptr;
+  impl::CheckStatus(Protocol<Managed>::Import(managed, alignment, contiguous, &tensor));
+  PyCapsule_SetName(capsule, Protocol<Managed>::kUsed);
+  return static_cast<TVMFFIObject*>(tensor);
+}
+
+template <typename Managed>
+void DeleteIfUnused(PyObject* capsule) {
+  if (!PyCapsule_IsValid(capsule, Protocol<Managed>::kFresh)) return;
+  auto* managed = static_cast<Managed*>(PyCapsule_GetPointer(capsule, Protocol<Managed>::kFresh));
+  if (managed->deleter != nullptr) managed->deleter(managed);
+}
+
+template <typename Managed>
+nb::object Produce(TVMFFIObject* tensor) {
+  Managed* managed = nullptr;
+  impl::CheckStatus(Protocol<Managed>::Export(tensor, &managed));
+  PyObject* capsule = PyCapsule_New(managed, Protocol<Managed>::kFresh, DeleteIfUnused<Managed>);
+  if (capsule == nullptr) managed->deleter(managed);
+  return Steal(capsule);
+}
+
+// DLPack does not say whether a conversion that fails has deleted its tensor, so this one counts.
+struct CountedTensor {
+  DLManagedTensorVersioned outer;
+  DLManagedTensorVersioned* inner;
+  int holders;
+
+  static void Release(DLManagedTensorVersioned* managed) {
+    auto* self = reinterpret_cast<CountedTensor*>(managed);
+    if (__atomic_sub_fetch(&self->holders, 1, __ATOMIC_ACQ_REL) != 0) return;
+    self->inner->deleter(self->inner);
+    delete self;
+  }
+};
+
+// Null if the library cannot take this tensor.
+nb::object HandOver(TVMFFIObject* tensor, const DLPackExchangeAPI* table) {
+  DLManagedTensorVersioned* inner = nullptr;
+  impl::CheckStatus(TVMFFITensorToDLPackVersioned(tensor, &inner));
+  // torch has no read-only tensors, and would ignore the flag.
+  bool writable = (inner->flags & DLPACK_FLAG_BITMASK_READ_ONLY) == 0;
+  auto* counted = writable ? new (std::nothrow) CountedTensor{*inner, inner, 2} : nullptr;
+  if (counted == nullptr) return inner->deleter(inner), nb::object();
+  counted->outer.deleter = CountedTensor::Release;
+  void* made = nullptr;
+  bool refused = table->managed_tensor_to_py_object_no_sync(&counted->outer, &made) != 0;
+  if (refused) counted->holders = 1;
+  CountedTensor::Release(&counted->outer);
+  if (refused) return ClearUnlessInterrupt(), nb::object();
+  return nb::steal(static_cast<PyObject*>(made));
+}
+
+}  // namespace
+
+TVMFFIObject* ImportCapsule(nb::handle capsule, int32_t alignment, bool contiguous) {
+  if (!PyCapsule_CheckExact(capsule.ptr())) {
+    Throw(PyExc_TypeError, "Expect from_dlpack to take either a compatible tensor or PyCapsule");
+  }
+  nb::ft_object_guard lock(capsule);
+  if (PyCapsule_IsValid(capsule.ptr(), Protocol<DLManagedTensorVersioned>::kFresh)) {
+    return Consume<DLManagedTensorVersioned>(capsule.ptr(), alignment, contiguous);
+  }
+  if (PyCapsule_IsValid(capsule.ptr(), Protocol<DLManagedTensor>::kFresh)) {
+    return Consume<DLManagedTensor>(capsule.ptr(), alignment, contiguous);
+  }
+  Throw(PyExc_ValueError, "Expect a dltensor field: a DLPack capsule can be used once");
+}
+
+TVMFFIObject* ImportManaged(DLManagedTensorVersioned* managed, int32_t alignment, bool contiguous) {
+  return ImportOrDelete(managed, alignment, contiguous);
+}
+
+TVMFFIObject* ImportExchanged(PyObject* tensor, const DLPackExchangeAPI* table, int32_t alignment,
+                              bool contiguous) {
+  DLManagedTensorVersioned* managed = nullptr;
+  if (table->managed_tensor_from_py_object_no_sync(tensor, &managed) != 0) {
+    Check(!PyErr_Occurred());
+    Throw(PyExc_BufferError, "The tensor cannot be exported");
+  }
+  return ImportManaged(managed, alignment, contiguous);
+}
+
+TVMFFIObject* ImportBorrowed(const DLTensor& view) {
+  // The description is copied, so only the data depends on the caller.
+  size_t rank = view.ndim < 0 ? 0 : view.ndim;
+  auto* managed = static_cast<DLManagedTensor*>(
+      impl::Allocate(sizeof(DLManagedTensor) + 2 * rank * sizeof(int64_t)));
+  *managed = {view, nullptr, [](DLManagedTensor* self) { std::free(self); }};
+  auto* numbers = reinterpret_cast<int64_t*>(managed + 1);
+  for (size_t i = 0; i < rank; ++i) {
+    numbers[i] = view.shape[i];
+    if (view.strides != nullptr) numbers[rank + i] = view.strides[i];
+  }
+  managed->dl_tensor.shape = numbers;
+  managed->dl_tensor.strides = view.strides != nullptr ? numbers + rank : nullptr;
+  return ImportOrDelete(managed, 0, false);
+}
+
+nb::object AdoptTensor(TVMFFIObject* owned, const DLPackExchangeAPI* exchange) {
+  if (exchange == nullptr || exchange->managed_tensor_to_py_object_no_sync == nullptr) {
+    return Wrap(owned);
+  }
+  Any tensor = Own(owned);
+  nb::object theirs = HandOver(owned, exchange);
+  return theirs ? theirs : Wrap(tensor.Detach().v_obj);
+}
+
+nb::object ExportCapsule(TVMFFIObject* tensor, bool versioned) {
+  return versioned ? Produce<DLManagedTensorVersioned>(tensor) : Produce<DLManagedTensor>(tensor);
+}
+
+}  // namespace tvm::ffi::python

@@ -1,0 +1,24 @@
+// Tensors come from other libraries, and go to them, without a copy. Handles returned are owned.
+#ifndef TVM_FFI_PYTHON_CONVERSION_DLPACK_H_
+#define TVM_FFI_PYTHON_CONVERSION_DLPACK_H_
+
+#include "interpreter/api.h"
+
+namespace tvm::ffi::python {
+
+// Consumes a DLPack capsule of either kind. `alignment` 0 means no check.
+TVMFFIObject* ImportCapsule(nb::handle capsule, int32_t alignment = 0, bool contiguous = false);
+TVMFFIObject* ImportExchanged(PyObject* tensor, const DLPackExchangeAPI* table,
+                              int32_t alignment = 0, bool contiguous = false);
+// Consumes the tensor, also on failure.
+TVMFFIObject* ImportManaged(DLManagedTensorVersioned* managed, int32_t alignment = 0, bool contiguous = false);
+// A tensor over memory that it does not keep alive.
+TVMFFIObject* ImportBorrowed(const DLTensor& view);
+
+// Gives a tensor of the table's library where it can, else one of ours. Consumes the reference.
+nb::object AdoptTensor(TVMFFIObject* owned, const DLPackExchangeAPI* exchange);
+nb::object ExportCapsule(TVMFFIObject* tensor, bool versioned);
+
+}  // namespace tvm::ffi::python
+
+#endif  // TVM_FFI_PYTHON_CONVERSION_DLPACK_H_
