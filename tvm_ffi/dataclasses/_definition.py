@@ -92,6 +92,7 @@ class Definition:
             fields = self._make_fields([self.evaluated[at] for at in sorted(self.evaluated)])
             attrs = _type_attrs.collect_attrs(self.cls, core.type_record(self.parent_index).key)
             self._register(fields)
+            core._bind_class(self.index, self.cls)  # again, for the collector to learn its fields
             for name, value in attrs.items():
                 core._register_type_attr(self.index, name, value)
             _type_attrs.register_methods(self.cls, self.index, attrs, self.scope)

@@ -26,7 +26,8 @@ bool ReleasesGilByDefault(nb::handle function);
 
 HOT bool ReleasesGil(nb::handle function) {
   Gil gil = LoadShared(AsFunction(function)->gil);
-  return gil == Gil::kRelease || (UNLIKELY(gil == Gil::kUndecided) && ReleasesGilByDefault(function));
+  return gil == Gil::kRelease ||
+         (UNLIKELY(gil == Gil::kUndecided) && ReleasesGilByDefault(function));
 }
 
 // `callee` is the object of `function`.
@@ -58,7 +59,8 @@ struct Outcome {
 bool CallGenerally(PyObject* function, PyObject* const* args, size_t count, Outcome* outcome);
 
 HOT bool LendDirectly(PyObject* value, Kind kind, TVMFFIAny* out) {
-  if (UNLIKELY(kind != Kind::kWrapper) && (kind != Kind::kContainer || ExchangeOf(value) != nullptr)) {
+  if (UNLIKELY(kind != Kind::kWrapper) &&
+      (kind != Kind::kContainer || ExchangeOf(value) != nullptr)) {
     return false;
   }
   TVMFFIObject* handle = AsWrapper(value)->Lend();

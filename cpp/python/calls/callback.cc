@@ -92,7 +92,8 @@ nb::object ConvertCallable(nb::handle callable, nb::handle tensor_class) {
   if (!tensor_class.is_none()) {
     exchange = ConversionOf(AsClass(tensor_class)).exchange_table();
     if (exchange == nullptr) {
-      Throw(PyExc_TypeError, "tensor_cls %R must expose __dlpack_c_exchange_api__", tensor_class.ptr());
+      Throw(PyExc_TypeError, "tensor_cls %R must expose __dlpack_c_exchange_api__",
+            tensor_class.ptr());
     }
   }
   return NewWrapper(state.types.function, NewCallback(callable.ptr(), exchange));
@@ -110,7 +111,8 @@ void BindCallbacks(nb::module_& module) {
   Py_AtExit([] { finalised_here = true; });
   module.def("python_callable", PythonCallable, "function"_a,
              "The Python callable that the function wraps, or None for a native one.");
-  module.def("_convert_to_ffi_func", ConvertCallable, "pyfunc"_a, "tensor_cls"_a.none() = nb::none());
+  module.def("_convert_to_ffi_func", ConvertCallable, "pyfunc"_a,
+             "tensor_cls"_a.none() = nb::none());
   module.def("_foreign_function", ForeignFunction, "entry"_a, "mlir"_a, "keeper"_a.none());
 }
 

@@ -13,7 +13,9 @@ struct Constructor : FunctionObject {
   bool generated;  // it is derived from the fields, and reads keywords after a marker
 };
 
-Constructor* AsConstructor(nb::handle object) { return reinterpret_cast<Constructor*>(object.ptr()); }
+Constructor* AsConstructor(nb::handle object) {
+  return reinterpret_cast<Constructor*>(object.ptr());
+}
 
 TVMFFIObject* CallWithMarker(PyObject* self, PyObject* const* args, size_t count,
                              PyObject* keywords) {
@@ -57,7 +59,8 @@ nb::object InitialiseBase(PyObject* self, PyObject* const* args, size_t count, P
   all[0] = args[0];
   all[1] = index.ptr();
   std::copy(args + 1, args + total, &all[2]);
-  return Steal(PyObject_VectorcallMethod(state.names.init_base.ptr(), all.data(), count + 1, keywords));
+  return Steal(
+      PyObject_VectorcallMethod(state.names.init_base.ptr(), all.data(), count + 1, keywords));
 }
 
 bool HoldsDerivedBlank(PyObject* self, PyObject* wrapper) {
@@ -82,12 +85,13 @@ nb::object InitialiseBy(PyObject* wrapper, PyObject* const* args, Py_ssize_t cou
   return Become(wrapper, CallForObject(args[0], args + 1, count - 1));
 }
 
-PyMethodDef initialise_by = {
-    "__init_handle_by_constructor__", Method<InitialiseBy>(), METH_FASTCALL,
-    "__init_handle_by_constructor__($self, fconstructor, /, *args)\n--\n\n"
-    "Become the object that `fconstructor(*args)` returns."};
+PyMethodDef initialise_by = {"__init_handle_by_constructor__", Method<InitialiseBy>(),
+                             METH_FASTCALL,
+                             "__init_handle_by_constructor__($self, fconstructor, /, *args)\n--\n\n"
+                             "Become the object that `fconstructor(*args)` returns."};
 
-__attribute__((noinline)) nb::object ConstructSlowly(PyObject* cls, PyObject* const* args, size_t count, PyObject* keywords) {
+__attribute__((noinline)) nb::object ConstructSlowly(PyObject* cls, PyObject* const* args,
+                                                     size_t count, PyObject* keywords) {
   nb::object positional = Steal(PyTuple_New(count));
   nb::object named = keywords != nullptr ? Steal(PyDict_New()) : nb::object();
   for (size_t i = 0; i < count; ++i) PyTuple_SET_ITEM(positional.ptr(), i, Py_NewRef(args[i]));
@@ -130,7 +134,8 @@ void BindConstructors(nb::module_& module) {
               Steal(PyDescr_NewMethod(state.types.wrapper, &initialise_by)));
   module.def("_new_constructor", NewConstructor, "function"_a, "type_index"_a, "generated"_a);
   module.def(
-      "_shorten_construction", [](nb::handle cls) { AsClass(cls)->tp_vectorcall = Guarded<Construct>; }, "cls"_a);
+      "_shorten_construction",
+      [](nb::handle cls) { AsClass(cls)->tp_vectorcall = Guarded<Construct>; }, "cls"_a);
 }
 
 }  // namespace tvm::ffi::python

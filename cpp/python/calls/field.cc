@@ -84,12 +84,14 @@ struct Extension {
 };
 
 Extension& ExtensionOf(nb::handle self) {
-  return *reinterpret_cast<Extension*>(reinterpret_cast<char*>(self.ptr()) + PyProperty_Type.tp_basicsize);
+  return *reinterpret_cast<Extension*>(reinterpret_cast<char*>(self.ptr()) +
+                                       PyProperty_Type.tp_basicsize);
 }
 
 template <typename T>
 Accessor* AccessorIn(nb::handle callable) {
-  return nb::isinstance<T>(callable) && nb::inst_ready(callable) ? nb::inst_ptr<T>(callable) : nullptr;
+  return nb::isinstance<T>(callable) && nb::inst_ready(callable) ? nb::inst_ptr<T>(callable)
+                                                                 : nullptr;
 }
 
 void InitProperty(PyObject* self, PyObject* args, PyObject* keywords) {
@@ -102,8 +104,12 @@ void InitProperty(PyObject* self, PyObject* args, PyObject* keywords) {
   nb::object plain = Steal(PyTuple_Pack(4, getter, frozen ? Py_None : setter, deleter, doc));
   Check(PyProperty_Type.tp_init(self, plain.ptr(), nullptr) == 0);
   nb::object earlier_doc = nb::steal(own.doc);
-  own = {Py_NewRef(getter), Py_NewRef(setter), AccessorIn<FieldGetter>(getter),
-         AccessorIn<FieldSetter>(setter), Py_NewRef(doc), frozen != 0};
+  own = {Py_NewRef(getter),
+         Py_NewRef(setter),
+         AccessorIn<FieldGetter>(getter),
+         AccessorIn<FieldSetter>(setter),
+         Py_NewRef(doc),
+         frozen != 0};
 }
 
 nb::object GetProperty(PyObject* self, PyObject* object, PyObject* cls) {
@@ -168,7 +174,8 @@ nb::object NewFieldSetter(int32_t owner, const TVMFFIFieldInfo& field) {
 void BindFields(nb::module_& module) {
   nb::class_<FieldGetter>(module, "FieldGetter", nb::is_final(), "Reads a field.")
       .def("__call__", &FieldGetter::Read, "obj"_a);
-  nb::class_<FieldSetter>(module, "FieldSetter", nb::is_final(), "Writes a field, even a read-only one.")
+  nb::class_<FieldSetter>(module, "FieldSetter", nb::is_final(),
+                          "Writes a field, even a read-only one.")
       .def("__call__", &FieldSetter::Write, "obj"_a, "value"_a.none());
   Py_ssize_t base = PyProperty_Type.tp_basicsize;
   PyMemberDef members[] = {

@@ -19,11 +19,13 @@ nb::object CallPositional(PyObject* self, PyObject* const* args, size_t count) {
 }
 
 // It is not inlined, so that the calls below become jumps.
-__attribute__((noinline, flatten)) PyObject* GuardedCall(PyObject* self, PyObject* const* args, size_t count) {
+__attribute__((noinline, flatten)) PyObject* GuardedCall(PyObject* self, PyObject* const* args,
+                                                         size_t count) {
   return Guarded<CallPositional>(self, args, count);
 }
 
-nb::object CallWithKeywords(PyObject* self, PyObject* const* args, size_t count, PyObject* keywords) {
+nb::object CallWithKeywords(PyObject* self, PyObject* const* args, size_t count,
+                            PyObject* keywords) {
   if (PyTuple_GET_SIZE(keywords) == 0) return nb::steal(GuardedCall(self, args, count));
   Keywords bound(self);
   if (UNLIKELY(!bound.Bind(args, count, keywords))) bound.Refuse(count, keywords);

@@ -43,7 +43,9 @@ bool Keywords::Arrange(PyObject* const* args, size_t count, PyObject* keywords) 
 
 void Keywords::Refuse(size_t count, PyObject* keywords) {
   nb::object name = nb::getattr(function_, "__qualname__");
-  auto fail = [&](const char* format, PyObject* parameter) { Throw(PyExc_TypeError, format, name.ptr(), parameter); };
+  auto fail = [&](const char* format, PyObject* parameter) {
+    Throw(PyExc_TypeError, format, name.ptr(), parameter);
+  };
   for (Py_ssize_t k = 0; k < PyTuple_GET_SIZE(keywords); ++k) {
     PyObject* keyword = PyTuple_GET_ITEM(keywords, k);
     size_t at = IndexOf(keyword);

@@ -210,7 +210,8 @@ PyMethodDef dict_methods[] = {
     {"_fill", Method<Fill<kTVMFFIDict>>(), METH_O, nullptr},
     {"pop", Method<Pop>(), kKeywords,
      "Remove `key` and return its value, or `default` if one is given and the key is absent."},
-    {"popitem", Method<PopItem>(), METH_NOARGS, "popitem($self)\n--\n\nRemove and return the oldest entry."},
+    {"popitem", Method<PopItem>(), METH_NOARGS,
+     "popitem($self)\n--\n\nRemove and return the oldest entry."},
     {"setdefault", Method<SetDefault>(), kKeywords,
      "setdefault($self, key, default=None)\n--\n\n"
      "The value for `key`, after storing `default` if there is none."},
@@ -222,8 +223,8 @@ PyMethodDef dict_methods[] = {
 void BindMappings(nb::module_&) {
   state.types.mapping_iterator =
       AddIteratorClass("tvm_ffi.core._MappingIterator", sizeof(MappingIterator), Guarded<Next>);
-  PyTypeObject* base = AddClass("tvm_ffi.core._MappingBase", sizeof(Container),
-                                Py_TPFLAGS_BASETYPE, state.types.container,
+  PyTypeObject* base = AddClass("tvm_ffi.core._MappingBase", sizeof(Container), Py_TPFLAGS_BASETYPE,
+                                state.types.container,
                                 {{Py_tp_dealloc, DeallocWrapper},
                                  {Py_mp_length, Guarded<Length>},
                                  {Py_sq_length, Guarded<Length>},

@@ -116,7 +116,8 @@ nb::object HasKey(PyObject* self, PyObject* value) {
 
 // Converts the items of any iterable.
 Any ConvertAll(PyObject* iterable, int32_t type_index) {
-  nb::object items = PyList_CheckExact(iterable) ? nb::borrow(iterable) : Steal(PySequence_Tuple(iterable));
+  nb::object items =
+      PyList_CheckExact(iterable) ? nb::borrow(iterable) : Steal(PySequence_Tuple(iterable));
   return Converter().ConvertItems(items.ptr(), type_index);
 }
 
@@ -231,7 +232,8 @@ PyMethodDef list_methods[] = {
      "insert($self, index, value)\n--\n\nAdd a value before `index`."},
     {"pop", Method<Pop>(), METH_VARARGS | METH_KEYWORDS,
      "pop($self, index=-1)\n--\n\nRemove the item at `index` and return it."},
-    {"reverse", Method<Reverse>(), METH_NOARGS, "reverse($self)\n--\n\nReverse the items in place."},
+    {"reverse", Method<Reverse>(), METH_NOARGS,
+     "reverse($self)\n--\n\nReverse the items in place."},
     {}};
 
 }  // namespace
@@ -254,7 +256,8 @@ void BindSequences(nb::module_& module) {
   module.def(
       "_type_index_at",
       [](nb::handle array, int64_t index) {
-        return Locate(impl::SeqCell(RequireObject(array, kTVMFFIArray).raw().v_obj), index).type_index;
+        return Locate(impl::SeqCell(RequireObject(array, kTVMFFIArray).raw().v_obj), index)
+            .type_index;
       },
       "array"_a, "index"_a);
 }

@@ -61,8 +61,8 @@ void DestroyArrayTensor(void* handle, int flags) {
 
 // The strides are in units of 2 ** `shift` per element.
 TVMFFIObject* NewArrayTensor(PyObject* owner, const DLTensor& view, int shift) {
-  auto* tensor =
-      static_cast<ArrayTensor*>(impl::Allocate(sizeof(ArrayTensor) + 2 * view.ndim * sizeof(int64_t)));
+  auto* tensor = static_cast<ArrayTensor*>(
+      impl::Allocate(sizeof(ArrayTensor) + 2 * view.ndim * sizeof(int64_t)));
   impl::InitHeader(&tensor->header, kTVMFFITensor, &impl::FlatDeleter<&DestroyArrayTensor>);
   tensor->view = view;
   tensor->view.shape = reinterpret_cast<int64_t*>(tensor + 1);

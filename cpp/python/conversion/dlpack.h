@@ -11,7 +11,8 @@ TVMFFIObject* ImportCapsule(nb::handle capsule, int32_t alignment = 0, bool cont
 TVMFFIObject* ImportExchanged(PyObject* tensor, const DLPackExchangeAPI* table,
                               int32_t alignment = 0, bool contiguous = false);
 // Consumes the tensor, also on failure.
-TVMFFIObject* ImportManaged(DLManagedTensorVersioned* managed, int32_t alignment = 0, bool contiguous = false);
+TVMFFIObject* ImportManaged(DLManagedTensorVersioned* managed, int32_t alignment = 0,
+                            bool contiguous = false);
 // A tensor over memory that it does not keep alive.
 TVMFFIObject* ImportBorrowed(const DLTensor& view);
 

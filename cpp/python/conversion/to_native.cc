@@ -126,7 +126,8 @@ void Converter::Convert(PyObject* value, Conversion how, TVMFFIAny* out) {
     case Kind::kShape:
       return give(NativeShape(value));
     case Kind::kPointer:
-      *out = impl::PointerValue(kTVMFFIOpaquePtr, ReadAddress(nb::getattr(value, state.names.value)));
+      *out =
+          impl::PointerValue(kTVMFFIOpaquePtr, ReadAddress(nb::getattr(value, state.names.value)));
       return;
     case Kind::kException:
       return give(Own(ErrorFromException(value)));
@@ -253,8 +254,6 @@ Any Converter::ConvertDLPack(PyObject* value) {
   return tensor;
 }
 
-void BindConversion(nb::module_& module) {
-  module.def("_round_trip", RoundTrip, "value"_a.none());
-}
+void BindConversion(nb::module_& module) { module.def("_round_trip", RoundTrip, "value"_a.none()); }
 
 }  // namespace tvm::ffi::python

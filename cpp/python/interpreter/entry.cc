@@ -30,6 +30,8 @@ void OfferSignalChecks() {
   // The runtime asks for the GIL in a step of its own, but CheckSignals takes it where it can.
   std::pair<const char*, void*> entries[] = {
       {"PyErr_CheckSignals", reinterpret_cast<void*>(&CheckSignals)},
+      {"PyGILState_Check",
+       reinterpret_cast<void*>(+[]() -> int { return HoldsGil(PyGILState_GetThisThreadState()); })},
       {"PyGILState_Ensure", reinterpret_cast<void*>(+[] { return 0; })},
       {"PyGILState_Release", reinterpret_cast<void*>(+[](int) {})}};
   for (auto [name, address] : entries) impl::CheckStatus(TVMFFIEnvRegisterCAPI(name, address));

@@ -31,8 +31,6 @@ struct State {
   bool release_by_default;
   void* keeping_entry;             // of the runtime's nameless functions that must keep the GIL
   TVMFFISafeCallType call_python;  // calls/callback.cc, which the layers below it cannot name
-  TVMFFIFieldGetter handle_getter, value_getter;  // of the fields that the runtime lays out
-  int32_t error_context_index;
   nb::handle process_lock, object_locks[64];  // see locks.h
 
   // Set by `core._complete`, which `_handover.py` calls before any other code uses the module.
@@ -50,9 +48,9 @@ struct State {
   // Written under the ProcessLock or atomically, and read with no lock.
   PyTypeObject* device_class;
   uint32_t class_count;
-  BoundClass* classes;                               // by type index
+  BoundClass* classes;                                // by type index
   std::deque<std::vector<BoundClass>>* class_tables;  // `classes` and those that it outgrew
-  uint64_t conversions[4096];                        // see conversion/kinds.h
+  uint64_t conversions[4096];                         // see conversion/kinds.h
   const void* conversion_details[256];
   PyTypeObject* tag_witness;  // likewise, for Python 3.10
   uint32_t witness_tag;

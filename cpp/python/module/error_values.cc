@@ -33,7 +33,8 @@ void ReplaceBacktrace(nb::handle wrapper, std::string_view backtrace) {
   TVMFFIObject* handle = error.raw().v_obj;
   WriteLock lock(handle);
   TVMFFIByteArray lines = impl::Span(backtrace);
-  TVMFFIErrorGetCellPtr(handle)->update_backtrace(handle, &lines, kTVMFFIBacktraceUpdateModeReplace);
+  TVMFFIErrorGetCellPtr(handle)->update_backtrace(handle, &lines,
+                                                  kTVMFFIBacktraceUpdateModeReplace);
 }
 
 }  // namespace

@@ -10,10 +10,10 @@ namespace tvm::ffi::python {
 
 // Each part of the module adds its own classes and functions.
 using Part = void(nb::module_&);
-Part BindHolders, BindCollector, BindClassTable, BindObjectClasses, BindKinds, BindScalars,
-    BindConversion, BindFunctions, BindCallbacks, BindConstructors, BindFields, BindSequences,
-    BindMappings, BindTensors, BindStreams, BindTestTable, BindErrorValues, BindConstants,
-    BindRecords, BindHandover;
+Part BindHolders, BindClassTable, BindObjectClasses, BindKinds, BindScalars, BindConversion,
+    BindFunctions, BindCallbacks, BindConstructors, BindFields, BindSequences, BindMappings,
+    BindTensors, BindStreams, BindTestTable, BindErrorValues, BindConstants, BindRecords,
+    BindHandover;
 
 namespace {
 
@@ -28,7 +28,8 @@ void ShareRuntime() {
   if (!impl::HoldsObject(mark.raw())) {
     Throw(PyExc_ImportError,
           "Another runtime is already loaded from %s, probably apache-tvm-ffi's. A process can "
-          "have only one.", runtime.dli_fname);
+          "have only one.",
+          runtime.dli_fname);
   }
   CallNative(mark.raw().v_obj,
              {impl::PointerValue(kTVMFFIOpaquePtr, reinterpret_cast<void*>(&ShareRuntime))});
@@ -47,7 +48,8 @@ void InitState(nb::handle module) {
   names.error = intern("__tvm_ffi_error__");
   names.from_object = intern("__from_tvm_ffi_object__");
   names.cached = intern("_tvm_ffi_cached_object");
-  for (nb::handle* dict : {&state.class_by_kind, &state.kind_by_class, &state.dtypes, &state.frames}) {
+  for (nb::handle* dict :
+       {&state.class_by_kind, &state.kind_by_class, &state.dtypes, &state.frames}) {
     *dict = Steal(PyDict_New()).release();
   }
   if (!kHasGil) InitLocks();
@@ -69,7 +71,8 @@ int Execute(PyObject* created) {
     return -1;
   }
   if (state.module) {
-    PyErr_SetString(PyExc_ImportError, "tvm_ffi is imported already, and a process can import it only once");
+    PyErr_SetString(PyExc_ImportError,
+                    "tvm_ffi is imported already, and a process can import it only once");
     return -1;
   }
   if (!nb::register_module(created)) return -1;
@@ -78,10 +81,10 @@ int Execute(PyObject* created) {
   ShareRuntime();
   InitState(created);
   auto module = nb::borrow<nb::module_>(created);
-  for (Part* bind : {BindHolders, BindCollector, BindClassTable, BindObjectClasses, BindKinds,
-                     BindScalars, BindConversion, BindFunctions, BindCallbacks, BindConstructors,
-                     BindFields, BindSequences, BindMappings, BindTensors, BindStreams,
-                     BindTestTable, BindErrorValues, BindConstants, BindRecords, BindHandover}) {
+  for (Part* bind : {BindHolders, BindClassTable, BindObjectClasses, BindKinds, BindScalars,
+                     BindConversion, BindFunctions, BindCallbacks, BindConstructors, BindFields,
+                     BindSequences, BindMappings, BindTensors, BindStreams, BindTestTable,
+                     BindErrorValues, BindConstants, BindRecords, BindHandover}) {
     bind(module);
   }
   OfferSignalChecks();
@@ -93,9 +96,15 @@ PyModuleDef_Slot slots[] = {{Py_mod_exec, reinterpret_cast<void*>(Guarded<Execut
                             {Py_mod_gil, Py_MOD_GIL_NOT_USED},
 #endif
                             {}};
-PyModuleDef definition = {PyModuleDef_HEAD_INIT, "core",
+PyModuleDef definition = {PyModuleDef_HEAD_INIT,
+                          "core",
                           "The native module: handles, calls, conversions and the raw registry.",
-                          0, nullptr, slots, nullptr, nullptr, nullptr};
+                          0,
+                          nullptr,
+                          slots,
+                          nullptr,
+                          nullptr,
+                          nullptr};
 
 }  // namespace
 

@@ -59,7 +59,8 @@ nb::object GetGlobal(nb::str name) {
 
 void SetGlobal(std::string_view name, nb::handle function, bool replace) {
   TVMFFIByteArray span = impl::Span(name);
-  impl::CheckStatus(TVMFFIFunctionSetGlobal(&span, RequireObject(function, kTVMFFIFunction).raw().v_obj, replace));
+  impl::CheckStatus(TVMFFIFunctionSetGlobal(
+      &span, RequireObject(function, kTVMFFIFunction).raw().v_obj, replace));
 }
 
 void SetTypeAttr(nb::handle type, std::string_view name, nb::handle value) {
@@ -125,8 +126,7 @@ void BindFieldRecord(nb::module_& module) {
                      return state.missing ? nb::borrow(state.missing) : nb::none();
                    })
       .def_prop_ro("getter", [](Self self) { return NewFieldGetter(self.owner, self.info); })
-      .def_prop_ro("setter",
-                   [](Self self) { return NewFieldSetter(self.owner, self.info); });
+      .def_prop_ro("setter", [](Self self) { return NewFieldSetter(self.owner, self.info); });
 }
 
 void BindMethodRecord(nb::module_& module) {

@@ -61,13 +61,15 @@ nb::object FromDLPack(PyObject*, PyObject* args, PyObject* keywords) {
 
 PyGetSetDef properties[] = {
     {"shape", Guarded<Get<Extents>>, nullptr, "The extent of each dimension.", nullptr},
-    {"strides", Guarded<Get<Strides>>, nullptr, "The step of each dimension, in elements.", nullptr},
+    {"strides", Guarded<Get<Strides>>, nullptr, "The step of each dimension, in elements.",
+     nullptr},
     {"ndim", Guarded<Get<Rank>>, nullptr, "The number of dimensions.", nullptr},
     {"dtype", Guarded<Get<DType>>, nullptr, "The type of the elements.", nullptr},
     {"device", Guarded<Get<Device>>, nullptr, "Where the data is.", nullptr},
     {}};
 PyMethodDef methods[] = {
-    {"data_ptr", Method<Get<Address>>(), METH_NOARGS, "data_ptr($self)\n--\n\nThe address of the data."},
+    {"data_ptr", Method<Get<Address>>(), METH_NOARGS,
+     "data_ptr($self)\n--\n\nThe address of the data."},
     {"__dlpack_device__", Method<Get<DevicePair>>(), METH_NOARGS,
      "__dlpack_device__($self)\n--\n\nThe device's DLPack type and its index."},
     {"_to_dlpack", Method<Export<false>>(), METH_NOARGS, nullptr},
@@ -90,7 +92,8 @@ void BindTensors(nb::module_& module) {
                 {Py_tp_methods, methods}});
   BindClass(kTVMFFITensor, state.types.tensor);
   Check(PyModule_AddFunctions(module.ptr(), functions) == 0);
-  module.def("_set_class_tensor", [](nb::handle cls) { BindClass(kTVMFFITensor, AsClass(cls)); }, "cls"_a);
+  module.def(
+      "_set_class_tensor", [](nb::handle cls) { BindClass(kTVMFFITensor, AsClass(cls)); }, "cls"_a);
 }
 
 }  // namespace tvm::ffi::python

@@ -23,12 +23,17 @@ int Stream(DLDeviceType type, int32_t id, void** stream) {
 }
 
 const DLPackExchangeAPI table{{{DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION}, nullptr},
-                              nullptr, Guarded<TensorOut>, Guarded<TensorIn>, nullptr, Stream};
+                              nullptr,
+                              Guarded<TensorOut>,
+                              Guarded<TensorIn>,
+                              nullptr,
+                              Stream};
 
 }  // namespace
 
 void BindTestTable(nb::module_& module) {
-  module.def("_exchange_table_for_tests", [] { return nb::capsule(&table, "dlpack_exchange_api"); });
+  module.def("_exchange_table_for_tests",
+             [] { return nb::capsule(&table, "dlpack_exchange_api"); });
 }
 
 }  // namespace tvm::ffi::python

@@ -39,7 +39,8 @@ __attribute__((noinline)) nb::object WrapUnusual(Any object) {
   PyTypeObject* cls = ClassOf(object.type_index());
   if (PyType_IsSubtype(cls, state.types.wrapper)) return NewWrapper(cls, object.Detach().v_obj);
   PyTypeObject* root = ClassBoundTo(kTVMFFIObject).wrapper;
-  nb::object plain = NewWrapper(root != nullptr ? root : state.types.wrapper, object.Detach().v_obj);
+  nb::object plain =
+      NewWrapper(root != nullptr ? root : state.types.wrapper, object.Detach().v_obj);
   return nb::handle(cls).attr(state.names.from_object)(nb::handle(cls), plain);
 }
 
@@ -80,7 +81,9 @@ nb::object WrapSlowly(TVMFFIObject* owned) {
 void BindClassTable(nb::module_& module) {
   module.def(
       "_bind_class",
-      [](nb::handle type, nb::handle cls) { BindClass(TypeIndexOf(type), cls.is_none() ? nullptr : AsClass(cls)); },
+      [](nb::handle type, nb::handle cls) {
+        BindClass(TypeIndexOf(type), cls.is_none() ? nullptr : AsClass(cls));
+      },
       "type_index"_a, "cls"_a.none());
   module.def(
       "_bound_class", [](int32_t index) { return ClassOrNone(ClassBoundTo(index).cls); },
@@ -89,8 +92,8 @@ void BindClassTable(nb::module_& module) {
       "_class_of", [](nb::handle type) { return nb::borrow(ClassOf(TypeIndexOf(type))); },
       "type_index"_a);
   module.def(
-      "_type_index_of", [](nb::handle object) { return RequireObject(object, kTVMFFIObject).type_index(); },
-      "obj"_a);
+      "_type_index_of",
+      [](nb::handle object) { return RequireObject(object, kTVMFFIObject).type_index(); }, "obj"_a);
 }
 
 }  // namespace tvm::ffi::python

@@ -3,8 +3,9 @@
 #include <tvm/ffi/impl/sequence.h>
 #include <tvm/ffi/impl/table_layout.h>
 
+#include <algorithm>
+
 #include "wrappers/error.h"
-#include "wrappers/globals.h"
 #include "wrappers/holder.h"
 #include "wrappers/wrapper.h"
 
@@ -13,21 +14,29 @@ namespace {
 
 constexpr int kDeepest = 32;
 
-// Reflection does not say whether a field of a C++ class owns what it points to. So this visits
-// only fields that the runtime laid out itself: those of `py_class`, and of an error's context.
+constexpr int64_t kTVMFFIFieldFlagBitMaskHoldsValue = 0x40000000;
+
+// Visits the fields that are known to own a handle or a value, until `visit` returns non-zero. Any
+// other field may point to an object that it does not own.
 template <typename Visit>
 int ForEachOwningField(int32_t type_index, Visit visit) {
   const TVMFFITypeInfo* type = TVMFFIGetTypeInfo(type_index);
   for (int32_t level = 1; level <= type->type_depth; ++level) {
     const TVMFFITypeInfo* owner = level < type->type_depth ? type->type_ancestors[level] : type;
-    const TVMFFIFieldInfo* fields = owner->fields;
-    for (const TVMFFIFieldInfo* field = fields; field < fields + owner->num_fields; ++field) {
-      bool owning = field->getter == state.handle_getter || field->getter == state.value_getter ||
-                    type_index == state.error_context_index;
-      if (int stop = owning ? visit(*field) : 0) return stop;
+    for (int32_t i = 0; i < owner->num_fields; ++i) {
+      const TVMFFIFieldInfo& field = owner->fields[i];
+      if (int stop = field.flags & kTVMFFIFieldFlagBitMaskHoldsValue ? visit(field) : 0)
+        return stop;
     }
   }
   return 0;
+}
+
+// A member may be registered under two names, but must be reported once.
+bool IsAlias(int32_t type_index, const TVMFFIFieldInfo& field) {
+  return ForEachOwningField(type_index, [&](const TVMFFIFieldInfo& first) {
+           return first.offset != field.offset ? 0 : &first == &field ? -1 : 1;
+         }) == 1;
 }
 
 class Walk {
@@ -86,7 +95,10 @@ class Walk {
   }
 
   int Fields(TVMFFIObject* object, int depth) {
+    int64_t highest = 0;
     return ForEachOwningField(object->type_index, [&](const TVMFFIFieldInfo& field) {
+      if (field.offset <= highest && IsAlias(object->type_index, field)) return 0;
+      highest = std::max(highest, field.offset);
       void* address = reinterpret_cast<char*>(object) + field.offset;
       return field.size == sizeof(TVMFFIAny) ? Value(*static_cast<TVMFFIAny*>(address), depth)
                                              : Object(*static_cast<void**>(address), depth);
@@ -101,23 +113,18 @@ class Walk {
 
 bool MayHoldPythonObjects(int32_t type_index) {
   return type_index < kTVMFFIDynObjectBegin ||
-         ForEachOwningField(type_index, [](const TVMFFIFieldInfo&) { return 1; }) != 0;
+         ForEachOwningField(
+             type_index,
+             [](const TVMFFIFieldInfo& field) {
+               int32_t holds = field.field_static_type_index;
+               return holds != kTVMFFIStr && holds != kTVMFFIBytes && holds != kTVMFFIShape;
+             }) != 0;
 }
 
 int TraverseWrapper(PyObject* self, visitproc visit, void* arg) {
   Py_VISIT(Py_TYPE(self));
   Wrapper* wrapper = AsWrapper(self);
   return wrapper->lent() ? 0 : Walk(visit, arg).Object(wrapper->handle(), 0);
-}
-
-void BindCollector(nb::module_&) {
-  auto getter = [](int32_t type_index) {
-    Any address = CallGlobal("ffi.MakeFieldGetter", {impl::MakeValue(kTVMFFIInt, type_index)});
-    return reinterpret_cast<TVMFFIFieldGetter>(address.raw().v_ptr);
-  };
-  state.handle_getter = getter(kTVMFFIObject);
-  state.value_getter = getter(kTVMFFIAny);
-  state.error_context_index = FindType("ffi.VisitErrorContext");
 }
 
 }  // namespace tvm::ffi::python

@@ -45,14 +45,19 @@ void UpdateBacktrace(void* handle, const TVMFFIByteArray* lines, int32_t mode) {
 
 TVMFFIObject* NewPythonError(nb::handle exception, std::string kind, std::string message,
                              std::string backtrace, const TVMFFIErrorCell& earlier) {
-  auto* error = new PythonError{{}, {}, exception.ptr(), backtrace.size(), std::move(kind),
-                                std::move(message), std::move(backtrace)};
+  auto* error = new PythonError{{},
+                                {},
+                                exception.ptr(),
+                                backtrace.size(),
+                                std::move(kind),
+                                std::move(message),
+                                std::move(backtrace)};
   exception.inc_ref();
   TVMFFIObjectIncRef(earlier.cause_chain);
   TVMFFIObjectIncRef(earlier.extra_context);
   impl::InitHeader(&error->header, kTVMFFIError, &impl::FlatDeleter<&DestroyPythonError>);
   error->cell = {impl::Span(error->kind), impl::Span(error->message), impl::Span(error->backtrace),
-                 UpdateBacktrace, earlier.cause_chain, earlier.extra_context};
+                 UpdateBacktrace,         earlier.cause_chain,        earlier.extra_context};
   return &error->header;
 }
 
@@ -189,9 +194,7 @@ void RaiseStatus(int status) noexcept {
   }
 }
 
-void RaiseCurrentException() noexcept try {
-  throw;
-} catch (nb::python_error& error) {
+void RaiseCurrentException() noexcept try { throw; } catch (nb::python_error& error) {
   error.restore();
 } catch (const Error& error) {
   RaiseError(impl::Header(error));

@@ -29,7 +29,8 @@ nb::object Address(PyObject* self, void*) {
 }
 
 nb::object MoveHandleFrom(PyObject* self, PyObject* other) {
-  if (!IsWrapper(other)) Throw(PyExc_TypeError, "Expected an object, not `%s`", Py_TYPE(other)->tp_name);
+  if (!IsWrapper(other))
+    Throw(PyExc_TypeError, "Expected an object, not `%s`", Py_TYPE(other)->tp_name);
   if (AsWrapper(self)->lent()) ThrowInUse(self);
   TVMFFIObject* moved = nullptr;
   if (!AsWrapper(other)->Exchange(&moved)) ThrowInUse(other);

@@ -14,8 +14,9 @@ struct Guard;
 template <typename Result, typename... Parameters, Result (*kFunction)(Parameters...)>
 struct Guard<kFunction> {
   static constexpr bool kObject = std::is_same_v<Result, nb::object>;
-  using Raw = std::conditional_t<kObject, PyObject*,
-                                 std::conditional_t<std::is_same_v<Result, Py_ssize_t>, Result, int>>;
+  using Raw =
+      std::conditional_t<kObject, PyObject*,
+                         std::conditional_t<std::is_same_v<Result, Py_ssize_t>, Result, int>>;
 
   static Raw Run(Parameters... args) try {
     if constexpr (kObject) {
@@ -64,7 +65,8 @@ void ParseArguments(PyObject* args, PyObject* keywords, const char* format,
                     const char* const (&names)[kCount], Outputs*... outputs) {
   const char* terminated[kCount + 1]{};
   for (size_t i = 0; i < kCount; ++i) terminated[i] = names[i];
-  Check(PyArg_ParseTupleAndKeywords(args, keywords, format, const_cast<char**>(terminated), outputs...));
+  Check(PyArg_ParseTupleAndKeywords(args, keywords, format, const_cast<char**>(terminated),
+                                    outputs...));
 }
 
 struct Slot : PyType_Slot {

@@ -25,8 +25,9 @@ nb::object FrameFor(std::string_view line) {
   std::string path(line.substr(file, number - file));
   std::string function = Encode(Decode(line.substr(name + kIn.size()), "replace"));
   nb::object code = Steal(PyCode_NewEmpty(path.c_str(), function.c_str(), at < 0 ? 0 : at));
-  nb::object frame = Steal(PyFrame_New(
-      PyThreadState_Get(), reinterpret_cast<PyCodeObject*>(code.ptr()), Steal(PyDict_New()).ptr(), nullptr));
+  nb::object frame =
+      Steal(PyFrame_New(PyThreadState_Get(), reinterpret_cast<PyCodeObject*>(code.ptr()),
+                        Steal(PyDict_New()).ptr(), nullptr));
 #if PY_VERSION_HEX < 0x030B0000
   // Or the cache would keep the caller's locals.
   Py_CLEAR(reinterpret_cast<PyFrameObject*>(frame.ptr())->f_back);
@@ -62,7 +63,8 @@ void AddFrames(nb::handle exception, std::string_view backtrace) {
   nb::object frames = FramesFor(backtrace);
   RestoreException(nb::borrow(exception));
   for (Py_ssize_t i = 0; i < PyList_GET_SIZE(frames.ptr()); ++i) {
-    Check(PyTraceBack_Here(reinterpret_cast<PyFrameObject*>(PyList_GET_ITEM(frames.ptr(), i))) == 0);
+    Check(PyTraceBack_Here(reinterpret_cast<PyFrameObject*>(PyList_GET_ITEM(frames.ptr(), i))) ==
+          0);
   }
   TakeException();
 }

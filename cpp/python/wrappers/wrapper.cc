@@ -21,7 +21,8 @@ void ThrowBadHandle(nb::handle wrapper, int32_t wanted) {
   const char* name = Py_TYPE(wrapper.ptr())->tp_name;
   Loan loan(wrapper);
   if (loan.get() == nullptr) {
-    Throw(PyExc_ValueError, "This `%s` is empty: it was never initialised, or was moved from", name);
+    Throw(PyExc_ValueError, "This `%s` is empty: it was never initialised, or was moved from",
+          name);
   }
   Throw(PyExc_TypeError, "Expected `%s`, but this `%s` holds `%s`", impl::TypeKey(wanted).data(),
         name, impl::TypeKey(loan.get()->type_index).data());
