@@ -31,6 +31,7 @@ struct State {
   bool release_by_default;
   void* keeping_entry;             // of the runtime's nameless functions that must keep the GIL
   TVMFFISafeCallType call_python;  // calls/callback.cc, which the layers below it cannot name
+  const TVMFFITypeAttrColumn* value_fields;   // says which fields the collector may follow
   nb::handle process_lock, object_locks[64];  // see locks.h
 
   // Set by `core._complete`, which `_handover.py` calls before any other code uses the module.

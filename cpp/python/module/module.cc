@@ -10,10 +10,10 @@ namespace tvm::ffi::python {
 
 // Each part of the module adds its own classes and functions.
 using Part = void(nb::module_&);
-Part BindHolders, BindClassTable, BindObjectClasses, BindKinds, BindScalars, BindConversion,
-    BindFunctions, BindCallbacks, BindConstructors, BindFields, BindSequences, BindMappings,
-    BindTensors, BindStreams, BindTestTable, BindErrorValues, BindConstants, BindRecords,
-    BindHandover;
+Part BindHolders, BindCollector, BindClassTable, BindObjectClasses, BindKinds, BindScalars,
+    BindConversion, BindFunctions, BindCallbacks, BindConstructors, BindFields, BindSequences,
+    BindMappings, BindTensors, BindStreams, BindTestTable, BindErrorValues, BindConstants,
+    BindRecords, BindHandover;
 
 namespace {
 
@@ -81,10 +81,11 @@ int Execute(PyObject* created) {
   ShareRuntime();
   InitState(created);
   auto module = nb::borrow<nb::module_>(created);
-  for (Part* bind : {BindHolders, BindClassTable, BindObjectClasses, BindKinds, BindScalars,
-                     BindConversion, BindFunctions, BindCallbacks, BindConstructors, BindFields,
-                     BindSequences, BindMappings, BindTensors, BindStreams, BindTestTable,
-                     BindErrorValues, BindConstants, BindRecords, BindHandover}) {
+  for (Part* bind :
+       {BindHolders,   BindCollector,   BindClassTable, BindObjectClasses, BindKinds,
+        BindScalars,   BindConversion,  BindFunctions,  BindCallbacks,     BindConstructors,
+        BindFields,    BindSequences,   BindMappings,   BindTensors,       BindStreams,
+        BindTestTable, BindErrorValues, BindConstants,  BindRecords,       BindHandover}) {
     bind(module);
   }
   OfferSignalChecks();

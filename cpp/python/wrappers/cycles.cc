@@ -2,6 +2,7 @@
 
 #include <tvm/ffi/impl/sequence.h>
 #include <tvm/ffi/impl/table_layout.h>
+#include <tvm/ffi/reflection/impl/value_fields.h>
 
 #include <algorithm>
 
@@ -14,8 +15,6 @@ namespace {
 
 constexpr int kDeepest = 32;
 
-constexpr int64_t kTVMFFIFieldFlagBitMaskHoldsValue = 0x40000000;
-
 // Visits the fields that are known to own a handle or a value, until `visit` returns non-zero. Any
 // other field may point to an object that it does not own.
 template <typename Visit>
@@ -25,8 +24,8 @@ int ForEachOwningField(int32_t type_index, Visit visit) {
     const TVMFFITypeInfo* owner = level < type->type_depth ? type->type_ancestors[level] : type;
     for (int32_t i = 0; i < owner->num_fields; ++i) {
       const TVMFFIFieldInfo& field = owner->fields[i];
-      if (int stop = field.flags & kTVMFFIFieldFlagBitMaskHoldsValue ? visit(field) : 0)
-        return stop;
+      if (!impl::IsValueField(state.value_fields, type_index, field)) continue;
+      if (int stop = visit(field)) return stop;
     }
   }
   return 0;
@@ -119,6 +118,10 @@ bool MayHoldPythonObjects(int32_t type_index) {
                int32_t holds = field.field_static_type_index;
                return holds != kTVMFFIStr && holds != kTVMFFIBytes && holds != kTVMFFIShape;
              }) != 0;
+}
+
+void BindCollector(nb::module_&) {
+  state.value_fields = impl::FindColumn(impl::kValueFieldsColumn);
 }
 
 int TraverseWrapper(PyObject* self, visitproc visit, void* arg) {
