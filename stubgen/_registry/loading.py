@@ -5,10 +5,11 @@ import importlib
 import os
 import pickle
 import signal
+import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import BinaryIO, NoReturn
+from typing import NoReturn
 
 import tvm_ffi
 from tvm_ffi import core
@@ -16,6 +17,9 @@ from tvm_ffi import core
 from .._errors import StubError
 from .._model import Library, Registry
 from . import packages, python_classes, reader
+
+# A new interpreter, since a fork would inherit what the caller has loaded, and its threads' locks.
+_CHILD = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve()"
 
 
 def load(imports: Sequence[str], libraries: Sequence[Path], search: Sequence[Path]) -> Registry:
@@ -25,18 +29,24 @@ def load(imports: Sequence[str], libraries: Sequence[Path], search: Sequence[Pat
     """
     if missing := [path for path in libraries if not path.is_file()]:
         raise StubError("\n".join(f"the library {path} does not exist" for path in missing))
-    sys.stdout.flush()
+    if not imports and not libraries:
+        return _read(imports, libraries, lambda step: None)
     read_end, write_end = os.pipe()
-    # A fork saves starting the interpreter again, which would be much of a run.
-    if (child := os.fork()) == 0:
-        os.close(read_end)
-        _serve(os.fdopen(write_end, "wb"), imports, libraries, search)
-    os.close(write_end)
+    command = [sys.executable, "-c", _CHILD, str(write_end), *sys.path]
     message: object = "starting"
-    with os.fdopen(read_end, "rb") as pipe, contextlib.suppress(EOFError, pickle.UnpicklingError):
+    # What a library prints goes to stderr, so that it does not mix with a report.
+    with (
+        os.fdopen(read_end, "rb") as pipe,
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=2, pass_fds=[write_end]) as child,
+        contextlib.suppress(EOFError, BrokenPipeError, pickle.UnpicklingError),
+    ):
+        os.close(write_end)
+        assert child.stdin
+        with child.stdin:
+            pickle.dump((imports, libraries, search), child.stdin)
         while isinstance(message, str):
             message = pickle.load(pipe)
-    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    status = child.returncode
     if isinstance(message, Registry):
         return message
     if isinstance(message, StubError):
@@ -49,10 +59,12 @@ def _crash(number: int) -> str:
     return f"crashed ({signal.strsignal(number)}, signal {number})"
 
 
-def _serve(
-    pipe: BinaryIO, imports: Sequence[str], libraries: Sequence[Path], search: Sequence[Path]
-) -> NoReturn:
-    """Send each step as a string before it starts, then the registry or the error."""
+def serve() -> NoReturn:
+    """In the child: send each step as a string before it starts, then the registry or the error."""
+    pipe = os.fdopen(int(sys.argv[1]), "wb")
+    os.set_inheritable(pipe.fileno(), False)
+    del sys.argv[1:]
+    imports, libraries, search = pickle.load(sys.stdin.buffer)
     step = ""
 
     def send(message: object) -> None:
@@ -65,7 +77,6 @@ def _serve(
         send(text)
 
     try:
-        os.dup2(2, 1)  # What a library prints must not mix with a report.
         sys.dont_write_bytecode = True
         sys.path.extend(map(os.path.abspath, search))
         send(_read(imports, libraries, announce))
