@@ -40,15 +40,13 @@ class _Container(Object):
         return made
 
     def _equals(self, other: Any) -> bool:
-        same_type = isinstance(other, core.CObject) and (
-            core._type_index_of(self) == core._type_index_of(other)
-        )
-        if not same_type and len(self) != len(other):
+        if len(self) != len(other):
             return False
-        return ffi.RecursiveEq(self, other if same_type else self._like(other))
+        converts = isinstance(other, _Container | list | tuple | dict)
+        return ffi._ContentEq(self, other if converts else self._like(other), _matches)
 
     def __hash__(self) -> int:
-        return ffi.RecursiveHash(self)
+        return ffi._ContentHash(self)
 
     def __bool__(self) -> bool:
         return len(self) > 0
@@ -57,7 +55,9 @@ class _Container(Object):
         return self._like(self)
 
     def __deepcopy__(self, memo: Any = None) -> Self:
-        return ffi.DeepCopy(self)
+        from tvm_ffi._values.copying import deep_copy
+
+        return deep_copy(self, memo)
 
 
 class _Sequence(_Container):

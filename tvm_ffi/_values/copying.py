@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 from types import MemberDescriptorType
 from typing import Any
 
@@ -19,7 +20,8 @@ def deep_copy(obj: Any, memo: dict[int, Any] | None = None) -> Any:
     if id(deep_copy) not in memo:
         memo[id(deep_copy)] = ffi._MakeDeepCopier()
     cls: Any = type(obj)
-    twin = memo[id(deep_copy)](obj) if obj.__chandle__() else core.CObject()
+    copy_part = functools.partial(copy.deepcopy, memo=memo)
+    twin = memo[id(deep_copy)](obj, copy_part) if obj.__chandle__() else core.CObject()
     if type(twin) is not cls:
         native, twin = twin, cls.__new__(cls)
         twin.__move_handle_from__(native)

@@ -18,17 +18,23 @@ void Construct(PackedArgs args, Any* result) {
   }
 }
 
+Any LastKey(const impl::Table& table) {
+  return table.size != 0 ? impl::Read<Any>(table.at(table.back()).key) : Any();
+}
+
 Function Cursor(const MapBaseObj* mapping) {
   ObjectRef owner(impl::Share(impl::Header(mapping)));
   const impl::Table& table = mapping->table();
-  return Function::FromTyped([owner, &table, watch = impl::TableWatch(table),
+  Any last = LastKey(table);
+  return Function::FromTyped([owner, &table, last, watch = impl::TableWatch(table),
                               at = table.begin()](int command) mutable -> Any {
     bool reads = command == 0 || command == 1;
     if (at == impl::kNoPosition) {
       if (reads) impl::Throw("IndexError", {"The iteration has ended"});
       return false;
     }
-    watch.Check(at);
+    // A new key goes last, so this notices a change that keeps the size.
+    watch.Check(LastKey(table).same_as(last) ? at : impl::kNoPosition);
     if (reads) return impl::Read<Any>(command == 0 ? table.at(at).key : table.at(at).value);
     at = table.next(at);
     return at != impl::kNoPosition;

@@ -6,10 +6,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <tuple>
 #include <unordered_map>
 
 #include "core/signals.h"
+#include "dataclass/content.h"
 #include "members/children.h"
 #include "members/hooks.h"
 #include "members/scope_exit.h"
@@ -113,8 +115,19 @@ std::optional<int> CompareLeaves(const TVMFFIAny& a, const TVMFFIAny& b, Ask ask
   }
 }
 
+// A key that only its own object or type finds, though others may have the same content.
+bool HasEquivalents(const Any& key) {
+  int32_t type = key.type_index();
+  return (type >= kTVMFFIInt && type <= kTVMFFIFloat) || type == kTVMFFIBigInt ||
+         type == kTVMFFIShape || IsSequenceType(type);
+}
+
 class Comparer {
  public:
+  Comparer() = default;
+  // Compares by content, and asks `host_equal` about the objects of the calling language.
+  explicit Comparer(Function host_equal) : host_equal_(std::move(host_equal)) {}
+
   int Compare(Any a, Any b, Ask ask) {
     // Pairs count as equal from the moment that they are met. A difference takes that back.
     bool equal = false;
@@ -144,6 +157,8 @@ class Comparer {
  private:
   using Pair = std::tuple<TVMFFIObject*, TVMFFIObject*, Ask>;
 
+  using Spares = std::multimap<int64_t, std::pair<Any, Any>>;
+
   struct PairHash {
     size_t operator()(const Pair& pair) const {
       return impl::Mix(reinterpret_cast<uintptr_t>(std::get<0>(pair)),
@@ -163,7 +178,19 @@ class Comparer {
 
   // Returns a result, which is 0 if a level was added for the children.
   int Enter(std::vector<Level>& levels, Any a, Any b, Ask ask, bool shared) {
-    if (std::optional<int> result = CompareLeaves(a.raw(), b.raw(), ask)) return *result;
+    if (impl::SameBits(a.raw(), b.raw()) && a.type_index() != kTVMFFIFloat) return 0;
+    bool containers = false;
+    if (host_equal_ && ask == Ask::kEquality) {
+      if (a.type_index() == kTVMFFIOpaquePyObject || b.type_index() == kTVMFFIOpaquePyObject) {
+        return !host_equal_.value()(a, b).cast<bool>();
+      }
+      ReduceToContent(a);
+      ReduceToContent(b);
+      containers = a.type_index() != b.type_index() &&
+                   ContentType(a.type_index()) == ContentType(b.type_index());
+    }
+    if (auto result = containers ? std::nullopt : CompareLeaves(a.raw(), b.raw(), ask))
+      return *result;
     int32_t type = a.type_index();
     if (IsMappingType(type) && ask == Ask::kOrder) {
       return Compare(a, b, Ask::kEquality)
@@ -193,17 +220,41 @@ class Comparer {
     return 0;
   }
 
-  static int EnterMappings(std::vector<Level>& levels, Any a, Any b, Met* met) {
+  int EnterMappings(std::vector<Level>& levels, Any a, Any b, Met* met) {
     if (SizeOf(a.raw()) != SizeOf(b.raw())) return 1;
     Entries left = CopyEntries(a.raw().v_obj), right;
+    std::optional<Spares> spares;
     for (auto& [key, value] : left) {
       std::optional<Any> partner = FindMapped(b.raw().v_obj, key);
+      if (!partner && host_equal_ && HasEquivalents(key)) {
+        if (!spares) spares = SpareEntries(b, a);
+        partner = TakeEquivalent(*spares, key);
+      }
       if (!partner) return 1;
       key = nullptr;  // The look-up has compared the keys.
       right.emplace_back(nullptr, *std::move(partner));
     }
     levels.push_back({{std::move(a), std::move(left)}, {std::move(b), std::move(right)}, met});
     return 0;
+  }
+
+  // The entries of a mapping under keys that the other lacks, by the hash of their content.
+  static Spares SpareEntries(const Any& mapping, const Any& other) {
+    Spares spares;
+    for (auto& entry : CopyEntries(mapping.raw().v_obj)) {
+      if (HasEquivalents(entry.first) && !FindMapped(other.raw().v_obj, entry.first)) {
+        spares.emplace(ContentHash(entry.first), entry);
+      }
+    }
+    return spares;
+  }
+
+  std::optional<Any> TakeEquivalent(Spares& spares, const Any& key) {
+    impl::CheckStack("while comparing keys");
+    for (auto [at, end] = spares.equal_range(ContentHash(key)); at != end; ++at) {
+      if (EqualChildren(key, at->second.first)) return spares.extract(at).mapped().second;
+    }
+    return std::nullopt;
   }
 
   std::optional<int> CompareWithoutFields(const Any& a, const Any& b, Ask ask) {
@@ -227,6 +278,7 @@ class Comparer {
   }
   int OrderChildren(Any a, Any b) { return Compare(std::move(a), std::move(b), Ask::kOrder); }
 
+  Optional<Function> host_equal_;
   std::unordered_map<Pair, Met, PairHash> met_;
   std::vector<Pair> assumed_;
   SignalClock signals_;
@@ -242,6 +294,13 @@ TVM_FFI_STATIC_INIT_BLOCK() {
   auto define = [](const char* name, bool (*compare)(const Any&, const Any&), const char* doc) {
     refl::GlobalDef().def(name, compare, doc, refl::arg("lhs"), refl::arg("rhs"), refl::keep_gil());
   };
+  refl::GlobalDef().def(
+      "ffi._ContentEq",
+      [](const Any& lhs, const Any& rhs, Function host_equal) {
+        return Comparer(std::move(host_equal)).Compare(lhs, rhs, Ask::kEquality) == 0;
+      },
+      "Compare as Python's containers do. `host_equal` is asked about Python's own objects.",
+      refl::arg("lhs"), refl::arg("rhs"), refl::arg("host_equal"), refl::keep_gil());
   define("ffi.RecursiveEq", RecursiveEq, "Tell whether two values have the same content.");
   define("ffi.RecursiveLt", RecursiveLt, "Tell whether `lhs` sorts before `rhs`, field by field.");
   define("ffi.RecursiveLe", RecursiveLe, "Tell whether `lhs` sorts before `rhs` or equals it.");

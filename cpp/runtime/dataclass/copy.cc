@@ -1,6 +1,8 @@
 // Deep copy.
 #include <tvm/ffi/enum.h>
 #include <tvm/ffi/extra/dataclass.h>
+#include <tvm/ffi/impl/def_region.h>
+#include <tvm/ffi/reflection/creator.h>
 #include <tvm/ffi/reflection/registry.h>
 
 #include <memory>
@@ -8,6 +10,7 @@
 
 #include "core/keep_gil.h"
 #include "core/signals.h"
+#include "dataclass/storage.h"
 #include "members/children.h"
 #include "members/hooks.h"
 
@@ -21,18 +24,45 @@ bool NeedsCopy(const Any& value) {
          type != kTVMFFIShape && type != kTVMFFIBigInt && value.as<EnumObj>() == nullptr;
 }
 
+AnyView ShallowCopier(int32_t type) {
+  static const Column copiers("__ffi_shallow_copy__");
+  return copiers[type];
+}
+
+// The copy of an object whose stored form says what it is, as an operator's name does.
+std::optional<Any> CopyThroughJson(const Any& original) {
+  static const Column writers("__data_to_json__"), readers("__data_from_json__");
+  int32_t type = original.type_index();
+  if (writers[type] == nullptr || readers[type] == nullptr) return std::nullopt;
+  bool is_unique =
+      impl::StructuralKind(*TVMFFIGetTypeInfo(type)) == kTVMFFISEqHashKindUniqueInstance;
+  if (ShallowCopier(type) != nullptr && !is_unique) return std::nullopt;
+  return readers[type].cast<Function>()(writers[type].cast<Function>()(original));
+}
+
+// Without a copy constructor, only an object that is nothing but its fields can be copied.
+Any CopyFields(TVMFFIObject* original) {
+  const TVMFFITypeInfo* type = TVMFFIGetTypeInfo(original->type_index);
+  if (!HasCreator(type) || !LayoutOf(type).obstacle.empty()) {
+    impl::Throw("RuntimeError",
+                {"Cannot deep copy object of type \"", impl::View(type->type_key),
+                 "\" because it is not copy-constructible, and holds more than its fields show"});
+  }
+  Any copy = CreateEmptyObject(type);
+  for (const TVMFFIFieldInfo& field : AllFields(*type)) {
+    impl::CheckStatus(WriteField(copy.raw().v_obj, field, ReadField(original, field).raw()));
+  }
+  return copy;
+}
+
 // An empty container with room for all that `original` holds, or a shallow copy of an object.
 // It keeps its address while it is filled, so a cycle can refer to it early.
 Any StartCopy(const Any& original) {
-  static const Column copiers("__ffi_shallow_copy__");
   int32_t type = original.type_index();
   if (IsSequenceType(type) || IsMappingType(type))
     return NewContainer(type, SizeOf(original.raw()));
-  if (copiers[type] == nullptr) {
-    impl::Throw("RuntimeError", {"Cannot deep copy object of type \"", impl::TypeKey(type),
-                                 "\" because it is not copy-constructible"});
-  }
-  Any copy = copiers[type].cast<Function>()(original);
+  if (ShallowCopier(type) == nullptr) return CopyFields(original.raw().v_obj);
+  Any copy = ShallowCopier(type).cast<Function>()(original);
   if (copy.type_index() != type) {
     impl::Throw("TypeError", {"__ffi_shallow_copy__ of `", impl::TypeKey(type), "` returned a `",
                               impl::TypeKey(copy.type_index()), "`"});
@@ -42,8 +72,9 @@ Any StartCopy(const Any& original) {
 
 class Copier {
  public:
-  Any Copy(Any value) {
-    Walk walk;
+  // `host` copies the parts that only the calling language can: its objects, functions, tensors.
+  Any Copy(Any value, Optional<Function> host = std::nullopt) {
+    Walk walk{std::move(host)};
     bool ready = Enter(walk, value);
     while (!walk.levels.empty()) {
       signals_.Tick();
@@ -83,11 +114,12 @@ class Copier {
   };
 
   struct Walk {
-    std::vector<Level> levels;
+    Optional<Function> host;
+    std::vector<Level> levels = {};
     // A setter looks into what it is given. Once a cycle has led into a container that is still
     // being filled, fields must wait until the end.
     bool met_cycle = false;
-    std::vector<Assignment> postponed;
+    std::vector<Assignment> postponed = {};
   };
 
   // Replaces `value` by its copy and returns true, or adds a level that will make the copy.
@@ -99,9 +131,22 @@ class Copier {
       walk.met_cycle |= !found->second.finished && (IsSequenceType(type) || IsMappingType(type));
       return true;
     }
+    if (std::optional<Any> whole = CopyWhole(walk, value)) {
+      value = copied_.emplace(value.raw().v_obj, Copied{value, *whole, true}).first->second.copy;
+      return true;
+    }
     auto entry = copied_.emplace(value.raw().v_obj, Copied{value, StartCopy(value)}).first;
     walk.levels.push_back({Children(std::move(value)), &entry->second});
     return false;
+  }
+
+  // Not the root, which the host has just passed on.
+  static std::optional<Any> CopyWhole(const Walk& walk, const Any& value) {
+    int32_t type = value.type_index();
+    bool for_host = type == kTVMFFIOpaquePyObject || type == kTVMFFIFunction ||
+                    type == kTVMFFITensor || type == kTVMFFIModule;
+    if (for_host && walk.host && !walk.levels.empty()) return walk.host.value()(value);
+    return CopyThroughJson(value);
   }
 
   static void Store(Walk& walk, Any child) {
@@ -125,10 +170,10 @@ class Copier {
   SignalClock signals_;
 };
 
-TypedFunction<Any(Any)> MakeDeepCopier() {
+TypedFunction<Any(Any, Function)> MakeDeepCopier() {
   auto copier = std::make_shared<Copier>();
-  return KeepingGil(
-      Function::FromTyped([copier](Any value) { return copier->Copy(std::move(value)); }));
+  return KeepingGil(Function::FromTyped(
+      [copier](Any value, Function host) { return copier->Copy(std::move(value), host); }));
 }
 
 }  // namespace
@@ -140,7 +185,8 @@ TVM_FFI_STATIC_INIT_BLOCK() {
            "Copy a value and all that it holds, keeping what is shared and any cycles.",
            refl::arg("value"), refl::keep_gil())
       .def("ffi._MakeDeepCopier", MakeDeepCopier,
-           "Return a deep copy function that remembers its earlier calls. For one thread only.",
+           "Return a deep copy function that remembers its earlier calls. For one thread only.\n\n"
+           "Its second argument copies foreign objects, functions, tensors and modules.",
            refl::keep_gil());
 }
 

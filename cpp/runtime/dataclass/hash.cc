@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "core/signals.h"
+#include "dataclass/content.h"
 #include "members/children.h"
 #include "members/hooks.h"
 #include "members/scope_exit.h"
@@ -54,6 +55,11 @@ std::optional<uint64_t> HashLeaf(const TVMFFIAny& value) {
   }
 }
 
+bool IsLongText(const TVMFFIAny& value) {
+  return (value.type_index == kTVMFFIStr || value.type_index == kTVMFFIBytes) &&
+         impl::Content(value).size() > 256;
+}
+
 AnyView HashHook(int32_t type) {
   static const Column hash("__ffi_hash__"), equal("__ffi_eq__"), compare("__ffi_compare__");
   if (hash[type] == nullptr && (equal[type] != nullptr || compare[type] != nullptr)) {
@@ -66,10 +72,12 @@ AnyView HashHook(int32_t type) {
 
 class Hasher {
  public:
+  explicit Hasher(bool by_content = false) : by_content_(by_content) {}
+
   uint64_t HashAll(const Any& value) {
     uint64_t hash = Hash(value);
     if (!met_cycle_) return hash;
-    Hasher shallow;
+    Hasher shallow(by_content_);
     shallow.limited_ = true;
     return shallow.Hash(value);
   }
@@ -112,9 +120,11 @@ class Hasher {
 
   // Returns the hash, or adds a level for the children.
   std::optional<uint64_t> Enter(std::vector<Level>& levels, Any value, bool shared) {
+    if (by_content_) ReduceToContent(value);
+    if (shared && IsLongText(value.raw())) return HashOnce(value);
     if (std::optional<uint64_t> hash = HashLeaf(value.raw())) return hash;
     int32_t type = value.type_index();
-    uint64_t hash = TypeHash(type);
+    uint64_t hash = TypeHash(by_content_ ? ContentType(type) : type);
     if (limited_ && depth_ == kDepthOfCyclicValues) return hash;
     AnyView hook = HashHook(type);
     if (shared) {
@@ -130,6 +140,12 @@ class Hasher {
     AnyView callback = callback_.Get(this, &Hasher::HashChild);
     level.hash = LowBits(hook.cast<Function>()(level.children.parent(), callback));
     return Leave(levels);
+  }
+
+  uint64_t HashOnce(const Any& leaf) {
+    auto [entry, fresh] = known_.try_emplace(Key(leaf.raw().v_obj, 0), Known{leaf, {}});
+    if (fresh) entry->second.hash = HashLeaf(leaf.raw());
+    return *entry->second.hash;
   }
 
   static void Absorb(Level& level, uint64_t child) {
@@ -165,6 +181,7 @@ class Hasher {
 
   std::unordered_map<uintptr_t, Known> known_;
   size_t depth_ = 0;
+  bool by_content_;
   bool limited_ = false;
   bool met_cycle_ = false;
   SignalClock signals_;
@@ -173,7 +190,12 @@ class Hasher {
 
 }  // namespace
 
+int64_t ContentHash(const Any& value) { return static_cast<int64_t>(Hasher(true).HashAll(value)); }
+
 TVM_FFI_STATIC_INIT_BLOCK() {
+  reflection::GlobalDef().def("ffi._ContentHash", ContentHash,
+                              "Hash a value in agreement with `_ContentEq`.",
+                              reflection::arg("value"), reflection::keep_gil());
   reflection::GlobalDef().def("ffi.RecursiveHash", RecursiveHash,
                               "Hash a value by its content, in agreement with `RecursiveEq`.",
                               reflection::arg("value"), reflection::keep_gil());

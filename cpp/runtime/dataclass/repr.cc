@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <charconv>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "core/builtins.h"
 #include "core/signals.h"
@@ -21,8 +20,9 @@
 namespace tvm::ffi::runtime {
 namespace {
 
-// A few objects that each hold the next one twice would otherwise fill all memory.
-constexpr size_t kLongestWithRepeats = size_t{1} << 28;
+// A few objects that each hold the next one twice, or each other, would otherwise fill all memory.
+// What is printed again costs its bytes, and more where it has to be walked again.
+constexpr size_t kMostRepeated = size_t{1} << 28, kCostOfValue = 16, kCostOfHook = 256;
 
 void WriteFloat(std::string& out, double number) {
   char digits[32];
@@ -115,16 +115,19 @@ class Printer {
   String Print(Any value) {
     Text text;
     ScopeExit leave([&] {
-      for (const Level& level : text.levels) open_.erase(level.children.object());
+      for (; !text.levels.empty(); text.levels.pop_back()) MarkClosed(text.levels.back());
     });
     Write(text, std::move(value), true);
     while (!text.levels.empty()) {
       signals_.Tick();
       Children& children = text.levels.back().children;
       if (children.Next(&value)) {
+        size_t start = text.out.size();
+        bool repeats = repeating_ != 0;
         WriteSeparator(text.out, children);
         bool shared = impl::HoldsObject(value.raw()) && IsShared(value);
         Write(text, std::move(value), shared);
+        if (repeats) Charge(kCostOfValue + text.out.size() - start);
       } else {
         Close(text);
       }
@@ -133,16 +136,21 @@ class Printer {
   }
 
  private:
+  struct Met {
+    Any object;
+    bool is_open = false;
+  };
+
   struct Level {
     Children children;
-    bool shared;
+    Met* met;  // null unless the object is shared
+    bool is_repeat;
     size_t start;
     size_t cycles_before;
   };
 
   // Where in the text a shared object was written.
   struct Written {
-    Any object;
     size_t start;
     size_t size;
   };
@@ -156,19 +164,25 @@ class Printer {
   // Writes all of a value, or its beginning and a new level for the rest.
   void Write(Text& text, Any value, bool shared) {
     static const Column hooks("__ffi_repr__");
-    if (WriteLeaf(text.out, value) || (shared && WriteAgain(text, value.raw().v_obj))) return;
+    size_t start = text.out.size();
+    auto [met, is_repeat] = shared ? Meet(value) : std::pair<Met*, bool>();
+    if (WriteLeaf(text.out, value) || (is_repeat && WriteAgain(text, *met))) {
+      return Charge(is_repeat && repeating_ == 0 ? text.out.size() - start : 0);
+    }
     int32_t type = value.type_index();
     AnyView hook = hooks[type];
     if (const EnumObj* member = hook == nullptr ? value.as<EnumObj>() : nullptr) {
       return impl::Append(text.out, {impl::TypeKey(type), ".", member->_str_index.view()});
     }
-    if (shared) open_.insert(value.raw().v_obj);
-    text.levels.push_back({Children(std::move(value), kTVMFFIFieldFlagBitMaskReprOff), shared,
-                           text.out.size(), cycles_});
+    text.levels.push_back({Children(std::move(value), kTVMFFIFieldFlagBitMaskReprOff), met,
+                           is_repeat, start, cycles_});
+    if (met != nullptr) met->is_open = true;
+    repeating_ += is_repeat;
     if (hook != nullptr) {
       const Any& object = text.levels.back().children.parent();
       AnyView callback = callback_.Get(this, &Printer::Print);
       text.out += hook.cast<Function>()(object, callback).cast<String>().view();
+      if (repeating_ != 0) Charge(kCostOfHook + text.out.size() - start);
       return Leave(text);
     }
     text.out += type == kTVMFFIArray  ? "("
@@ -177,20 +191,34 @@ class Printer {
                                       : impl::TypeKey(type);
   }
 
-  bool WriteAgain(Text& text, TVMFFIObject* object) {
-    if (open_.count(object)) {
+  // Also says whether the value has been met before.
+  std::pair<Met*, bool> Meet(const Any& value) {
+    if (!impl::HoldsObject(value.raw())) return {};
+    auto [entry, fresh] = met_.try_emplace(value.raw().v_obj, Met{value});
+    return {&entry->second, !fresh};
+  }
+
+  bool WriteAgain(Text& text, const Met& met) {
+    if (met.is_open) {
       ++cycles_;
       text.out += "...";
       return true;
     }
-    auto found = text.written.find(object);
+    auto found = text.written.find(met.object.raw().v_obj);
     if (found == text.written.end()) return false;
-    if (text.out.size() + found->second.size > kLongestWithRepeats) {
-      impl::Throw("ValueError", {"The value is too large to print: its shared parts repeat to more "
-                                 "than 256 MiB of text"});
-    }
     text.out.append(text.out, found->second.start, found->second.size);
     return true;
+  }
+
+  void Charge(size_t cost) {
+    if ((repeated_ += cost) <= kMostRepeated) return;
+    impl::Throw("ValueError",
+                {"The value is too large to print: its shared parts repeat too often"});
+  }
+
+  void MarkClosed(const Level& level) {
+    if (level.met != nullptr) level.met->is_open = false;
+    repeating_ -= level.is_repeat;
   }
 
   static void WriteSeparator(std::string& out, const Children& children) {
@@ -214,16 +242,17 @@ class Printer {
   void Leave(Text& text) {
     const Level& level = text.levels.back();
     TVMFFIObject* object = level.children.object();
-    if (level.shared) open_.erase(object);
+    MarkClosed(level);
     // Where a cycle is cut depends on the way in, so such text is not used again.
-    if (level.shared && level.cycles_before == cycles_ && text.levels.size() > 1) {
-      text.written.emplace(
-          object, Written{level.children.parent(), level.start, text.out.size() - level.start});
+    if (level.met != nullptr && level.cycles_before == cycles_ && text.levels.size() > 1) {
+      text.written.emplace(object, Written{level.start, text.out.size() - level.start});
     }
     text.levels.pop_back();
   }
 
-  std::unordered_set<TVMFFIObject*> open_;
+  std::unordered_map<TVMFFIObject*, Met> met_;
+  size_t repeating_ = 0;  // open levels that have been printed before
+  size_t repeated_ = 0;
   size_t cycles_ = 0;
   SignalClock signals_;
   HookCallback<Printer, OutsideWalk::kStartsAnother> callback_;

@@ -181,28 +181,32 @@ void RegisterPlainLifecycle(int32_t type_index, int64_t size) {
   RegisterGeneratedConstructor(type_index);
 }
 
-int64_t RequirePlainLayout(const TVMFFITypeInfo* type) {
-  auto refuse = [&](impl::Pieces why) {
-    impl::Throw("TypeError", {"`", impl::View(type->type_key), "` cannot be extended outside C++: ",
-                              impl::Join(why), ", so only its C++ constructor can set it up"});
-  };
+PlainLayout LayoutOf(const TVMFFITypeInfo* type) {
   int64_t size = 0;
   for (int32_t depth = 0; depth <= type->type_depth; ++depth) {
     const TVMFFITypeInfo* level = depth < type->type_depth ? type->type_ancestors[depth] : type;
-    if (depth > 0 && level->type_index < kTVMFFIDynObjectBegin) refuse({"it is a built-in type"});
+    if (depth > 0 && level->type_index < kTVMFFIDynObjectBegin) return {0, "it is a built-in type"};
     if (level->metadata != nullptr) size = std::max<int64_t>(size, level->metadata->total_size);
   }
   // A gap too wide to be padding is a member that is not reflected, or a virtual table.
   int64_t end = sizeof(TVMFFIObject), widest_gap = 0;
   for (const TVMFFIFieldInfo& field : Places(type)) {
     if (Classify(field) == Holds::kUnknown) {
-      refuse({"its field `", impl::View(field.name), "` is not stored as an FFI value"});
+      return {0, impl::Join(
+                     {"its field `", impl::View(field.name), "` is not stored as an FFI value"})};
     }
     widest_gap = std::max(widest_gap, field.offset - end);
     end = field.offset + field.size;
   }
-  if (std::max(widest_gap, size - end) >= 8) refuse({"it has state that is not reflected"});
-  return std::max(size, end);
+  if (std::max(widest_gap, size - end) >= 8) return {0, "it has state that is not reflected"};
+  return {std::max(size, end), ""};
+}
+
+int64_t RequirePlainLayout(const TVMFFITypeInfo* type) {
+  auto [size, obstacle] = LayoutOf(type);
+  if (obstacle.empty()) return size;
+  impl::Throw("TypeError", {"`", impl::View(type->type_key), "` cannot be extended outside C++: ",
+                            obstacle, ", so only its C++ constructor can set it up"});
 }
 
 TVM_FFI_STATIC_INIT_BLOCK() {

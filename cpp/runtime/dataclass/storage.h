@@ -23,8 +23,15 @@ const Storage& StorageOf(int32_t static_type_index);
 // generated constructor. No C++ constructor or destructor runs for its objects.
 void RegisterPlainLifecycle(int32_t type_index, int64_t size);
 
-// Throws unless zeroed memory and the reflected fields are all that objects of this type need.
-// Returns the bytes that they take.
+struct PlainLayout {
+  int64_t size;
+  // Empty if zeroed memory and the reflected fields are all that objects of the type need.
+  std::string obstacle;
+};
+
+PlainLayout LayoutOf(const TVMFFITypeInfo* type);
+
+// Returns the size, or throws a TypeError that names the obstacle.
 int64_t RequirePlainLayout(const TVMFFITypeInfo* type);
 
 }  // namespace tvm::ffi::runtime
