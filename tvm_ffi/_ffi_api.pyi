@@ -2,7 +2,7 @@
 # Source: --import tvm_ffi._ffi_api --import tvm_ffi.testing --prefix ffi --prefix testing
 # Prefix: ffi
 # File: _ffi_api.pyi
-# Checksum: 0b1c68198aef07df
+# Checksum: ffce2c2209b7a10d
 # ruff: noqa
 # fmt: off
 
@@ -287,6 +287,10 @@ def VisitInterrupt(value: object) -> _VisitInterrupt:
     """Make the result that ends a traversal."""
 def _AddEnumMember(member: Enum) -> None:
     """Add an object to the enum of its type."""
+def _ContentEq(lhs: object, rhs: object, host_equal: Callable[..., object]) -> bool:
+    """Compare as Python's containers do. `host_equal` is asked about Python's own objects."""
+def _ContentHash(value: object) -> int:
+    """Hash a value in agreement with `_ContentEq`."""
 def _DeclareClass(type_key: str, parent_index: IntLike) -> int:
     """Give a new type an index, before it has fields."""
 def _DefineClass(
@@ -320,10 +324,15 @@ def _InitInheritedFields(
     """Store the arguments of an ancestor's constructor in an existing object."""
 def _MakeConverter(schema: object) -> TypedFunction[[object], Any]:
     """Return a function that converts a value to the type of a parsed schema."""
-def _MakeDeepCopier() -> TypedFunction[[object], Any]:
-    """Return a deep copy function that remembers its earlier calls. For one thread only."""
+def _MakeDeepCopier() -> TypedFunction[[object, Callable[..., object]], Any]:
+    """Return a deep copy function that remembers its earlier calls. For one thread only.
+
+    Its second argument copies foreign objects, functions, tensors and modules.
+    """
 def _PyClassRegisterTypeAttrColumns(type_index: IntLike, total_size: IntLike) -> None:
     """Make a type constructible and copyable after a binding has registered its fields."""
+def _ReadOnlyTest() -> c_void_p:
+    """Return the C function by which a contract asks whether a tensor is read-only."""
 def _RegisterFFIInit(type_index: IntLike) -> None:
     """Give a type the constructor that follows from its fields."""
 def _SetEnumAttr(member: Enum, name: str, value: object) -> None:

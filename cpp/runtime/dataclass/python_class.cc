@@ -2,12 +2,12 @@
 #include <tvm/ffi/container/array.h>
 #include <tvm/ffi/container/tuple.h>
 #include <tvm/ffi/reflection/creator.h>
+#include <tvm/ffi/reflection/impl/value_fields.h>
 #include <tvm/ffi/reflection/registry.h>
 
 #include "core/type_table.h"
 #include "dataclass/schema_converter.h"
 #include "dataclass/storage.h"
-#include "members/fields.h"
 #include "members/hooks.h"
 
 namespace tvm::ffi::runtime {
@@ -70,7 +70,6 @@ int64_t RegisterField(int32_t type_index, const FieldRow& row, SchemaConverter c
   field.alignment = storage.alignment;
   field.offset = RoundUp(start, storage.alignment);
   field.getter = storage.get;
-  if (storage.holds_value) field.flags |= kTVMFFIFieldFlagBitMaskHoldsValue;
   Function setter = MakeSetter(std::move(converter), storage);
   field.setter = impl::Header(setter);
   Any fallback = field.flags & kTVMFFIFieldFlagBitMaskHasDefault ? row.get<5>() : Any();
@@ -93,6 +92,12 @@ void DefineClass(int32_t type_index, const Array<FieldRow>& rows, int32_t struct
   for (size_t i = 0; i < converters.size(); ++i) {
     end = RegisterField(type_index, rows[i], std::move(converters[i]), end);
   }
+  impl::ValueFields value_fields(type_index);
+  for (int32_t i = 0; i < type->num_fields; ++i) {
+    int32_t hint = type->fields[i].field_static_type_index;
+    if (hint == kTVMFFIAny || hint == kTVMFFIObject) value_fields.Add(type->fields[i].offset);
+  }
+  value_fields.Register();
   TVMFFITypeMetadata metadata{impl::Span(doc.view()), nullptr,
                               static_cast<int32_t>(RoundUp(end, 8)),
                               static_cast<TVMFFISEqHashKind>(structural_kind)};

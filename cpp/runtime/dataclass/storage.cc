@@ -1,5 +1,6 @@
 #include "dataclass/storage.h"
 
+#include <tvm/ffi/enum.h>
 #include <tvm/ffi/reflection/registry.h>
 
 #include <algorithm>
@@ -16,7 +17,7 @@ namespace {
 
 template <int32_t kType, typename T>
 constexpr Storage kPayload = {
-    sizeof(T), alignof(T), false,
+    sizeof(T), alignof(T),
     [](void* address, TVMFFIAny* out) {
       *out = impl::MakeValue(kType);
       std::memcpy(&out->v_int64, address, sizeof(T));
@@ -25,7 +26,7 @@ constexpr Storage kPayload = {
     [](void* address, Any value) { std::memcpy(address, &value.raw().v_int64, sizeof(T)); }};
 
 constexpr Storage kHandle = {
-    8, 8, true,
+    8, 8,
     [](void* address, TVMFFIAny* out) {
       impl::Retain(*out = impl::ObjectValue(*static_cast<TVMFFIObject**>(address)));
       return 0;
@@ -35,7 +36,7 @@ constexpr Storage kHandle = {
     }};
 
 constexpr Storage kValue = {
-    16, 8, true,
+    16, 8,
     [](void* address, TVMFFIAny* out) {
       impl::Retain(*out = *static_cast<TVMFFIAny*>(address));
       return 0;
@@ -45,10 +46,13 @@ constexpr Storage kValue = {
 enum class Holds { kNumber, kHandle, kValue, kUnknown };
 
 // Tells from its description what a field holds, whichever language defined it.
-Holds Classify(const TVMFFIFieldInfo& field) {
+Holds Classify(int32_t type_index, const TVMFFIFieldInfo& field) {
   int32_t hint = field.field_static_type_index;
-  if (CanBorrow(field)) return field.size == 8 ? Holds::kHandle : Holds::kValue;
-  if (Schema::OfField(field).is_foreign) return Holds::kUnknown;
+  if (CanBorrow(type_index, field)) return field.size == 8 ? Holds::kHandle : Holds::kValue;
+  Schema schema = Schema::OfField(field);
+  if (schema.is_foreign) return Holds::kUnknown;
+  // A C++ enum, whose getter gives the member.
+  if (hint == kTVMFFIAny && impl::IsInstance<EnumObj>(schema.type)) return Holds::kNumber;
   if (hint > kTVMFFINone && hint <= kTVMFFIDevice) return Holds::kNumber;
   if (field.size == 8) return Holds::kHandle;
   return field.size == 16 && hint == kTVMFFIAny ? Holds::kValue : Holds::kUnknown;
@@ -68,7 +72,7 @@ class Layout {
  public:
   Layout(int32_t type_index, int64_t size) : type_index_(type_index), size_(size) {
     for (const TVMFFIFieldInfo& field : Places(TVMFFIGetTypeInfo(type_index))) {
-      Holds holds = Classify(field);
+      Holds holds = Classify(type_index, field);
       if (holds == Holds::kHandle) handles_.push_back(field.offset);
       if (holds == Holds::kValue) values_.push_back(field.offset);
     }
@@ -191,7 +195,7 @@ PlainLayout LayoutOf(const TVMFFITypeInfo* type) {
   // A gap too wide to be padding is a member that is not reflected, or a virtual table.
   int64_t end = sizeof(TVMFFIObject), widest_gap = 0;
   for (const TVMFFIFieldInfo& field : Places(type)) {
-    if (Classify(field) == Holds::kUnknown) {
+    if (Classify(type->type_index, field) == Holds::kUnknown) {
       return {0, impl::Join(
                      {"its field `", impl::View(field.name), "` is not stored as an FFI value"})};
     }

@@ -10,7 +10,6 @@ namespace tvm::ffi::runtime {
 struct Storage {
   int64_t size;
   int64_t alignment;
-  bool holds_value;  // as an owning handle, or whole
   TVMFFIFieldGetter get;
   // `value` must already be of the field's type.
   void (*put)(void* address, Any value);

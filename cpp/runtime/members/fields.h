@@ -3,6 +3,7 @@
 #define TVM_FFI_RUNTIME_MEMBERS_FIELDS_H_
 
 #include <tvm/ffi/reflection/accessor.h>
+#include <tvm/ffi/reflection/impl/value_fields.h>
 
 #include <vector>
 
@@ -73,11 +74,12 @@ inline int WriteField(TVMFFIObject* object, const TVMFFIFieldInfo& field, const 
   return reflection::CallFieldSetter(&field, AddressOf(object, field), &value);
 }
 
-inline constexpr int64_t kTVMFFIFieldFlagBitMaskHoldsValue = 0x40000000;
+inline const TVMFFITypeAttrColumn* const kValueFields = impl::FindColumn(impl::kValueFieldsColumn);
 
-// A field may have any storage, so only its getter can read it, unless its registration says more.
-inline bool CanBorrow(const TVMFFIFieldInfo& field) {
-  return (field.flags & kTVMFFIFieldFlagBitMaskHoldsValue) != 0;
+// A field may have any storage, so only its getter can read it, unless its type has said more.
+TVM_FFI_INLINE bool CanBorrow(int32_t type_index, const TVMFFIFieldInfo& field) {
+  bool is_scalar = static_cast<uint32_t>(field.field_static_type_index) < kTVMFFIObject;
+  return !is_scalar && impl::IsValueField(kValueFields, type_index, field);
 }
 
 // Touches no reference count, so foreign code can invalidate the result.
