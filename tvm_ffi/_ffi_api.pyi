@@ -288,7 +288,7 @@ def VisitInterrupt(value: object) -> _VisitInterrupt:
 def _AddEnumMember(member: Enum) -> None:
     """Add an object to the enum of its type."""
 def _ContentEq(lhs: object, rhs: object, host_equal: Callable[..., object]) -> bool:
-    """Compare as Python's containers do. `host_equal` is asked about Python's own objects."""
+    """Compare as Python's containers do. `host_equal` is asked about foreign objects and functions."""
 def _ContentHash(value: object) -> int:
     """Hash a value in agreement with `_ContentEq`."""
 def _DeclareClass(type_key: str, parent_index: IntLike) -> int:

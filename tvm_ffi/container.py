@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import abc
-from itertools import islice
 
 from tvm_ffi import core
 from tvm_ffi._values.builtins import ffi
@@ -25,10 +24,26 @@ def _is_sequence(value: object) -> bool:
     return isinstance(value, abc.Sequence) and not isinstance(value, str | bytes | bytearray)
 
 
+def _unwrapped(value: object) -> object:
+    """The Python callable that a Function was made from, or else the value itself."""
+    held = core.python_callable(value) if isinstance(value, core.Function) else None
+    return value if held is None else held
+
+
 def _matches(item: object, value: object) -> bool:
-    if isinstance(item, core.Function) and core.python_callable(item) is value is not None:
-        return True
+    item, value = _unwrapped(item), _unwrapped(value)
     return item is value or bool(item == value)
+
+
+def _flat_entries(content: Any) -> Any:
+    """Entries as `core` takes them: a dict, or keys and values in turn."""
+    if type(content) is dict:
+        return content
+    if hasattr(content, "items"):
+        content = list(content.items())
+    elif hasattr(content, "keys"):
+        content = [(key, content[key]) for key in content.keys()]  # noqa: SIM118
+    return tuple(part for key, value in content for part in (key, value))
 
 
 class _Container(Object):
@@ -65,22 +80,21 @@ class _Sequence(_Container):
         self._fill(content)
 
     def __contains__(self, value: object) -> bool:
-        # As keys, nested containers are equal only to themselves.
-        if _is_sequence(value) or isinstance(value, abc.Mapping):
-            return any(isinstance(item, _Container | tuple) and item == value for item in self)
-        return self._has_key(value)
+        if self._contains(value, _matches):
+            return True
+        is_dataclass = isinstance(value, Object) and hasattr(value, "__ffi_is_dataclass__")
+        return is_dataclass and any(type(item) is type(value) and item == value for item in self[:])
 
     def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
         """Return the position of the first item that equals `value`."""
-        first, last, _ = slice(start, stop).indices(len(self))
-        for at, item in enumerate(islice(self, first, last), first):
-            if _matches(item, value):
-                return at
-        raise ValueError(f"{value!r} is not in {type(self).__name__}")
+        at = self._find(value, _matches, slice(start, stop))
+        if at < 0:
+            raise ValueError(f"{value!r} is not in {type(self).__name__}")
+        return at
 
     def count(self, value: Any) -> int:
         """Return the number of items that equal `value`."""
-        return sum(_matches(item, value) for item in self)
+        return self._count(value, _matches)
 
     def __add__(self, other: abc.Iterable[Any]) -> Self:
         return self._like([*self, *iter(other)])
@@ -120,6 +134,11 @@ class List(core._ListBase, _Sequence, abc.MutableSequence):
         """Add the values at the end."""
         self[1 << 62 :] = values
 
+    def remove(self, value: Any) -> None:
+        """Remove the first item that equals `value`."""
+        if not self._remove(value, _matches):
+            raise ValueError(f"{value!r} is not in {type(self).__name__}")
+
     def clear(self) -> None:
         """Remove all items."""
         del self[:]
@@ -132,34 +151,25 @@ class _View:
         self._mapping = backend_map
 
 
-class KeysView(_View, abc.KeysView):
+class KeysView(core._KeysBase, _View, abc.KeysView):
     """The keys of a `Map` or `Dict`."""
 
     __slots__ = ()
 
-    def __iter__(self) -> abc.Iterator[Any]:
-        return iter(self._mapping)
 
-
-class ValuesView(_View, abc.ValuesView):
+class ValuesView(core._ValuesBase, _View, abc.ValuesView):
     """The values of a `Map` or `Dict`."""
 
     __slots__ = ()
 
-    def __iter__(self) -> abc.Iterator[Any]:
-        return self._mapping._iterate_values()
-
     def __contains__(self, value: object) -> bool:
-        return any(_matches(item, value) for item in self)
+        return any(_matches(item, value) for item in list(self))
 
 
-class ItemsView(_View, abc.ItemsView):
+class ItemsView(core._ItemsBase, _View, abc.ItemsView):
     """The entries of a `Map` or `Dict`."""
 
     __slots__ = ()
-
-    def __iter__(self) -> abc.Iterator[Any]:
-        return self._mapping._iterate_items()
 
     def __contains__(self, item: object) -> bool:
         return isinstance(item, tuple) and len(item) == 2 and super().__contains__(item)
@@ -167,10 +177,7 @@ class ItemsView(_View, abc.ItemsView):
 
 class _Mapping(_Container):
     def _take(self, content: Any) -> None:
-        if type(content) is not dict:
-            pairs = content.items() if hasattr(content, "items") else content
-            content = tuple(part for key, value in pairs for part in (key, value))
-        self._fill(content)
+        self._fill(_flat_entries(content))
 
     def keys(self) -> KeysView:
         """A view of the keys, in order."""
@@ -206,9 +213,9 @@ class Dict(core._DictBase, _Mapping, abc.MutableMapping):
 
     def update(self, other: Any = (), **keywords: Any) -> None:
         """Store the entries of a mapping, or of an iterable of pairs, and then the keywords."""
-        pairs = other.items() if hasattr(other, "items") else other
-        for key, value in [*pairs, *keywords.items()]:
-            self[key] = value
+        self._merge(_flat_entries(other))
+        if keywords:
+            self._merge(keywords)
 
 
 def normalize_index(length: int, idx: Any) -> int:

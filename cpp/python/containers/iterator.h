@@ -12,6 +12,7 @@ struct Iterator {
   PyObject ob_base;
   PyObject* container;
   bool exhausted;
+  TVMFFIAny last_key;  // of a Dict at the start; owned, so that no other key gets its address
 };
 
 template <typename Derived>
@@ -25,10 +26,15 @@ inline nb::object NewIterator(PyTypeObject* cls, PyObject* container) {
   return made;
 }
 
+inline void ClearIterator(Iterator& iterator) {
+  impl::Release(std::exchange(iterator.last_key, {}));
+  Py_CLEAR(iterator.container);
+}
+
 // Ends an iteration. Without a GIL another thread may be reading `container`, which then stays.
 inline nb::object Exhaust(Iterator& iterator) {
   StoreShared(iterator.exhausted, true);
-  if (kHasGil) Py_CLEAR(iterator.container);
+  if (kHasGil) ClearIterator(iterator);
   return {};
 }
 
@@ -41,7 +47,7 @@ inline int TraverseIterator(PyObject* self, visitproc visit, void* arg) {
 inline void DeallocIterator(PyObject* self) {
   PyTypeObject* cls = Py_TYPE(self);
   PyObject_GC_UnTrack(self);
-  Py_CLEAR(AsIterator<Iterator>(self).container);
+  ClearIterator(AsIterator<Iterator>(self));
   cls->tp_free(self);
   Py_DECREF(cls);
 }

@@ -18,6 +18,7 @@ enum class Part { kKeys, kValues, kItems };
 
 struct MappingIterator : Iterator {
   Part part;
+  bool watches_keys;
   uint64_t position, remaining;
   // The table as it was at the start.
   const void* data;
@@ -84,7 +85,7 @@ nb::object Get(PyObject* self, PyObject* args, PyObject* keywords) {
 }
 
 template <Part kPart>
-nb::object Iterate(PyObject* self, PyObject*) {
+nb::object Iterate(PyObject* self) {
   nb::object made = NewIterator(state.types.mapping_iterator, self);
   Reading reading(self);
   Table& table = TableIn(self, reading.get());
@@ -94,10 +95,12 @@ nb::object Iterate(PyObject* self, PyObject*) {
   iterator.remaining = iterator.size = table.size;
   iterator.data = table.data;
   iterator.slots = table.slots;
+  if (table.size != 0 && reading.get()->type_index == kTVMFFIDict) {
+    impl::Retain(iterator.last_key = table.at(table.back()).key);
+    iterator.watches_keys = true;
+  }
   return made;
 }
-
-nb::object IterateKeys(PyObject* self) { return Iterate<Part::kKeys>(self, nullptr); }
 
 nb::object Next(PyObject* self) {
   auto& iterator = AsIterator<MappingIterator>(self);
@@ -108,8 +111,12 @@ nb::object Next(PyObject* self) {
     iterator.size = kNoPosition;  // stays broken, as a dict's iterator does
     Throw(PyExc_RuntimeError, "dictionary changed size during iteration");
   }
-  if (iterator.position == kNoPosition && iterator.remaining == 0) return Exhaust(iterator);
-  if (UNLIKELY(table.data != iterator.data || table.slots != iterator.slots ||
+  // A new key goes last, so this notices a change that keeps the size.
+  bool rekeyed =
+      iterator.watches_keys && !impl::SameBits(table.at(table.back()).key, iterator.last_key);
+  if (!rekeyed && iterator.position == kNoPosition && iterator.remaining == 0)
+    return Exhaust(iterator);
+  if (UNLIKELY(rekeyed || table.data != iterator.data || table.slots != iterator.slots ||
                iterator.remaining == 0 || !table.occupied(iterator.position))) {
     Throw(PyExc_RuntimeError, "dictionary keys changed during iteration");
   }
@@ -125,7 +132,9 @@ nb::object Next(PyObject* self) {
   return Pair(entry, exchange);
 }
 
-Any ConvertPairs(PyObject* parts, int32_t type_index) {
+// Takes a dict, or alternating keys and values in a tuple, whose keys Python need not hash.
+Any ConvertMapping(PyObject* parts, int32_t type_index) {
+  if (PyDict_CheckExact(parts)) return Converter().ConvertEntries(parts, type_index);
   if (!PyTuple_Check(parts)) Throw(PyExc_TypeError, "Expected a dict or a tuple");
   Converter converter;
   Any made = Own(impl::NewMapping(type_index, PyTuple_GET_SIZE(parts) / 2));
@@ -138,12 +147,9 @@ Any ConvertPairs(PyObject* parts, int32_t type_index) {
   return made;
 }
 
-// Takes a dict, or alternating keys and values in a tuple, whose keys Python need not hash.
 template <int32_t kTypeIndex>
 nb::object Fill(PyObject* self, PyObject* entries) {
-  Any made = PyDict_CheckExact(entries) ? Converter().ConvertEntries(entries, kTypeIndex)
-                                        : ConvertPairs(entries, kTypeIndex);
-  SetHandle(self, made.Detach().v_obj);
+  SetHandle(self, ConvertMapping(entries, kTypeIndex).Detach().v_obj);
   return nb::none();
 }
 
@@ -192,22 +198,50 @@ nb::object SetDefault(PyObject* self, PyObject* args, PyObject* keywords) {
   return ToPython(at == kNoPosition ? given.raw() : dict.table.at(at).value, ExchangeOf(self));
 }
 
+// Stores entries, which are given as for Fill, with no other thread coming between two of them.
+nb::object Merge(PyObject* self, PyObject* entries) {
+  Any added = ConvertMapping(entries, kTVMFFIMap);
+  const Table& source = impl::TableOf(added.raw().v_obj);
+  WritingDict dict(self);
+  for (uint64_t at = source.begin(); at != kNoPosition; at = source.next(at)) {
+    impl::Store(dict.table, impl::Read<Any>(source.at(at).key),
+                impl::Read<Any>(source.at(at).value));
+  }
+  return nb::none();
+}
+
 nb::object Clear(PyObject* self, PyObject*) {
   impl::Clear(WritingDict(self).table);
   return nb::none();
+}
+
+// `list(view)` asks for the length after it has made the iterator. If that ran bytecode, another
+// thread could change the mapping in between.
+Py_ssize_t ViewLength(PyObject* view) { return nb::len(nb::getattr(view, "_mapping")); }
+
+template <Part kPart>
+nb::object IterateView(PyObject* view) {
+  nb::object mapping = nb::getattr(view, "_mapping");
+  if (!IsWrapper(mapping)) Throw(PyExc_TypeError, "A view needs a Map or a Dict");
+  return Iterate<kPart>(mapping.ptr());
+}
+
+template <Part kPart>
+void AddViewClass(const char* name) {
+  AddClass(name, sizeof(PyObject), Py_TPFLAGS_BASETYPE, nullptr,
+           {{Py_sq_length, Guarded<ViewLength>}, {Py_tp_iter, Guarded<IterateView<kPart>>}});
 }
 
 constexpr int kKeywords = METH_VARARGS | METH_KEYWORDS;
 
 PyMethodDef mapping_methods[] = {
     {"_fill", Method<Fill<kTVMFFIMap>>(), METH_O, nullptr},
-    {"_iterate_values", Method<Iterate<Part::kValues>>(), METH_NOARGS, nullptr},
-    {"_iterate_items", Method<Iterate<Part::kItems>>(), METH_NOARGS, nullptr},
     {"get", Method<Get>(), kKeywords,
      "get($self, key, default=None)\n--\n\nThe value for `key`, or `default` if there is none."},
     {}};
 PyMethodDef dict_methods[] = {
     {"_fill", Method<Fill<kTVMFFIDict>>(), METH_O, nullptr},
+    {"_merge", Method<Merge>(), METH_O, nullptr},
     {"pop", Method<Pop>(), kKeywords,
      "Remove `key` and return its value, or `default` if one is given and the key is absent."},
     {"popitem", Method<PopItem>(), METH_NOARGS,
@@ -230,12 +264,15 @@ void BindMappings(nb::module_&) {
                                  {Py_sq_length, Guarded<Length>},
                                  {Py_mp_subscript, Guarded<GetItem>},
                                  {Py_sq_contains, Guarded<Contains>},
-                                 {Py_tp_iter, Guarded<IterateKeys>},
+                                 {Py_tp_iter, Guarded<Iterate<Part::kKeys>>},
                                  {Py_tp_methods, mapping_methods}});
   AddClass("tvm_ffi.core._DictBase", sizeof(Container), Py_TPFLAGS_BASETYPE, base,
            {{Py_tp_dealloc, DeallocWrapper},
             {Py_mp_ass_subscript, Guarded<SetItem>},
             {Py_tp_methods, dict_methods}});
+  AddViewClass<Part::kKeys>("tvm_ffi.core._KeysBase");
+  AddViewClass<Part::kValues>("tvm_ffi.core._ValuesBase");
+  AddViewClass<Part::kItems>("tvm_ffi.core._ItemsBase");
 }
 
 }  // namespace tvm::ffi::python

@@ -2,12 +2,12 @@
 //
 // Any conversion or release can run Python code that changes the container. So an operation
 // converts its arguments first, reads the layout afterwards, and releases what it removed last.
-#include <tvm/ffi/impl/key.h>
 #include <tvm/ffi/impl/sequence.h>
 
 #include <algorithm>
 
 #include "containers/iterator.h"
+#include "containers/wanted.h"
 #include "conversion/to_native.h"
 #include "conversion/to_python.h"
 #include "wrappers/globals.h"
@@ -16,7 +16,7 @@ namespace tvm::ffi::python {
 namespace {
 
 struct SequenceIterator : Iterator {
-  int64_t next;
+  int64_t next, step;
 };
 
 // `handle` is that of `self`.
@@ -51,10 +51,11 @@ HOT TVMFFIAny& Locate(const TVMFFISeqCell& cell, int64_t index) {
 }
 
 struct Slice {
+  Slice() = default;
   explicit Slice(PyObject* slice) { Check(PySlice_Unpack(slice, &start, &stop, &step) == 0); }
   // Gives the number of items.
   Py_ssize_t Fit(int64_t size) { return PySlice_AdjustIndices(size, &start, &stop, step); }
-  Py_ssize_t start, stop, step;
+  Py_ssize_t start = 0, stop = PY_SSIZE_T_MAX, step = 1;
 };
 
 Py_ssize_t Length(PyObject* self) { return CellOf(self, Reading(self).get()).size; }
@@ -89,29 +90,76 @@ nb::object GetItem(PyObject* self, PyObject* index) {
   return ToPython(Locate(CellOf(self, reading.get()), at), ExchangeOf(self));
 }
 
-nb::object Iterate(PyObject* self) {
-  Length(self);
-  return NewIterator(state.types.sequence_iterator, self);
+nb::object IterateBy(PyObject* self, int64_t step) {
+  nb::object made = NewIterator(state.types.sequence_iterator, self);
+  int64_t size = Length(self);
+  AsIterator<SequenceIterator>(made).next = step > 0 ? 0 : size - 1;
+  AsIterator<SequenceIterator>(made).step = step;
+  return made;
 }
+
+nb::object Iterate(PyObject* self) { return IterateBy(self, 1); }
+
+nb::object Reversed(PyObject* self, PyObject*) { return IterateBy(self, -1); }
 
 nb::object Next(PyObject* self) {
   auto& iterator = AsIterator<SequenceIterator>(self);
   if (UNLIKELY(LoadShared(iterator.exhausted))) return {};
   Reading reading(iterator.container);
   TVMFFISeqCell& cell = CellOf(iterator.container, reading.get());
-  if (UNLIKELY(iterator.next >= cell.size)) return Exhaust(iterator);
-  return ToPython(impl::Items(cell)[iterator.next++], ExchangeOf(iterator.container));
+  uint64_t at = iterator.next;
+  if (UNLIKELY(at >= static_cast<uint64_t>(cell.size))) return Exhaust(iterator);
+  iterator.next += iterator.step;
+  return ToPython(impl::Items(cell)[at], ExchangeOf(iterator.container));
 }
 
-nb::object HasKey(PyObject* self, PyObject* value) {
-  Any wanted = ToNative(value);
+// The arguments of a search are those of a Wanted, and for Find the slice to search.
+Wanted WantedIn(PyObject* args, PyObject** part = nullptr) {
+  PyObject *value, *matches;
+  Check(PyArg_ParseTuple(args, part != nullptr ? "OOO!" : "OO", &value, &matches, &PySlice_Type,
+                         part));
+  return {value, matches};
+}
+
+// The position of the first item that `test` accepts, or -1. The test may change the sequence.
+template <typename Test>
+int64_t Search(PyObject* self, Test test, Slice part = {}) {
   Loan loan(self);
   ReadLock lock(loan.get());
   TVMFFISeqCell& cell = CellOf(self, loan.get());
-  for (int64_t i = 0; i < cell.size; ++i) {
-    if (impl::KeyEqual(impl::Items(cell)[i], wanted.raw())) return nb::bool_(true);
+  part.Fit(cell.size);
+  for (int64_t at = part.start; at < std::min<int64_t>(part.stop, cell.size); ++at) {
+    if (test(impl::Items(cell)[at])) return at;
   }
-  return nb::bool_(false);
+  return -1;
+}
+
+// Most values are found as keys are, which is much faster than asking Python.
+nb::object Contains(PyObject* self, PyObject* args) {
+  Wanted wanted = WantedIn(args);
+  TVMFFIAny key = wanted.native();
+  auto is_key = [&](const TVMFFIAny& item) { return impl::KeyEqual(item, key); };
+  auto equals = [&](TVMFFIAny item) {
+    return wanted.MayEqual(item) && wanted.Equals(item, ExchangeOf(self));
+  };
+  return nb::bool_(Search(self, is_key) >= 0 || Search(self, equals) >= 0);
+}
+
+nb::object Find(PyObject* self, PyObject* args) {
+  PyObject* part;
+  Wanted wanted = WantedIn(args, &part);
+  auto equals = [&](TVMFFIAny item) { return wanted.Equals(item, ExchangeOf(self)); };
+  return nb::int_(Search(self, equals, Slice(part)));
+}
+
+nb::object Count(PyObject* self, PyObject* args) {
+  Wanted wanted = WantedIn(args);
+  int64_t count = 0;
+  Search(self, [&](TVMFFIAny item) {
+    count += wanted.Equals(item, ExchangeOf(self));
+    return false;
+  });
+  return nb::int_(count);
 }
 
 // Converts the items of any iterable.
@@ -215,6 +263,26 @@ nb::object Pop(PyObject* self, PyObject* args, PyObject* keywords) {
   return Adopt(removed.Detach(), ExchangeOf(self));
 }
 
+// Returns whether there was such an item.
+nb::object Remove(PyObject* self, PyObject* args) {
+  Wanted wanted = WantedIn(args);
+  Any removed;
+  WritingList list(self);
+  for (int64_t at = 0; at < list.cell.size; ++at) {
+    Any item = impl::Read<Any>(impl::Items(list.cell)[at]);
+    if (!wanted.Equals(item.raw(), ExchangeOf(self))) continue;
+    // An __eq__ may have let the list change, and no other item must go in this one's place.
+    auto is_item = [&](const TVMFFIAny& each) { return impl::SameBits(each, item.raw()); };
+    const TVMFFIAny* items = impl::Items(list.cell);
+    if (at >= list.cell.size || !is_item(items[at])) {
+      at = std::find_if(items, items + list.cell.size, is_item) - items;
+    }
+    if (at < list.cell.size) removed = Take(list.cell, at);
+    return nb::bool_(true);
+  }
+  return nb::bool_(false);
+}
+
 nb::object Reverse(PyObject* self, PyObject*) {
   WritingList list(self);
   std::reverse(impl::Items(list.cell), impl::Items(list.cell) + list.cell.size);
@@ -222,10 +290,14 @@ nb::object Reverse(PyObject* self, PyObject*) {
 }
 
 PyMethodDef sequence_methods[] = {{"_fill", Method<Fill<kTVMFFIArray>>(), METH_O, nullptr},
-                                  {"_has_key", Method<HasKey>(), METH_O, nullptr},
+                                  {"__reversed__", Method<Reversed>(), METH_NOARGS, nullptr},
+                                  {"_contains", Method<Contains>(), METH_VARARGS, nullptr},
+                                  {"_find", Method<Find>(), METH_VARARGS, nullptr},
+                                  {"_count", Method<Count>(), METH_VARARGS, nullptr},
                                   {}};
 PyMethodDef list_methods[] = {
     {"_fill", Method<Fill<kTVMFFIList>>(), METH_O, nullptr},
+    {"_remove", Method<Remove>(), METH_VARARGS, nullptr},
     {"append", Method<Append>(), METH_FASTCALL | METH_KEYWORDS,
      "append($self, value)\n--\n\nAdd a value at the end."},
     {"insert", Method<Insert>(), METH_VARARGS | METH_KEYWORDS,

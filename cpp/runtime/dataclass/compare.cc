@@ -122,6 +122,10 @@ bool HasEquivalents(const Any& key) {
          type == kTVMFFIShape || IsSequenceType(type);
 }
 
+bool MayBeOfHost(const Any& value) {
+  return value.type_index() == kTVMFFIOpaquePyObject || value.type_index() == kTVMFFIFunction;
+}
+
 class Comparer {
  public:
   Comparer() = default;
@@ -181,7 +185,7 @@ class Comparer {
     if (impl::SameBits(a.raw(), b.raw()) && a.type_index() != kTVMFFIFloat) return 0;
     bool containers = false;
     if (host_equal_ && ask == Ask::kEquality) {
-      if (a.type_index() == kTVMFFIOpaquePyObject || b.type_index() == kTVMFFIOpaquePyObject) {
+      if (MayBeOfHost(a) || MayBeOfHost(b)) {
         return !host_equal_.value()(a, b).cast<bool>();
       }
       ReduceToContent(a);
@@ -299,7 +303,8 @@ TVM_FFI_STATIC_INIT_BLOCK() {
       [](const Any& lhs, const Any& rhs, Function host_equal) {
         return Comparer(std::move(host_equal)).Compare(lhs, rhs, Ask::kEquality) == 0;
       },
-      "Compare as Python's containers do. `host_equal` is asked about Python's own objects.",
+      "Compare as Python's containers do. `host_equal` is asked about foreign objects and "
+      "functions.",
       refl::arg("lhs"), refl::arg("rhs"), refl::arg("host_equal"), refl::keep_gil());
   define("ffi.RecursiveEq", RecursiveEq, "Tell whether two values have the same content.");
   define("ffi.RecursiveLt", RecursiveLt, "Tell whether `lhs` sorts before `rhs`, field by field.");
