@@ -57,8 +57,18 @@ def test_type_attributes_are_inherited_only_where_the_class_says():
     class Child(Parent):
         pass
 
-    found = [core.type_attr(f"documented.{key}", name) for key in ("Parent", "Child") for name in ("__kept__", "__own__")]
+    found = [
+        core.type_attr(f"documented.{key}", name)
+        for key in ("Parent", "Child")
+        for name in ("__kept__", "__own__")
+    ]
     assert found == [1, 2, 1, None]
+
+
+def test_the_constructor_of_a_base_cannot_make_an_object_of_a_subclass():
+    derived = testing._TestCxxClassDerived
+    with pytest.raises(TypeError, match="would make an object of the base type"):
+        testing._TestCxxClassBase.__ffi_init__(derived.__new__(derived), 1, 2)
 
 
 def test_mutable_objects_hash_by_identity_even_with_eq():

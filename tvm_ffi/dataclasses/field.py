@@ -27,6 +27,12 @@ class Field:
     `name` and `type`, the resolved annotation, are filled in by the class decorator.
     """
 
+    __slots__ = (
+        *("name", "doc", "type", "_ty_schema", "default", "default_factory"),
+        *("frozen", "init", "kw_only", "repr", "compare", "hash", "structural_eq"),
+        *("converter", "metadata", "extra_kwargs"),
+    )
+
     def __init__(
         self,
         name: str | None = None,
@@ -68,7 +74,8 @@ class Field:
 
     def __copy__(self) -> Field:
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
+        for slot in Field.__slots__:
+            setattr(twin, slot, getattr(self, slot))
         twin.metadata, twin.extra_kwargs = dict(self.metadata), dict(self.extra_kwargs)
         return twin
 

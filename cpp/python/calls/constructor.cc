@@ -69,12 +69,27 @@ bool HoldsDerivedBlank(PyObject* self, PyObject* wrapper) {
          LookUp(Py_TYPE(wrapper), state.names.init_base);
 }
 
+// A parent's constructor would leave an object of the parent's type in a child's wrapper.
+void RequireOwnType(PyObject* self, PyObject* wrapper) {
+  int32_t made = AsConstructor(self)->type_index;
+  if (ClassBoundTo(made).cls == Py_TYPE(wrapper)) return;
+  nb::object info = nb::getattr(nb::handle(wrapper).type(), "__tvm_ffi_type_info__", nb::none());
+  int32_t wanted = info.is_none() ? made : nb::cast<int32_t>(info.attr("type_index"));
+  if (wanted != made && impl::Derives(wanted, made)) {
+    Throw(PyExc_TypeError,
+          "Calling `%s.__ffi_init__()` on a `%s` instance is not supported: "
+          "it would make an object of the base type",
+          std::string(impl::TypeKey(made)).c_str(), Py_TYPE(wrapper)->tp_name);
+  }
+}
+
 nb::object Initialise(PyObject* self, PyObject* const* args, size_t flags, PyObject* keywords) {
   size_t count = PyVectorcall_NARGS(flags);
   if (count == 0 || !IsWrapper(args[0])) {
     Throw(PyExc_TypeError, "__init__ needs an object as its first argument");
   }
   if (HoldsDerivedBlank(self, args[0])) return InitialiseBase(self, args, count, keywords);
+  RequireOwnType(self, args[0]);
   return Become(args[0], Make(self, args + 1, count - 1, keywords));
 }
 

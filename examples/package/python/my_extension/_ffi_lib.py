@@ -2,7 +2,7 @@
 # Source: --lib libmy_extension.so
 # Libraries: my_extension/lib/libmy_extension.so
 # File: my_extension/_ffi_lib.py
-# Checksum: 58ee90893c3b428e
+# Checksum: 7253ab6346368664
 # ruff: noqa
 # fmt: off
 
@@ -37,7 +37,7 @@ def _load(path: str, folders: list[str]) -> tvm_ffi.Module:
 def _bind(
     key: str, parent: str, module: str, name: str, init: bool = True, /, **renamed: str
 ) -> None:
-    members: dict[str, Any] = {"__module__": module, "__slots__": ()}
+    members: dict[str, Any] = {"__module__": module, "__slots__": (), "_ffi_open": True}
     if "__dict__" in renamed.values():
         members["__dict__"] = property(lambda self: {})
     cls: Any = types.new_class(name, (CLASSES[parent],), {}, lambda body: body.update(members))
