@@ -221,7 +221,7 @@ class Dict(core._DictBase, _Mapping, abc.MutableMapping):
 def normalize_index(length: int, idx: Any) -> int:
     """Return the position that an index stands for in a sequence of that length."""
     if not -length <= idx.__index__() < length:
-        raise IndexError(f"Index out of range. size: {length}, got index {idx}")
+        raise IndexError(f"Index out of range: {idx}, in a sequence of {length} items")
     return idx.__index__() % length
 
 

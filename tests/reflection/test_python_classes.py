@@ -116,6 +116,31 @@ def test_a_class_may_name_its_subclass_in_another_module(write):
     assert is_complete(sys.modules["heir_home"].Heir)
 
 
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="annotations are evaluated at once")
+def test_a_lazy_annotation_may_name_a_later_class():
+    source = """
+        from typing import ClassVar
+        from tvm_ffi import Object, method
+        from tvm_ffi.dataclasses import Enum, fields, init_property, py_class
+        @py_class
+        class Owner(Object):
+            pets: list[Pet]
+            best: Pet | None = None
+            @init_property
+            def first(self) -> Pet: return self.pets[0]
+            @method
+            def adopt(self, pet: Pet, kind: Kind) -> Owner: ...
+        @py_class
+        class Pet(Object):
+            owner: Owner | None = None
+        class Kind(Enum, type_key="lazy.Kind"):
+            cat: ClassVar[Kind]
+        assert Owner([Pet()]).first.owner is None and Kind.cat in list(Kind)
+        assert [field.type for field in fields(Owner)] == [list[Pet], Pet | None, Pet]
+    """
+    script(source)
+
+
 def test_a_bare_name_that_two_modules_define_is_refused():
     define("Rival", "north"), define("Rival", "south")
     with pytest.raises(TypeError, match="import it from one of north, south"):

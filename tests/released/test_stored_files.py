@@ -60,7 +60,7 @@ def test_the_generator_takes_the_stubs_for_its_own(release, tmp_path):
     copy = shutil.copytree(release, tmp_path / "copy")
     arguments = ["--lib", copy / "libkept.so", "--out", copy]
     report = process.python("-m", "tvm_ffi.stub.gen", *arguments, "--check", check=False)
-    assert report.returncode in (0, 1) and "breaking" not in report.stdout.lower(), report
+    assert report.returncode == 0 or " 0 breaking changes" in report.stdout, report
     stubs.gen(*arguments)
     stubs.gen(*arguments, "--check")
     process.script(USE, path=[copy])

@@ -46,13 +46,13 @@ class FileLock:
     def blocking_acquire(self, timeout: float | None = None, poll_interval: float = 0.1) -> bool:
         """Wait for the lock and return True, or raise TimeoutError after `timeout` seconds."""
         if self._lock.is_locked:
-            raise RuntimeError("Lock is already held by this instance.")
+            raise RuntimeError("Lock is already held, and one FileLock cannot take it twice")
         limit = -1 if timeout is None else max(timeout, 0)
         try:
             self._lock.acquire(limit, poll_interval=poll_interval)
         except TimeoutError:
             raise TimeoutError(
-                f"Failed to acquire lock on '{self.lock_file_path}' after {timeout} seconds."
+                f"Failed to acquire lock on '{self.lock_file_path}' within {timeout} s, as another holds it"
             ) from None
         return True
 
