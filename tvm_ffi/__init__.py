@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     from tvm_ffi import access_path, cpp, dataclasses, serialization, structural
     from tvm_ffi import libinfo as libinfo
     from tvm_ffi import utils as utils
+    from tvm_ffi._contracts import with_contract
     from tvm_ffi.dataclasses.py_class import method
     from tvm_ffi.structural import (
         DefRegionKind,
@@ -114,6 +115,7 @@ __all__ = [
     "register_global_func", "register_object", "remove_global_func", "serialization", "structural",
     "structural_equal", "structural_hash", "structural_map", "structural_mutate",
     "structural_visit", "structural_walk", "system_lib", "use_raw_stream", "use_torch_stream",
+    "with_contract",
 ]  # fmt: skip
 
 _LAZY_MODULES = (
@@ -139,7 +141,7 @@ def _load(name: str) -> object:
     if name == "LIB":
         path = _import_module("tvm_ffi.libinfo").find_libtvm_ffi()
         return _import_module("ctypes").CDLL(path, _os.RTLD_GLOBAL)
-    home = "dataclasses.py_class" if name == "method" else "structural"
+    home = {"method": "dataclasses.py_class", "with_contract": "_contracts"}.get(name, "structural")
     return getattr(_import_module(f"tvm_ffi.{home}"), name)
 
 

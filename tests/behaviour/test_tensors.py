@@ -5,6 +5,7 @@ import weakref
 
 import numpy as np
 import pytest
+from support.runtime import ON_PEER
 
 import tvm_ffi
 
@@ -62,8 +63,11 @@ def test_torch_arguments_give_torch_results(lib):
     assert isinstance(lib.echo([tensor])[0], torch.Tensor)
     assert lib.as_dtype(torch.bfloat16) == "bfloat16"
     # The allocator is torch's only during such a call.
-    with pytest.raises(RuntimeError):
-        lib.doubled(np.zeros(1, "float32"))
+    if ON_PEER and lib.prefix == "peer":
+        with pytest.raises(RuntimeError):
+            lib.doubled(np.zeros(1, "float32"))
+    else:
+        assert isinstance(lib.doubled(np.zeros(1, "float32")), tvm_ffi.Tensor)
 
 
 def test_callback_can_ask_for_torch_tensors(lib):

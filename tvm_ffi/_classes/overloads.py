@@ -74,9 +74,14 @@ def _choose(
     overloads: list[_Overload], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> core.Function | None:
     for test in (_declared, _possible):
-        for overload in overloads:
-            if overload.takes(args, kwargs, test):
+        fitting = (overload for overload in overloads if overload.takes(args, kwargs, test))
+        nearest = None
+        for overload in fitting:
+            if overload.keeps_contract(args, kwargs):
                 return overload.function
+            nearest = nearest or overload.function
+        if nearest:  # It says what is wrong with the tensors.
+            return nearest
     return None
 
 
@@ -102,6 +107,18 @@ class _Overload:
         if len(given) != min(len(args), len(parameters)) + len(kwargs):
             return False
         return all(test(parameter.schema)(value) for parameter, value in given)
+
+    def keeps_contract(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+        """Whether arguments that it `takes` also keep its contract."""
+        if not self.signature.has_contract:
+            return True
+        args = args[self.first :]
+        rest = [kwargs.get(p.name, p.default) for p in self.signature.parameters[len(args) :]]
+        return self._contract.accepts([*args, *rest])
+
+    @functools.cached_property
+    def _contract(self) -> core._Contract:
+        return signature.native_contract("", self.signature)
 
 
 @functools.cache

@@ -6,15 +6,17 @@ import contextlib
 import enum
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from tvm_ffi import core
 from tvm_ffi._reflection import annotations as python_types
-from tvm_ffi._reflection import fields, lineage
+from tvm_ffi._reflection import contract, fields, lineage
+from tvm_ffi._reflection.contract import Declared, TensorContract
 from tvm_ffi._reflection.metadata import MetadataError, decode, entries
 from tvm_ffi._reflection.schema import (
     ANY,
+    NONE,
     OPEN,
     Schema,
     field_schema,
@@ -22,6 +24,8 @@ from tvm_ffi._reflection.schema import (
     simplified,
     written,
 )
+
+_TENSOR = Schema("ffi.Tensor")
 
 
 class Default(enum.Enum):
@@ -44,6 +48,7 @@ class Parameter(NamedTuple):
     schema: Schema
     default: object = Default.REQUIRED
     passing: Passing = Passing.POSITION
+    contract: TensorContract | None = None
 
 
 class Signature(NamedTuple):
@@ -58,6 +63,23 @@ class Signature(NamedTuple):
     untyped: str = ""
     """Why the types are unknown, if they are."""
 
+    @property
+    def has_contract(self) -> bool:
+        return any(item.contract for item in self.parameters)
+
+    @property
+    def results(self) -> tuple[Parameter, ...]:
+        """The `out` parameters, which a call returns after `result`, unless that is None."""
+        return tuple(item for item in self.parameters if item.contract and item.contract.is_result)
+
+    @property
+    def first_gap(self) -> int | None:
+        """The position of the first default that a required parameter follows, as an `out` may."""
+        placed = (item for item in self.parameters if item.passing is not Passing.KEYWORD)
+        required = [item.default is Default.REQUIRED for item in placed]
+        first = [*required, False].index(False)
+        return first if any(required[first:]) else None
+
 
 def unknown_signature(reason: str) -> Signature:
     return Signature(rest=ANY, untyped=reason)
@@ -67,6 +89,9 @@ def of_function(function: core.Function) -> Signature:
     """Describe a function, a method with its object, or a constructor without it."""
     if key := vars(function).get("_generated_for"):
         return of_fields(key)
+    declared: Signature | None = vars(function).get("_declared")
+    if declared is not None:
+        return declared
     if wrapped := python_callable(function):
         return of_python(wrapped)
     return of_metadata(label(function)[1])
@@ -96,7 +121,10 @@ def of_metadata(metadata: str, *, skip: int = 0) -> Signature:
         result, *parameters = map(simplified, schema.args)
         if OPEN in parameters:
             return Signature(result=result, rest=ANY)
-        return Signature(_parameters(parameters, entries(metadata), skip), result)
+        found = entries(metadata)
+        return _with_metadata_contracts(
+            Signature(_parameters(parameters, found, skip), result), found
+        )
     except MetadataError:
         return unknown_signature("the schema is unreadable")
 
@@ -118,6 +146,48 @@ def _parameters(
         else Parameter(f"_{index}", schema)
         for index, (name, schema) in enumerate(zip(names[skip:], schemas[skip:], strict=True))
     )
+
+
+def _with_metadata_contracts(signature: Signature, metadata: dict[str, Any]) -> Signature:
+    texts = decode(metadata.get("arg_contracts", {}))
+    if not isinstance(texts, dict) or not all(isinstance(text, str) for text in texts.values()):
+        raise MetadataError("arg_contracts must be an object of strings")
+    try:
+        return with_contracts("", signature, texts) if texts else signature
+    except ValueError as error:
+        raise MetadataError(str(error)) from None
+
+
+def with_contracts(name: str, signature: Signature, texts: Mapping[str, str]) -> Signature:
+    """Give the parameters in `texts` their contracts, or raise a `ValueError` about `name`."""
+
+    def typed(item: Parameter, tensor: TensorContract | None) -> Parameter:
+        if tensor is None:
+            return item
+        schema = nullable(_TENSOR) if tensor.optional or tensor.mode == "out" else _TENSOR
+        default = None if tensor.mode == "out" else item.default
+        if not tensor.optional and tensor.mode != "out":
+            default = Default.REQUIRED
+        return item._replace(schema=schema, default=default, contract=tensor)
+
+    tensors = contract.parse(name, _declared(signature, texts))
+    return signature._replace(parameters=tuple(map(typed, signature.parameters, tensors)))
+
+
+def native_contract(name: str, signature: Signature) -> core._Contract:
+    """Return the signature's contract in the form that `core` checks and allocates by."""
+    items = signature.parameters
+    texts = {item.name: item.contract.text for item in items if item.contract}
+    defaults = {at: p.default for at, p in enumerate(items) if not isinstance(p.default, Default)}
+    returns_value = signature.result != NONE
+    return core._Contract(name, _declared(signature, texts), defaults, returns_value)
+
+
+def _declared(signature: Signature, texts: Mapping[str, str]) -> list[Declared]:
+    return [
+        Declared(item.name, texts.get(item.name), item.schema.origin == "int")
+        for item in signature.parameters
+    ]
 
 
 def _named(name: str, schema: Schema, default: object, passing: Passing) -> Parameter:

@@ -9,7 +9,7 @@ from typing import Any
 
 from tvm_ffi import core
 from tvm_ffi._reflection import signature as model
-from tvm_ffi._reflection.schema import MISSING, Schema
+from tvm_ffi._reflection.schema import MISSING, NONE, Schema
 from tvm_ffi._reflection.signature import Default, Parameter, Passing, Signature
 from tvm_ffi._values.type_schema import from_schema
 
@@ -36,6 +36,9 @@ def attribute(function: core.Function, name: str) -> Any:
         return _inspected(function)
     if name == "__wrapped__":
         return wrapped or _as_python(function)
+    if name == "_contract":
+        signature = model.of_function(function)
+        return model.native_contract(full_name, signature) if signature.results else None
     return _slots(model.of_function(function))
 
 
@@ -67,8 +70,8 @@ def declaration(function: core.Function, name: str = "") -> str:
     if model.python_callable(function) is None:
         constructs = isinstance(function, core._Constructor)
         # Of a parameter that Python cannot name, `shown` has the position.
-        types = {f"_{at}": _text(item.schema) for at, item in enumerate(signature.parameters)}
-        types |= {item.name: _text(item.schema) for item in signature.parameters}
+        types = {f"_{at}": _annotation(item) for at, item in enumerate(signature.parameters)}
+        types |= {item.name: _annotation(item) for item in signature.parameters}
         parameters = [
             item.replace(
                 annotation=item.empty if item.name == "self" else types.get(item.name, item.empty),
@@ -76,7 +79,7 @@ def declaration(function: core.Function, name: str = "") -> str:
             )
             for item in list(shown.parameters.values())[constructs:]
         ]
-        result = shown.empty if constructs or signature.untyped else _text(signature.result)
+        result = shown.empty if constructs or signature.untyped else _returned(signature)
         shown = inspect.Signature(parameters, return_annotation=result)
     return f"{name or function.__name__}{shown}"
 
@@ -107,6 +110,18 @@ def _text(schema: Schema) -> _Text:
     return _Text(from_schema(schema))
 
 
+def _annotation(item: Parameter) -> str:
+    return item.contract.text if item.contract else _text(item.schema)
+
+
+def _returned(signature: Signature) -> _Text:
+    if not signature.results:
+        return _text(signature.result)
+    parts = [_text(signature.result)] * (signature.result != NONE)
+    parts += [_Text("Tensor")] * len(signature.results)
+    return parts[0] if len(parts) == 1 else _Text(f"tuple[{', '.join(parts)}]")
+
+
 def _slots(signature: Signature) -> tuple[object, ...]:
     """The names of what can be given by position, and then their defaults, or `...`."""
     slots = [item for item in signature.parameters if item.passing is not Passing.KEYWORD]
@@ -135,8 +150,12 @@ def _parameters(signature: Signature) -> list[inspect.Parameter]:
     names = [item.name for item in signature.parameters]
     usable = [n.isidentifier() and not keyword.iskeyword(n) and names.count(n) == 1 for n in names]
     parameters: list[inspect.Parameter] = []
+    # Python cannot show a required parameter after an `out`, except as a keyword.
+    gap = signature.first_gap
     for at, item in enumerate(signature.parameters):
-        if item.passing is Passing.KEYWORD:
+        if gap is not None and at >= gap and not all(usable):
+            item = item._replace(default=Default.REQUIRED)
+        if item.passing is Passing.KEYWORD or (gap is not None and at > gap and all(usable)):
             parameters += [_parameter(item, _Parameter.KEYWORD_ONLY)] if usable[at] else []
         elif item.passing is Passing.EITHER and usable[at]:
             parameters.append(_parameter(item, _Parameter.POSITIONAL_OR_KEYWORD))
@@ -153,4 +172,5 @@ def _parameter(item: Parameter, kind: Any) -> inspect.Parameter:
     default = item.default
     if isinstance(default, Default):
         default = _Parameter.empty if default is Default.REQUIRED else core.MISSING
-    return _Parameter(item.name, kind, default=default)
+    annotation = item.contract.text if item.contract else _Parameter.empty
+    return _Parameter(item.name, kind, default=default, annotation=annotation)

@@ -10,7 +10,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_DESCRIBED = {"__name__", "__qualname__", "__signature__", "__wrapped__", "_parameters"}
+_DESCRIBED = {
+    "__name__",
+    "__qualname__",
+    "__signature__",
+    "__wrapped__",
+    "_parameters",
+    "_contract",
+}
 
 
 def _described(function: core.Function, name: str) -> Any:

@@ -10,10 +10,13 @@ namespace tvm::ffi::python {
 
 enum class Gil : uint8_t { kUndecided, kRelease, kKeep };
 
+struct SharedContract;
+
 struct FunctionObject : Wrapper {
   vectorcallfunc vectorcall;  // null until the first call
   PyObject* dict;
-  PyObject* parameters;  // see Keywords; null until the first call with a keyword
+  PyObject* parameters;      // see Keywords; null until the first call with a keyword
+  SharedContract* contract;  // owned; null until the first call, and if it has no `out`
   Gil gil;
 };
 

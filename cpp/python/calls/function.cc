@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "calls/keywords.h"
+#include "calls/results.h"
 #include "conversion/to_python.h"
 #include "wrappers/cycles.h"
 #include "wrappers/globals.h"
@@ -24,26 +25,48 @@ __attribute__((noinline, flatten)) PyObject* GuardedCall(PyObject* self, PyObjec
   return Guarded<CallPositional>(self, args, count);
 }
 
+using PositionalCall = PyObject* (*)(PyObject* self, PyObject* const* args, size_t count);
+
+template <PositionalCall kCall>
 nb::object CallWithKeywords(PyObject* self, PyObject* const* args, size_t count,
                             PyObject* keywords) {
-  if (PyTuple_GET_SIZE(keywords) == 0) return nb::steal(GuardedCall(self, args, count));
+  if (PyTuple_GET_SIZE(keywords) == 0) return nb::steal(kCall(self, args, count));
   Keywords bound(self);
   if (UNLIKELY(!bound.Bind(args, count, keywords))) bound.Refuse(count, keywords);
-  return nb::steal(GuardedCall(self, bound.args(), bound.count()));
+  return nb::steal(kCall(self, bound.args(), bound.count()));
 }
 
+template <PositionalCall kCall = GuardedCall>
 PyObject* CallFunction(PyObject* self, PyObject* const* args, size_t flags, PyObject* keywords) {
   size_t count = PyVectorcall_NARGS(flags);
-  if (UNLIKELY(keywords != nullptr)) return Guarded<CallWithKeywords>(self, args, count, keywords);
-  return GuardedCall(self, args, count);
+  if (UNLIKELY(keywords != nullptr))
+    return Guarded<CallWithKeywords<kCall>>(self, args, count, keywords);
+  return kCall(self, args, count);
 }
 
 // C++ methods take None for a null `this`, and few of them check.
+template <PositionalCall kCall = GuardedCall>
 PyObject* CallMethod(PyObject* self, PyObject* const* args, size_t flags, PyObject* keywords) {
   if (UNLIKELY(PyVectorcall_NARGS(flags) == 0 || args[0] == Py_None)) {
     return PyErr_Format(PyExc_TypeError, "A method needs an object as its first argument");
   }
-  return CallFunction(self, args, flags, keywords);
+  return CallFunction<kCall>(self, args, flags, keywords);
+}
+
+// The first call of a function that may have a contract. It chooses how all calls go.
+nb::object CallAfterReadingContract(PyObject* self, PyObject* const* args, size_t flags,
+                                    PyObject* keywords) {
+  nb::object found = nb::getattr(self, "_contract");
+  bool is_method = Py_IS_TYPE(self, state.types.method);
+  vectorcallfunc call = is_method ? CallMethod<> : CallFunction<>;
+  if (!found.is_none()) {
+    nb::ft_object_guard lock(self);
+    SharedContract*& kept = AsFunction(self)->contract;
+    if (kept == nullptr) kept = new SharedContract(nb::cast<const SharedContract&>(found));
+    call = is_method ? CallMethod<CallForResults> : CallFunction<CallForResults>;
+  }
+  StoreShared(AsFunction(self)->vectorcall, call);
+  return nb::steal(call(self, args, flags, keywords));
 }
 
 nb::object GetRelease(PyObject* self, void*) { return nb::bool_(ReleasesGil(self)); }
@@ -76,6 +99,7 @@ void Dealloc(PyObject* self) {
   PyObject_GC_UnTrack(self);
   Py_CLEAR(AsFunction(self)->dict);
   Py_CLEAR(AsFunction(self)->parameters);
+  delete AsFunction(self)->contract;
   DeallocWrapper(self);
 }
 
@@ -128,6 +152,11 @@ void Label(nb::handle function, nb::handle name, nb::str metadata, nb::handle do
   if (AsksToKeepGil(nb::cast<std::string_view>(metadata))) {
     StoreShared(AsFunction(function)->gil, Gil::kKeep);
   }
+  // The model reads the metadata at the first call. This only spares most functions that step.
+  if (nb::cast<std::string_view>(metadata).find("arg_contracts") != std::string_view::npos &&
+      Py_TYPE(function.ptr()) != state.types.constructor) {
+    StoreShared(AsFunction(function)->vectorcall, Guarded<CallAfterReadingContract>);
+  }
   nb::tuple origin = nb::make_tuple(name, metadata, doc);
   Check(PyObject_GenericSetAttr(function.ptr(), state.names.origin.ptr(), origin.ptr()) == 0);
 }
@@ -143,9 +172,9 @@ void BindFunctions(nb::module_& module) {
   state.keeping_entry = CallGlobal("ffi._GilKeepingEntry").raw().v_ptr;
   state.types.function =
       AddFunctionClass("tvm_ffi.core.Function", sizeof(FunctionObject), Py_TPFLAGS_BASETYPE,
-                       state.types.wrapper, FirstCall<CallFunction>, StayUnbound);
+                       state.types.wrapper, FirstCall<CallFunction<>>, StayUnbound);
   state.types.method =
-      AddMethodClass("tvm_ffi.core._Method", sizeof(FunctionObject), FirstCall<CallMethod>);
+      AddMethodClass("tvm_ffi.core._Method", sizeof(FunctionObject), FirstCall<CallMethod<>>);
   BindClass(kTVMFFIFunction, state.types.function);
   module.def("_label", Label, "function"_a, "name"_a, "metadata"_a, "doc"_a.none());
 }

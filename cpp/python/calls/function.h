@@ -13,7 +13,8 @@ void Label(nb::handle function, nb::handle name, nb::str metadata, nb::handle do
 // The tp_call of a class of functions. It leaves `kCall` in the instance for all later calls.
 template <vectorcallfunc kCall>
 PyObject* FirstCall(PyObject* self, PyObject* args, PyObject* keywords) {
-  StoreShared(AsFunction(self)->vectorcall, kCall);
+  vectorcallfunc& call = AsFunction(self)->vectorcall;
+  if (LoadShared(call) == nullptr) StoreShared(call, kCall);
   return PyVectorcall_Call(self, args, keywords);
 }
 

@@ -4,6 +4,7 @@
 
 #include "conversion/dlpack.h"
 #include "interpreter/entry.h"
+#include "interpreter/state.h"
 #include "wrappers/globals.h"
 
 namespace tvm::ffi::python {
@@ -83,7 +84,37 @@ TVMFFIObject* MarkReadOnly(Any tensor) {
   return ImportManaged(managed);
 }
 
+// The table of numpy's C API, found as its `import_array` finds it.
+void** NumpyApi() {
+  if (void** known = LoadShared(state.numpy_api)) return known;
+  bool is_old =
+      nb::cast<std::string_view>(nb::module_::import_("numpy").attr("__version__"))[0] == '1';
+  nb::object capsule = nb::module_::import_(is_old ? "numpy.core._multiarray_umath"
+                                                   : "numpy._core._multiarray_umath")
+                           .attr("_ARRAY_API");
+  auto* table = static_cast<void**>(PyCapsule_GetPointer(capsule.ptr(), nullptr));
+  Check(table != nullptr);
+  StoreShared(state.numpy_api, table);
+  return table;
+}
+
 }  // namespace
+
+nb::object NewNumpyArray(const DLTensor& like, size_t alignment) {
+  if (like.dtype.lanes != 1 || alignment > alignof(std::max_align_t)) return {};
+  for (int number = 0; number < static_cast<int>(std::size(kElements)); ++number) {
+    Element element = kElements[number];
+    if (element.code != like.dtype.code || element.log_size < 0 ||
+        8 << element.log_size != like.dtype.bits)
+      continue;
+    // PyArray_DescrFromType, and PyArray_Empty, which consumes the descriptor.
+    auto* describe = reinterpret_cast<PyObject* (*)(int)>(NumpyApi()[45]);
+    auto* empty =
+        reinterpret_cast<PyObject* (*)(int, const intptr_t*, PyObject*, int)>(NumpyApi()[184]);
+    return Steal(empty(like.ndim, like.shape, describe(number), 0));
+  }
+  return {};
+}
 
 TVMFFIObject* ImportNumpy(PyObject* object) {
   const auto& array = *reinterpret_cast<Array*>(object);

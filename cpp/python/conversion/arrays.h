@@ -11,6 +11,9 @@ namespace tvm::ffi::python {
 TVMFFIObject* ImportNumpy(PyObject* array);
 // DLPack promises a borrowed view for one call. torch's is good for as long as the tensor lives.
 TVMFFIObject* ImportTorch(PyObject* tensor, const DLPackExchangeAPI* table);
+// A contiguous array that is not initialised. Null if that takes more than numpy's own dtypes and
+// the alignment of malloc.
+nb::object NewNumpyArray(const DLTensor& like, size_t alignment);
 
 }  // namespace tvm::ffi::python
 

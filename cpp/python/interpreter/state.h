@@ -43,7 +43,10 @@ struct State {
     nb::handle make_pointer = Py_None;  // (address) -> c_void_p
     nb::handle make_capsule = Py_None;  // (tensor of any library) -> DLPack capsule
     nb::handle find_stream = Py_None;   // (tensor of any library) -> its stream's address, or None
+    nb::handle make_array =
+        Py_None;  // (such a tensor, shape, dtype, alignment) -> its like, or None
   } hooks;
+  void** numpy_api;  // null until a numpy array is allocated
   nb::handle missing, keyword_marker;
 
   // Written under the ProcessLock or atomically, and read with no lock.

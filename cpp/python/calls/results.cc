@@ -1,0 +1,115 @@
+#include "calls/results.h"
+
+#include "calls/arguments.h"
+#include "conversion/arrays.h"
+#include "conversion/dlpack.h"
+#include "conversion/to_python.h"
+#include "wrappers/slots.h"
+
+namespace tvm::ffi::python {
+namespace {
+
+using contract::Contract;
+using contract::Parameter;
+
+// `args` has a tensor for each result.
+HOT nb::object Returned(const Contract& rules, const Outcome& outcome, PyObject* const* args) {
+  bool has_own = rules.returns_value || outcome.value.type_index != kTVMFFINone;
+  if (!has_own && rules.results.size == 1) return nb::borrow(args[rules.results[0]->position]);
+  nb::object own = Adopt(outcome.value, outcome.exchange);
+  nb::object all = Steal(PyTuple_New(has_own + rules.results.size));
+  PyObject** item = &PyTuple_GET_ITEM(all.ptr(), 0);
+  if (has_own) *item++ = own.release().ptr();
+  for (const Parameter* result : rules.results) *item++ = Py_NewRef(args[result->position]);
+  return all;
+}
+
+// The argument whose framework the results get, or None.
+PyObject* Leader(const contract::Check& check, PyObject* const* args) {
+  for (const Parameter* tensor : check.contract.tensors) {
+    if (tensor->always_given()) return args[tensor->position];
+  }
+  return check.device_from != nullptr ? args[check.device_from->position] : Py_None;
+}
+
+nb::object NewResult(const contract::Check& check, const Parameter& rule, PyObject* leader) {
+  Conversion how = ConversionOf(Py_TYPE(leader));
+  const DLPackExchangeAPI* table = how.exchange_table();
+  if (how.kind != Kind::kTorch && how.kind != Kind::kWrapper && leader != Py_None) {
+    contract::Prototype like(check, rule);
+    if (how.kind == Kind::kNumpy) {
+      if (nb::object array = NewNumpyArray(like, rule.alignment)) return array;
+    }
+    nb::object array =
+        state.hooks.make_array(nb::handle(leader), TupleOfInts(like.shape, like.ndim),
+                               Decode(contract::DTypeName(like.dtype)), rule.alignment);
+    if (!array.is_none()) return array;
+  }
+  BorrowedAllocator allocator(table);
+  return AdoptTensor(contract::AllocateResult(check, rule), table);
+}
+
+// The arguments of a call, with the results that were allocated in their places.
+class Completed {
+ public:
+  Completed(const Contract& rules, PyObject* const* args, size_t count) {
+    for (size_t i = 0; i < static_cast<size_t>(rules.count); ++i) {
+      all_[i] = i < count ? args[i] : Py_None;
+    }
+  }
+  Completed(const Completed&) = delete;
+  ~Completed() {
+    for (int at : owned_) Py_DECREF(all_[at]);
+  }
+
+  PyObject* Put(int at, nb::object result) { return all_[owned_.Add(at)] = result.release().ptr(); }
+  PyObject* const* args() const { return all_; }
+
+ private:
+  PyObject* all_[contract::kMostParameters];
+  contract::List<int, contract::kMostParameters> owned_;
+};
+
+nb::object CallAllocating(const Contract& rules, PyObject* function, PyObject* const* args,
+                          size_t count) {
+  if (count < static_cast<size_t>(rules.required) || count > static_cast<size_t>(rules.count)) {
+    contract::ThrowBadCount(rules, static_cast<int>(count));
+  }
+  Loan callee(function, kTVMFFIFunction);
+  Completed completed(rules, args, count);
+  Arguments packed(rules.count);
+  packed.Pack(args, count);
+  for (int i = count; i < rules.count; ++i) packed.Append(rules.parameters[i].fallback);
+  contract::Check check(rules, packed.values());
+  // After a fault, the call goes ahead as it is, and the function says what is wrong.
+  if (check.Run() == contract::Fault::kNone) {
+    PyObject* leader = Leader(check, completed.args());
+    for (const Parameter* result : rules.results) {
+      int at = result->position;
+      if (packed.values()[at].type_index != kTVMFFINone) continue;
+      packed.Fill(at, completed.Put(at, NewResult(check, *result, leader)));
+    }
+  }
+  Outcome outcome{{}, packed.exchange};
+  if (!packed.Call(function, callee.get(), &outcome.value)) return {};
+  return Returned(rules, outcome, completed.args());
+}
+
+nb::object CallReturning(PyObject* function, PyObject* const* args, size_t count) {
+  const Contract& rules = *AsFunction(function)->contract->rules;
+  for (const Parameter* result : rules.results) {
+    auto at = static_cast<size_t>(result->position);
+    if (at >= count || args[at] == Py_None) return CallAllocating(rules, function, args, count);
+  }
+  Outcome outcome;
+  if (UNLIKELY(!Call(function, args, count, &outcome))) return {};
+  return Returned(rules, outcome, args);
+}
+
+}  // namespace
+
+PyObject* CallForResults(PyObject* function, PyObject* const* args, size_t count) {
+  return Guarded<CallReturning>(function, args, count);
+}
+
+}  // namespace tvm::ffi::python

@@ -1,0 +1,66 @@
+"""A function that declares nothing gets a contract from its caller."""
+
+import inspect
+
+import numpy as np
+import pytest
+from support import process
+from support.external import ROOT, external
+
+import tvm_ffi
+
+X = np.arange(4, dtype="float32")
+
+
+def test_types_and_defaults():
+    seen = []
+
+    def kernel(x, out, *rest):
+        """Notes its arguments."""
+        seen.append(rest)
+
+    f = tvm_ffi.with_contract(
+        kernel, x="T[n]", out="out T[k]", k=int, eps=1e-6, how=(str, "fast"), axes=list[int]
+    )
+    assert f(X, k=2, axes=[]).shape == (2,)
+    assert seen == [(2, 1e-6, "fast", [])]
+    assert isinstance(f, tvm_ffi.Function) and f.__name__ == "kernel"
+    assert f.__doc__.startswith(kernel.__doc__)
+    assert list(inspect.signature(f).parameters) == ["x", "out", "k", "eps", "how", "axes"]
+
+
+def test_the_functions_own_defaults_and_result_are_kept(lib):
+    narrowed = tvm_ffi.with_contract(lib.add, a="T[2]", b="optional T[2]", c="out T[2]", d=float)
+    assert narrowed(a=X[:2]).tolist() == [0, 1]
+    with pytest.raises(ValueError, match=r"add: a has shape \[4\], but must be \[2\]"):
+        narrowed(X)
+    status, y = tvm_ffi.with_contract(lambda y: 7, y="out int8[1]")()
+    assert (status, y.dtype) == (7, "int8")
+
+
+def test_the_parameters_must_be_those_that_it_publishes(lib):
+    with pytest.raises(TypeError, match="fill has 2 parameters, but 1 are named"):
+        tvm_ffi.with_contract(lib.fill, x="T[n]")
+    with pytest.raises(TypeError, match="value is no tensor"):
+        tvm_ffi.with_contract(lib.fill, x="T[n]", value="T[]")
+
+
+def test_native_callers_are_checked_too(lib, declare):
+    with pytest.raises(ValueError, match=r"f: x has shape \[4\]"):
+        lib.call_with_views(declare(x="T[3]"), [X])
+
+
+@pytest.mark.client
+def test_a_kernel_from_apache_tvm(tmp_path):
+    path = tmp_path / "mirror.so"
+    process.python(ROOT / "examples" / "deploy" / "compile.py", path, path=[external("clients")])
+    source = """
+        import sys, numpy as np, pytest, tvm_ffi
+        kernel = tvm_ffi.load_module(sys.argv[1]).mirror
+        mirror = tvm_ffi.with_contract(kernel, x="float32[4096]", y="out float32[4096]")
+        x = np.arange(4096, dtype="float32")
+        assert np.array_equal(mirror(x), x**2 + x[::-1] ** 2)
+        with pytest.raises(ValueError, match="y is read-only"):
+            mirror(x, np.frombuffer(bytes(mirror(x)), "float32"))
+    """
+    process.script(source, path)

@@ -1,0 +1,86 @@
+"""Gives a tensor contract to a function that declares none."""
+
+from __future__ import annotations
+
+import json
+import types
+import typing
+from collections.abc import Callable
+from typing import Any
+
+from tvm_ffi import core
+from tvm_ffi._conversion.convert import convert_func
+from tvm_ffi._reflection import annotations as python_types
+from tvm_ffi._reflection import signature as model
+from tvm_ffi._reflection.schema import ANY, NONE, Schema, simplified
+from tvm_ffi._reflection.signature import Default, Parameter, Passing
+
+_RESULT = "return"
+_TENSOR = Schema("ffi.Tensor")
+
+
+def with_contract(function: Callable[..., Any], /, **parameters: object) -> core.Function:
+    """Return a function that checks its tensors, allocates its results, and then calls `function`.
+
+    The keywords name all its parameters, in order. Each value is one of:
+
+    - a tensor's contract, such as `"T[n, d]"`, `"optional T[d]"` or `"out T[n, d]"`;
+    - a type, such as `int` or `list[float]`;
+    - a default, such as `1e-6`, or a type and a default, such as `(str, "fast")`.
+
+    `**{"return": int}` gives the type of the function's own result.
+    """
+    target = function if isinstance(function, core.Function) else convert_func(function)
+    name, known = target.__qualname__, model.of_function(target)
+    given_result = _schema(parameters.pop(_RESULT)) if _RESULT in parameters else None
+    result = given_result or known.result
+    texts = {key: value for key, value in parameters.items() if isinstance(value, str)}
+    items = _with_known(name, [_parameter(*item) for item in parameters.items()], known)
+    declared = model.with_contracts(name, model.Signature(items, result), texts)
+    writes = any(item.contract and item.contract.mode != "read" for item in declared.parameters)
+    # A kernel that writes to a tensor and publishes no types almost always returns nothing.
+    if given_result is None and result == ANY and writes:
+        declared = declared._replace(result=NONE)
+    checked = core._checked(target, model.native_contract(name, declared))
+    checked.release_gil = target.release_gil
+    doc = model.label(target)[2] or getattr(model.python_callable(target), "__doc__", None) or ""
+    core._label(checked, name, json.dumps({"arg_contracts": json.dumps(texts)}), doc)
+    vars(checked)["_declared"] = declared
+    return checked
+
+
+def _schema(annotation: object) -> Schema:
+    return simplified(python_types.passed(annotation))
+
+
+def _is_type(value: object) -> bool:
+    return isinstance(value, (type, types.UnionType)) or typing.get_origin(value) is not None
+
+
+def _parameter(name: str, value: object) -> Parameter:
+    default: object = Default.REQUIRED
+    if isinstance(value, str):
+        value = core.Tensor
+    elif isinstance(value, tuple) and len(value) == 2 and _is_type(value[0]):
+        value, default = value
+    elif not _is_type(value):
+        value, default = object if value is None else type(value), value
+    return Parameter(name, _schema(value), default, Passing.EITHER)
+
+
+def _with_known(name: str, items: list[Parameter], known: model.Signature) -> tuple[Parameter, ...]:
+    """Compare the parameters with those that the function publishes, and keep its defaults."""
+    if known.rest is not None:
+        return tuple(items)
+    if len(items) != len(known.parameters):
+        raise TypeError(
+            f"with_contract: {name} has {len(known.parameters)} parameters, "
+            f"but {len(items)} are named"
+        )
+    for item, own in zip(items, known.parameters, strict=True):
+        if item.schema == _TENSOR and not {_TENSOR, ANY} & {own.schema, *own.schema.args}:
+            raise TypeError(f"with_contract: in {name}, the parameter {item.name} is no tensor")
+    return tuple(
+        item._replace(default=own.default) if item.default is Default.REQUIRED else item
+        for item, own in zip(items, known.parameters, strict=True)
+    )
