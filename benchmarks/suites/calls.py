@@ -13,11 +13,23 @@ _FUNCTIONS = {
     "a 23-character str": jobs.STRING,
     "an object in and out": jobs.OBJECT,
 }
+KEEPING_THE_GIL = _FUNCTIONS | {"method call": jobs.METHOD}
+
+_RELEASING = replace(jobs.TWO_INTS, setup="f = lib.find('add_releasing')")
+_METHOD = replace(jobs.METHOD, expression="p.dot(1, 1)")
+KEYWORDS = (
+    ("two ints", "annotated", _RELEASING, "f(a=20, b=22)"),
+    ("two ints, reordered", "annotated", _RELEASING, "f(b=22, a=20)"),
+    ("two ints, keeping the GIL", "annotated", jobs.TWO_INTS, "f(a=20, b=22)"),
+    ("method", "annotated", _METHOD, "p.dot(x=1, y=1)"),
+    ("constructor", "annotated", jobs.CONSTRUCT, "Point(x=3, y=4)"),
+    ("generated constructor", "ours", jobs.CONSTRUCT_FROM_FIELDS, "Pair(x=3, y=4)"),
+)
 
 
 def keeping_the_gil(contest: Contest) -> Table:
     table = Table("Keeping the GIL", ["Ours", "nanobind"], "Times the cost")
-    for name, job in (_FUNCTIONS | {"method call": jobs.METHOD}).items():
+    for name, job in KEEPING_THE_GIL.items():
         contest.compare(table, f"{name}, `keep_gil()`", 1.25, ("annotated", job), ("nanobind", job))
     for name, job in _FUNCTIONS.items():
         kept = replace(job, setup=f"{job.setup}\nf.release_gil = False")
@@ -27,15 +39,6 @@ def keeping_the_gil(contest: Contest) -> Table:
 
 def keywords(contest: Contest) -> Table:
     table = Table("Keywords", ["Keywords", "Positional"], "Times the cost")
-    releasing = replace(jobs.TWO_INTS, setup="f = lib.find('add_releasing')")
-    method = replace(jobs.METHOD, expression="p.dot(1, 1)")
-    for name, side, job, expression in (
-        ("two ints", "annotated", releasing, "f(a=20, b=22)"),
-        ("two ints, reordered", "annotated", releasing, "f(b=22, a=20)"),
-        ("two ints, keeping the GIL", "annotated", jobs.TWO_INTS, "f(a=20, b=22)"),
-        ("method", "annotated", method, "p.dot(x=1, y=1)"),
-        ("constructor", "annotated", jobs.CONSTRUCT, "Point(x=3, y=4)"),
-        ("generated constructor", "ours", jobs.CONSTRUCT_FROM_FIELDS, "Pair(x=3, y=4)"),
-    ):
+    for name, side, job, expression in KEYWORDS:
         contest.compare(table, name, 1.3, (side, replace(job, expression=expression)), (side, job))
     return table

@@ -57,9 +57,13 @@ def _bind_ffi(runtime: Runtime, library: Path, classes: Sequence[str]) -> str:
     )
 
 
-def _bind_subject(runtime: Runtime) -> str:
+def bind_subject(runtime: Runtime) -> str:
     library = builds.library("subject.cc", runtimes.peer())
     return _bind_ffi(runtime, library, ["Point", "Pair", "Node"])
+
+
+def bind_annotated(runtime: Runtime) -> str:
+    return _bind_ffi(runtime, builds.library("annotated.cc", runtime), ["Point"])
 
 
 def _bind_extension(path: Path) -> str:
@@ -67,11 +71,9 @@ def _bind_extension(path: Path) -> str:
 
 
 _PRELUDES: Mapping[str, Callable[[], str]] = {
-    "ours": lambda: _bind_subject(runtimes.ours()),
-    "peer": lambda: _bind_subject(runtimes.peer()),
-    "annotated": lambda: _bind_ffi(
-        runtimes.ours(), builds.library("annotated.cc", runtimes.ours()), ["Point"]
-    ),
+    "ours": lambda: bind_subject(runtimes.ours()),
+    "peer": lambda: bind_subject(runtimes.peer()),
+    "annotated": lambda: bind_annotated(runtimes.ours()),
     "nanobind": lambda: _bind_extension(builds.with_nanobind()),
     "pybind11": lambda: _bind_extension(builds.with_pybind11()),
     "floor": lambda: _bind_extension(builds.floor()),
