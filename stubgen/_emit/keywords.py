@@ -34,6 +34,10 @@ def with_keywords(function: Any, metadata: Any, *first: str) -> Any:
     return call
 
 
+def global_with_keywords(name: str) -> Any:
+    return with_keywords(tvm_ffi.get_global_func(name), tvm_ffi.get_global_func_metadata(name))
+
+
 def _add_keywords(cls: Any) -> None:
     methods = cls.__tvm_ffi_type_info__.methods
     for method in methods:
@@ -81,8 +85,7 @@ def in_loader(packages: list[Package], registry: Registry, classes: Mapping[str,
 
 def for_functions(functions: Mapping[str, Function]) -> list[str]:
     lines = [
-        f"    {name} = {LOADER}.with_keywords("
-        f"{name}, _tvm_ffi.get_global_func_metadata({string(function.name)}))"
+        f"    {name} = {LOADER}.global_with_keywords({string(function.name)})"
         for name, function in functions.items()
         if _are_taken([function])
     ]

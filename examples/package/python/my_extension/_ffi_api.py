@@ -3,7 +3,7 @@
 # Prefix: my_extension
 # Libraries: my_extension/lib/libmy_extension.so
 # File: my_extension/_ffi_api.py
-# Checksum: 959e6af365c874ed
+# Checksum: 33119c2c5e07bceb
 # ruff: noqa
 # fmt: off
 
@@ -13,4 +13,4 @@ import my_extension._ffi_lib as _ffi_lib
 _tvm_ffi.init_ffi_api("my_extension", __name__)
 
 if _ffi_lib.BY_POSITION:
-    reduce = _ffi_lib.with_keywords(reduce, _tvm_ffi.get_global_func_metadata("my_extension.reduce"))
+    reduce = _ffi_lib.global_with_keywords("my_extension.reduce")

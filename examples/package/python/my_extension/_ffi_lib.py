@@ -2,7 +2,7 @@
 # Source: --lib libmy_extension.so
 # Libraries: my_extension/lib/libmy_extension.so
 # File: my_extension/_ffi_lib.py
-# Checksum: 7253ab6346368664
+# Checksum: f99f2b5dc06dcb4d
 # ruff: noqa
 # fmt: off
 
@@ -83,6 +83,10 @@ def with_keywords(function: Any, metadata: Any, *first: str) -> Any:
         return function(*args, *(known[name] for name in rest))
 
     return call
+
+
+def global_with_keywords(name: str) -> Any:
+    return with_keywords(tvm_ffi.get_global_func(name), tvm_ffi.get_global_func_metadata(name))
 
 
 def _add_keywords(cls: Any) -> None:
