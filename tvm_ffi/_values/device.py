@@ -42,6 +42,9 @@ _SPELLED |= {"ExtDev": "ext_dev", "TPUHost": "tpu_host"}
 _NAMES = {kind: _SPELLED.get(kind.name[3:], kind.name[3:].lower()) for kind in DLDeviceType}
 _TYPES = {name: kind for kind, name in _NAMES.items()}
 _TYPES |= {"mps": _TYPES["metal"], "xpu": _TYPES["oneapi"], "wgpu": _TYPES["webgpu"]}
+# Apache TVM up to 0.25 asks for a device by the name of its target.
+_TYPES |= dict.fromkeys(("llvm", "c", "test"), _TYPES["cpu"])
+_TYPES |= {"nvptx": _TYPES["cuda"], "cl": _TYPES["opencl"]}
 
 
 def _int32(value: Any, role: str) -> int:

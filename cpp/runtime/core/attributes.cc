@@ -84,8 +84,13 @@ TVM_FFI_C_EXPORT int TVMFFITypeRegisterAttr(int32_t owner, const TVMFFIByteArray
   Column& column = Immortal<Columns>()[column_name];
   if (owner == kTVMFFINone || column.Fill(owner, entry)) return 0;
   lock.unlock();
-  Refuse({"Type attribute `", column_name, "` is already registered for type `",
-          impl::View(type.type_key), "`"});
+  // Clients from before the runtime printed access paths bring a way of their own.
+  std::string_view key = impl::View(type.type_key);
+  if (column_name == "__ffi_repr__" &&
+      (key == "ffi.reflection.AccessStep" || key == "ffi.reflection.AccessPath")) {
+    return 0;
+  }
+  Refuse({"Type attribute `", column_name, "` is already registered for type `", key, "`"});
   TVM_FFI_SAFE_CALL_END();
 }
 

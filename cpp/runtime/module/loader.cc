@@ -58,6 +58,11 @@ void* OpenSharedObject(const std::string& path, bool global_symbols,
   if (handle == nullptr) {
     impl::Throw("RuntimeError", {"Failed to load dynamic shared library ", path, ": ", problem});
   }
+  if (UsesLayoutsOf0113(handle)) {
+    DeferToLoader(impl::MakeError(
+        "RuntimeError", {"The library was built with the headers of apache-tvm-ffi 0.1.13, whose "
+                         "layouts no other version shares. Build it again with another version"}));
+  }
   auto [failure, functions] = Remember(handle, load);
   if (failure) {
     throw Error(failure->kind(), impl::Join({failure->message(), " (while loading ", path, ")"}),

@@ -27,6 +27,31 @@ uint32_t CountByGnuHash(const uint32_t* table) {
   return last + 1;
 }
 
+// Those that the library defines, or else those that it imports.
+std::vector<std::string_view> DynamicSymbols(void* handle, bool defined) {
+  link_map* library = nullptr;
+  dlinfo(handle, RTLD_DI_LINKMAP, &library);
+  const ElfW(Sym)* symbols = nullptr;
+  const char* names = nullptr;
+  uint32_t count = 0;
+  for (const ElfW(Dyn)* entry = library->l_ld; entry->d_tag != DT_NULL; ++entry) {
+    // glibc makes these addresses absolute on most machines, but not on all.
+    uintptr_t address = entry->d_un.d_ptr;
+    auto* table = reinterpret_cast<const void*>(
+        address < library->l_addr ? address + library->l_addr : address);
+    if (entry->d_tag == DT_SYMTAB) symbols = static_cast<const ElfW(Sym)*>(table);
+    if (entry->d_tag == DT_STRTAB) names = static_cast<const char*>(table);
+    if (entry->d_tag == DT_HASH) count = static_cast<const uint32_t*>(table)[1];
+    if (entry->d_tag == DT_GNU_HASH) count = CountByGnuHash(static_cast<const uint32_t*>(table));
+  }
+  std::vector<std::string_view> found;
+  for (uint32_t i = 0; i < count; ++i) {
+    if ((symbols[i].st_shndx != SHN_UNDEF) == defined)
+      found.emplace_back(names + symbols[i].st_name);
+  }
+  return found;
+}
+
 }  // namespace
 
 bool IsTruncated(const std::string& path) {
@@ -50,26 +75,21 @@ bool IsTruncated(const std::string& path) {
 }
 
 std::vector<std::string> DefinedSymbols(void* handle) {
-  link_map* library = nullptr;
-  dlinfo(handle, RTLD_DI_LINKMAP, &library);
-  const ElfW(Sym)* symbols = nullptr;
-  const char* names = nullptr;
-  uint32_t count = 0;
-  for (const ElfW(Dyn)* entry = library->l_ld; entry->d_tag != DT_NULL; ++entry) {
-    // glibc makes these addresses absolute on most machines, but not on all.
-    uintptr_t address = entry->d_un.d_ptr;
-    auto* table = reinterpret_cast<const void*>(
-        address < library->l_addr ? address + library->l_addr : address);
-    if (entry->d_tag == DT_SYMTAB) symbols = static_cast<const ElfW(Sym)*>(table);
-    if (entry->d_tag == DT_STRTAB) names = static_cast<const char*>(table);
-    if (entry->d_tag == DT_HASH) count = static_cast<const uint32_t*>(table)[1];
-    if (entry->d_tag == DT_GNU_HASH) count = CountByGnuHash(static_cast<const uint32_t*>(table));
-  }
-  std::vector<std::string> defined;
-  for (uint32_t i = 0; i < count; ++i) {
-    if (symbols[i].st_shndx != SHN_UNDEF) defined.emplace_back(names + symbols[i].st_name);
-  }
-  return defined;
+  std::vector<std::string_view> names = DynamicSymbols(handle, true);
+  return {names.begin(), names.end()};
+}
+
+// Only those headers call the allocator hook. These C++ functions pass an Optional of an object.
+bool UsesLayoutsOf0113(void* handle) {
+  std::vector<std::string_view> imports = DynamicSymbols(handle, false);
+  auto has = [&](std::string_view start) {
+    return std::any_of(imports.begin(), imports.end(), [&](std::string_view name) {
+      return name.substr(0, start.size()) == start;
+    });
+  };
+  return has("TVMFFIGetCustomAllocator") &&
+         (has("_ZN3tvm3ffi9ModuleObj") || has("_ZN3tvm3ffi15StructuralEqual16GetFirstMismatch") ||
+          has("_ZN3tvm3ffi17VisitErrorContext"));
 }
 
 size_t BytesLeftInSegment(const void* address) {

@@ -14,6 +14,10 @@ bool IsTruncated(const std::string& path);
 // The dynamic symbols that a loaded library defines.
 std::vector<std::string> DefinedSymbols(void* handle);
 
+// Whether a loaded library was built with the headers of version 0.1.13, and shares objects with
+// the runtime that those lay out differently. Their two post-releases cannot be recognised.
+bool UsesLayoutsOf0113(void* handle);
+
 // How far one may read from `address`. Outside any library, nothing is known and that is very far.
 size_t BytesLeftInSegment(const void* address);
 
