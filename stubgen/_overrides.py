@@ -3,13 +3,21 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
+from tvm_ffi._reflection.signature import with_contracts
+
 from ._errors import StubError
 from ._model import Field, Function, ObjectType, Passing, Registry, Signature, nullable
 from ._names import fits_class, join, library_prefix, split
 from ._settings import suggestion, table_problems
 from ._type_syntax import TypeSyntaxError, parse_signature, parse_type
 
-_FUNCTION = {"signature": (str, list), "names": (list, dict), "types": (dict,), "nullable": (list,)}
+_FUNCTION = {
+    "signature": (str, list),
+    "names": (list, dict),
+    "types": (dict,),
+    "nullable": (list,),
+    "contract": (dict,),
+}
 _FIELD = {"type": (str,), "nullable": (bool,)}
 _TYPE = {"as": (str,), "accepts": (str,), "nullable": (bool,)}
 _RESULT = "return"
@@ -72,6 +80,8 @@ def _member(registry: Registry, name: str, entry: Any) -> None:
 
     def function(old: Function) -> Function:
         signatures = _signatures(registry, old.signatures, entry)
+        if "contract" in entry:
+            signatures = _with_contract(name, signatures, entry["contract"])
         return old._replace(signatures=signatures, docs=() if "signature" in entry else old.docs)
 
     prefix, short = split(name)
@@ -82,6 +92,8 @@ def _member(registry: Registry, name: str, entry: Any) -> None:
             exports = _replaced(library.exports, short, function)
             registry.libraries[index] = library._replace(exports=exports)
     if type_ := registry.types.get(prefix):
+        if isinstance(entry, dict) and "contract" in entry and name not in registry.functions:
+            raise _Problem("only a global function or an export can be given a contract")
         if short == "__init__":
             type_ = type_._replace(constructors=_signatures(registry, type_.constructors, entry))
         registry.types[prefix] = type_._replace(
@@ -136,6 +148,26 @@ def _signatures(
     for name in _strings(entry["nullable"], "nullable") if "nullable" in entry else []:
         signatures = _retype(signatures, name, None, registry)
     return signatures
+
+
+def _with_contract(
+    name: str, signatures: tuple[Signature, ...], texts: Any
+) -> tuple[Signature, ...]:
+    _strings(texts.values(), "contract")
+    if len(signatures) != 1 or signatures[0].rest:
+        raise _Problem("a contract needs one signature with all parameters; give `signature`")
+    for parameter in texts:
+        _require(signatures, parameter)
+    # `with_contract` knows the names, so they work as keywords.
+    named = tuple(item._replace(passing=Passing.EITHER) for item in signatures[0].parameters)
+    try:
+        return (
+            with_contracts(
+                name, signatures[0]._replace(parameters=named, needs_wrapping=True), texts
+            ),
+        )
+    except ValueError as error:
+        raise _Problem(str(error).removeprefix(f"{name}: ")) from None
 
 
 def _with_passing(new: Signature, old: tuple[Signature, ...]) -> Signature:

@@ -119,6 +119,9 @@ def _check(settings: Settings) -> None:
         raise StubError(f"the package {settings.package!r} is not a name that Python can import")
     if settings.stub_package and (settings.package or settings.libraries or not settings.imports):
         raise StubError("--stub-package needs --import, and goes with neither --lib nor --package")
+    entries = (entry for entry in settings.overrides.values() if isinstance(entry, dict))
+    if settings.portable and any("contract" in entry for entry in entries):
+        raise StubError("an override's contract needs with_contract, so it cannot be --portable")
     if settings.lib_dir and os.path.isabs(settings.lib_dir):
         raise StubError(f"lib-dir is relative to the import root, not {settings.lib_dir!r}")
     if settings.out and settings.out.exists() and not settings.out.is_dir():

@@ -41,8 +41,7 @@ Shape = TypeVar("Shape", covariant=True)
 Scalar = TypeVar("Scalar", covariant=True)
 Variable = TypeVar("Variable", covariant=True, default=Any)
 
-DType: TypeAlias = "numpy.dtype[Scalar]"  # type: ignore[type-var, unused-ignore]
-NDArray: TypeAlias = "numpy.ndarray[Shape, Variable]"  # type: ignore[type-var, unused-ignore]
+NDArray: TypeAlias = "numpy.ndarray[Shape, numpy.dtype[Scalar]]"  # type: ignore[type-var, unused-ignore]
 
 AtLeast1D: TypeAlias = tuple[int, Unpack[tuple[int, ...]]]
 AtLeast2D: TypeAlias = tuple[int, int, Unpack[tuple[int, ...]]]
@@ -58,16 +57,12 @@ SameShape3D = TypeVar("SameShape3D", bound=AtLeast3D)
 # different dtypes meet in their base class.
 # fmt: off
 SameDType = TypeVar(
-    "SameDType", "DType[Bool]", "DType[Int8]", "DType[Int16]", "DType[Int32]", "DType[Int64]",
-    "DType[UInt8]", "DType[UInt16]", "DType[UInt32]", "DType[UInt64]", "DType[Float16]",
-    "DType[Float32]", "DType[Float64]", "DType[Complex64]", "DType[Complex128]",
-    "DType[ExtensionScalar]",  # type: ignore[type-var, unused-ignore]
+    "SameDType", Bool, Int8, Int16, Int32, Int64, UInt8, UInt16, UInt32, UInt64,
+    Float16, Float32, Float64, Complex64, Complex128,
 )
 SameDType2 = TypeVar(
-    "SameDType2", "DType[Bool]", "DType[Int8]", "DType[Int16]", "DType[Int32]", "DType[Int64]",
-    "DType[UInt8]", "DType[UInt16]", "DType[UInt32]", "DType[UInt64]", "DType[Float16]",
-    "DType[Float32]", "DType[Float64]", "DType[Complex64]", "DType[Complex128]",
-    "DType[ExtensionScalar]",  # type: ignore[type-var, unused-ignore]
+    "SameDType2", Bool, Int8, Int16, Int32, Int64, UInt8, UInt16, UInt32, UInt64,
+    Float16, Float32, Float64, Complex64, Complex128,
 )
 # fmt: on
 
@@ -77,13 +72,13 @@ class HasScalar(Protocol[Scalar]):
     def type(self) -> type[Scalar]: ...
 
 
-class HasDType(Protocol[Variable]):
+class HasDType(Protocol[Scalar]):
     @property
-    def dtype(self) -> Variable: ...
+    def dtype(self) -> HasScalar[Scalar]: ...
 
 
 class NumpyArray(Protocol[Shape, Scalar, Variable]):
-    """A numpy array of this shape and one of these scalar types. Its dtype is also `Variable`."""
+    """A numpy array of this shape and one of these scalar types. That type is also `Variable`."""
 
     @property
     def shape(self) -> Shape: ...

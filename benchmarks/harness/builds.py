@@ -66,9 +66,9 @@ def floor() -> Path:
     return _extension([NATIVE / "floor.c"])
 
 
-def with_nanobind() -> Path:
+def with_nanobind(source: str = "with_nanobind.cc") -> Path:
     root = Path(importlib.import_module("nanobind").include_dir()).parent
-    sources = [NATIVE / "with_nanobind.cc", root / "src" / "nb_combined.cpp"]
+    sources = [NATIVE / source, root / "src" / "nb_combined.cpp"]
     return _extension(sources, [root / "include", root / "ext" / "robin_map" / "include"])
 
 

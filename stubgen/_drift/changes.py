@@ -1,11 +1,13 @@
 """Lists the changes between two APIs. One is breaking if a call that worked may now not."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
 
 from .._model import Hint, Passing
+from . import contracts
 from .subtyping import is_subtype
 from .surface import Argument, Call, Entry, describe
 
@@ -75,10 +77,7 @@ class Comparison:
             )
 
     def _calls(self, old: tuple[Call, ...], new: tuple[Call, ...]) -> Iterator[Finding]:
-        # The overloads for torch follow from the plain one.
-        old, new = (
-            tuple(c for c in calls if not _is_for_torch(c)) or calls for calls in (old, new)
-        )
+        old, new = _plain(old), _plain(new)
         gone, come = [c for c in old if c not in new], [c for c in new if c not in old]
         if len(gone) == len(come):
             for before, after in zip(gone, come, strict=True):
@@ -96,6 +95,7 @@ class Comparison:
         else:
             for label, before, after in _pairs(old, new):
                 yield from self._argument(f"parameter {label}", before, after)
+            yield from contracts.changes(old.arguments, new.arguments)
             if old.rest and new.rest:
                 yield from self._taken("each further argument", old.rest, new.rest)
         yield from self._given("result", old.result, new.result)
@@ -139,8 +139,19 @@ def _pairs(old: Call, new: Call) -> Iterator[tuple[str, Argument | None, Argumen
         yield name, before, after
 
 
-def _is_for_torch(call: Call) -> bool:
-    return "torch.Tensor" in describe(call.result)
+def _plain(calls: tuple[Call, ...]) -> tuple[Call, ...]:
+    """Leave out the overloads for particular frameworks, which follow from the plain ones."""
+
+    def is_plain(call: Call) -> bool:
+        if any(argument.contract for argument in call.arguments):
+            return True
+        hints = [call.result, *(argument.hint for argument in call.arguments)]
+        typed_by_contract = re.search(
+            r"\b(ArrayT|NumpyArray|TensorOf)\b", " ".join(map(describe, hints))
+        )
+        return not typed_by_contract and "torch.Tensor" not in describe(call.result)
+
+    return tuple(filter(is_plain, calls)) or calls
 
 
 def _describe_call(call: Call) -> str:

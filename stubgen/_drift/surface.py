@@ -9,6 +9,7 @@ from .._names import join
 from .._statements import Definition, flatten
 
 ANY = Hint("typing", "Any")
+_TENSOR = Hint("tvm_ffi.typing", "TensorLike")
 
 
 class Argument(NamedTuple):
@@ -16,6 +17,7 @@ class Argument(NamedTuple):
     hint: Hint
     default: str | None
     passing: Passing
+    contract: str | None = None
 
 
 class Call(NamedTuple):
@@ -91,7 +93,7 @@ class _Reader:
         kinds += [Passing.KEYWORD] * len(args.kwonlyargs)
         items = [*args.posonlyargs, *args.args, *args.kwonlyargs]
         arguments = tuple(
-            Argument(item.arg, self._hint(item.annotation), _source(default), kind)
+            _with_contract(Argument(item.arg, self._hint(item.annotation), _source(default), kind))
             for item, default, kind in zip(items, defaults, kinds, strict=True)
         )
         rest = self._hint(args.vararg.annotation) if args.vararg else None
@@ -112,6 +114,16 @@ class _Reader:
             case ast.List(elts=items):
                 return Hint("", "[]", tuple(map(self._hint, items)))
         return Hint("", ast.unparse(node))
+
+
+def _with_contract(argument: Argument) -> Argument:
+    """A tensor's annotation follows from the text of its contract, which is compared instead."""
+    if argument.hint.name != "Annotated" or len(argument.hint.args) != 2:
+        return argument
+    hint, text = argument.hint.args
+    members = [m if m.name == "None" else _TENSOR for m in alternatives(hint)]
+    hint = members[0] if len(members) == 1 else Hint("", "|", tuple(members))
+    return argument._replace(hint=hint, contract=str(ast.literal_eval(text.name)))
 
 
 def _source(node: ast.expr | None) -> str | None:

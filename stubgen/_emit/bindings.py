@@ -5,10 +5,16 @@ from collections.abc import Mapping
 from .._layout import EXPORTS, FUNCTIONS, LOADER, TYPES, Package
 from .._model import Function
 from .._names import join
-from . import keywords
+from . import contracts, keywords
 from .literals import string
 from .scope import wrapped
 from .stubs import LOAD, paragraphs
+
+_BUILTINS = "import builtins as _builtins"
+
+
+def _to_wrap(named: Mapping[str, Function]) -> dict[str, Function]:
+    return {name: item for name, item in named.items() if item.signatures[0].needs_wrapping}
 
 
 def _import_loader(loader: str) -> str:
@@ -27,7 +33,13 @@ def functions(package: Package, loader: str, portable: bool) -> str:
             for name, function in package.functions.items()
         ]
     adapted = [] if portable else keywords.for_functions(package.functions)
-    return paragraphs(["import tvm_ffi as _tvm_ffi", _import_loader(loader)], lines, adapted)
+    given = [
+        f"{name} = "
+        + contracts.wrapping(f"_tvm_ffi.get_global_func({string(function.name)})", function)
+        for name, function in _to_wrap(package.functions).items()
+    ]
+    imports = [_BUILTINS] * bool(given) + ["import tvm_ffi as _tvm_ffi", _import_loader(loader)]
+    return paragraphs(imports, lines, adapted, given)
 
 
 def types(package: Package, loader: str) -> str:
@@ -46,7 +58,7 @@ _EXPORTS = {{
 
 def _subclass(base, module):
     members = {{name: staticmethod(module.get_function(key)) for name, key in _EXPORTS.items()}}
-{adapted}    return type(base)("{cls}", (base,), {{"__module__": __name__, **members}})
+{adapted}{given}    return type(base)("{cls}", (base,), {{"__module__": __name__, **members}})
 
 
 {cls} = _subclass(_tvm_ffi.Module, _ffi_lib.LIBRARIES[{index}])
@@ -71,7 +83,13 @@ def exports(
 ) -> str:
     """`index` is the library's place among those that the loader opens."""
     entries = [f"    {string(name)}: {string(function.name)}," for name, function in named.items()]
-    return _EXPORTS.format(
+    given = [
+        f"    members[{string(name)}] = staticmethod("
+        f"{contracts.wrapping(f'module.get_function({string(function.name)})', function)})\n"
+        for name, function in _to_wrap(named).items()
+    ]
+    return f"{_BUILTINS}\n" * bool(given) + _EXPORTS.format(
+        given="".join(given),
         import_loader=_import_loader(loader),
         entries="\n".join(entries),
         cls=package.module_class(),

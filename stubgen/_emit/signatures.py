@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from .. import _names
 from .._model import Default, Function, Passing, Signature
-from . import literals
+from . import contracts, literals
 from .annotations import Annotator, holds_tensor
 from .classes import ANY
 from .scope import WIDTH, Scope
@@ -34,6 +34,7 @@ class SignatureWriter:
         docs: list[str] = []
         for number, signature in enumerate(function.signatures):
             doc = function.docs[number] if function.docs else function.doc
+            doc = contracts.documented(doc, signature)
             if signature.untyped:
                 self.annotator.summary.note(f"untyped: {signature.untyped}", function.name)
             heads += [head for head in self._heads(signature, receiver) if head not in heads]
@@ -49,19 +50,26 @@ class SignatureWriter:
             codes = ("overload-overlap",) * (index < len(heads) - 1)
             codes += ("overload-cannot-match",) * (index > 0 and len(function.signatures) > 1)
             lines += decorators
-            lines += self.definition(name, parameters, result, docs[index], ignore + codes)
+            wrap = not ignore and any(each.has_contract for each in function.signatures)
+            lines += self.definition(name, parameters, result, docs[index], ignore + codes, wrap)
         if len(heads) > 1:
             lines[0] += ignoring(ignore + ("no-overload-impl",) * (not self.in_stub))
         return lines
 
     def definition(
-        self, name: str, parameters: list[str], result: str, doc: str, ignore: tuple[str, ...] = ()
+        self,
+        name: str,
+        parameters: list[str],
+        result: str,
+        doc: str,
+        ignore: tuple[str, ...] = (),
+        wrap: bool = False,
     ) -> list[str]:
         doc = doc.strip()
         end = f") -> {result}:" + ("" if doc else " ...")
         lines = [f"def {name}({', '.join(parameters)}{end}"]
         # A checker puts some complaints on a parameter's line, out of the comment's reach.
-        if len(lines[0]) > WIDTH and not ignore:
+        if len(lines[0]) > WIDTH and (wrap or not ignore):
             lines = [f"def {name}(", *(f"{self.indent}{item}," for item in parameters), end]
         lines[0] += ignoring(ignore)
         body = literals.docstring(doc) + ["..."] * (not self.in_stub) if doc else []
@@ -72,6 +80,13 @@ class SignatureWriter:
 
     def _heads(self, signature: Signature, receiver: list[str]) -> Iterator[tuple[list[str], str]]:
         """One torch argument makes the results torch tensors, so each candidate has an overload."""
+        if signature.has_contract and self.portable:
+            signature = contracts.plain(signature)
+        if signature.has_contract:
+            for each in contracts.overloads(signature, self.annotator):
+                result = self.scope.text(self.annotator.returned(each.result))
+                yield self._parameters(each, receiver, -1), result
+            return
         if holds_tensor(signature.result):
             for index, parameter in enumerate(signature.parameters):
                 if holds_tensor(parameter.schema):

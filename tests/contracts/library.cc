@@ -47,6 +47,9 @@ TVM_FFI_DLL_EXPORT_TYPED_FUNC(count, Count, refl::arg("n") = 3, refl::arg("out",
 void Fill(TensorView x, double value) { std::fill_n(Data(x), x.numel(), value); }
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(fill, Fill, refl::arg("x", "mut float32[...]"), refl::arg("value"));
 
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(
+    copy, [](TensorView, TensorView) {}, refl::arg("to", "mut T[n]"), refl::arg("source", "T[n]"));
+
 Tensor Scratch(int64_t n) {
   return Tensor::FromEnvAlloc(TVMFFIEnvTensorAlloc, {n, 2}, {kDLFloat, 32, 1}, {kDLCPU, 0});
 }

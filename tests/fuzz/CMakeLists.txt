@@ -12,7 +12,7 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 file(GLOB sources CONFIGURE_DEPENDS ${cpp}/runtime/*/*.cc)
 add_library(runtime OBJECT ${sources})
 
-foreach(target json graph dtype device blob)
+foreach(target json graph dtype device blob contract)
   add_executable(${target} ${target}.cc)
   target_link_libraries(${target} PRIVATE runtime ${CMAKE_DL_LIBS})
 endforeach()

@@ -38,6 +38,11 @@ SEEDS = {
     ],
     "dtype": b"float32x4 bfloat16xvscalex2 float4_e2m1fn_x2 fp8_e4m3 custom[a]8 bool".split(),
     "device": b"cpu cuda:1 rocm_host:2147483647".split(),
+    "contract": [
+        b"T=float16|float32[..., d] @cpu\nT[d] align=16\nout T[..., d]\n\1\1\1\1\1",
+        b"int8[2*h*d, k+1] strided\noptional mut bool[h-1, _]\nint8[h]\n\1\4\2\1\1\1\2",
+        b"complex64[n, m] last_contiguous\nout int64[n*n*m-k]\nout uint8[]\n\1\377\200",
+    ],
     "blob": [blob([0, 2, 3, 3], [1, 2, 2], b"_lib", b"empty", b"data", b"empty", b"")],
 }
 

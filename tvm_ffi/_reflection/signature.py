@@ -62,6 +62,8 @@ class Signature(NamedTuple):
     from_fields: bool = False
     untyped: str = ""
     """Why the types are unknown, if they are."""
+    needs_wrapping: bool = False
+    """Whether its contract is not the function's own, so that `with_contract` must apply it."""
 
     @property
     def has_contract(self) -> bool:
