@@ -35,12 +35,15 @@ def test_a_changed_file(editions, update):
     )
 
 
-def test_a_file_overwritten_in_place_is_refused(editions):
+@pytest.mark.parametrize(
+    "write", ["shutil.copy(sys.argv[2], 'library.so')", "os.utime('library.so', (1, 1))"]
+)
+def test_a_file_written_in_place_is_refused(editions, write):
     process.script(
-        """
+        f"""
         import os, shutil, sys, pytest, tvm_ffi
         tvm_ffi.load_module(shutil.copy(sys.argv[1], 'library.so'), keep_module_alive=False)
-        shutil.copy(sys.argv[2], 'library.so')
+        {write}
         with pytest.raises(RuntimeError, match='overwritten in place.*rename'):
             tvm_ffi.load_module('library.so')
         os._exit(0)  # The exit handlers of the damaged library would crash.

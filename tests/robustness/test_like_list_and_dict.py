@@ -190,4 +190,5 @@ def test_deepcopy_keeps_what_separate_containers_share():
     first, second, third, fourth = copy.deepcopy([outer, Array([inner]), inner, loose])
     assert first["inner"].same_as(second[0]) and second[0].same_as(third)
     assert first["loose"] is fourth and fourth is not loose
+    assert copy.deepcopy(Dict({range(3): 1, frozenset([2]): 2})) == {frozenset([2]): 2, range(3): 1}
     assert first == outer and not third.same_as(inner)

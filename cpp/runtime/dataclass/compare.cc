@@ -115,15 +115,15 @@ std::optional<int> CompareLeaves(const TVMFFIAny& a, const TVMFFIAny& b, Ask ask
   }
 }
 
+bool MayBeOfHost(const Any& value) {
+  return value.type_index() == kTVMFFIOpaquePyObject || value.type_index() == kTVMFFIFunction;
+}
+
 // A key that only its own object or type finds, though others may have the same content.
 bool HasEquivalents(const Any& key) {
   int32_t type = key.type_index();
   return (type >= kTVMFFIInt && type <= kTVMFFIFloat) || type == kTVMFFIBigInt ||
-         type == kTVMFFIShape || IsSequenceType(type);
-}
-
-bool MayBeOfHost(const Any& value) {
-  return value.type_index() == kTVMFFIOpaquePyObject || value.type_index() == kTVMFFIFunction;
+         type == kTVMFFIShape || IsSequenceType(type) || MayBeOfHost(key);
 }
 
 class Comparer {

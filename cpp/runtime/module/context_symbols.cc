@@ -34,9 +34,8 @@ constexpr const char* kDefaults[] = {"TVMFFIFunctionCall",
 
 // The backend is opened locally, so that it never stands in for Apache TVM's own symbols.
 void* FindDefault(std::string_view name) {
-  bool in_backend = name.rfind("TVMBackend", 0) == 0;
-  std::string path = RuntimeLibraryPath(in_backend ? "tvm_ffi_backend" : "");
-  return FindSymbol(OpenSharedObject(path, false), name.data());
+  if (name.rfind("TVMBackend", 0) != 0) return FindSymbol(RuntimeHandle(), name.data());
+  return FindSymbol(OpenSharedObject(PathBesideRuntime("tvm_ffi_backend"), false), name.data());
 }
 
 }  // namespace

@@ -34,10 +34,16 @@ std::string NumberedName(const std::filesystem::path& path, size_t number) {
   return name + path.filename().string();
 }
 
+const char* RuntimePath() {
+  Dl_info info{};
+  dladdr(reinterpret_cast<void*>(&RuntimePath), &info);
+  return info.dli_fname;
+}
+
 // Binding now turns a missing symbol into an error instead of death at the first call.
 OpenedLibrary Open(const std::string& name, bool global_symbols) {
   // Compiled kernels import the C functions without naming this library as a dependency.
-  dlopen(RuntimeLibraryPath().c_str(), RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
+  RuntimeHandle();
   void* handle =
       dlopen(name.c_str(), RTLD_NOW | RTLD_NODELETE | (global_symbols ? RTLD_GLOBAL : RTLD_LOCAL));
   return {handle, handle == nullptr ? dlerror() : ""};
@@ -64,7 +70,8 @@ OpenedLibrary OpenDynamicLibrary(const std::string& path, bool global_symbols) {
       known != files.loaded.end() && known->second != revision) {
     return {
         nullptr,
-        "the file was overwritten in place while it was loaded, which damages the loaded code. "
+        "the file was overwritten in place or touched since it was loaded, and a write damages the "
+        "loaded code. "
         "Restart the process. To replace a library, delete the old file first or rename the new "
         "one over it"};
   }
@@ -86,11 +93,10 @@ const void* LibraryAt(const void* address) {
   return dladdr(address, &info) != 0 ? info.dli_fbase : nullptr;
 }
 
-std::string RuntimeLibraryPath(std::string_view name) {
-  Dl_info info{};
-  dladdr(reinterpret_cast<void*>(&RuntimeLibraryPath), &info);
-  if (name.empty()) return info.dli_fname;
-  return std::filesystem::path(info.dli_fname).replace_filename("lib" + std::string(name) + ".so");
+void* RuntimeHandle() { return dlopen(RuntimePath(), RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL); }
+
+std::string PathBesideRuntime(std::string_view name) {
+  return std::filesystem::path(RuntimePath()).replace_filename("lib" + std::string(name) + ".so");
 }
 
 }  // namespace tvm::ffi::runtime

@@ -25,8 +25,11 @@ void* FindSymbol(void* handle, const char* name);
 // The base address of the library that holds `address`, or null.
 const void* LibraryAt(const void* address);
 
-// The path of the library `name` in this runtime's folder; with no name, that of the runtime.
-std::string RuntimeLibraryPath(std::string_view name = {});
+// This runtime, whatever has become of its file. Its symbols are global from then on.
+void* RuntimeHandle();
+
+// The path of the library `name` in this runtime's folder.
+std::string PathBesideRuntime(std::string_view name);
 
 }  // namespace tvm::ffi::runtime
 
