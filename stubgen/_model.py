@@ -107,6 +107,8 @@ class Registry:
     from_libraries: frozenset[str] = frozenset()
     """The names and keys that loading the libraries added, after the imports."""
     failed_imports: list[str] = field(default_factory=list)
+    aliases: dict[str, str] = field(default_factory=dict)
+    """The own name of each module or bound function that a binding package has as an attribute."""
     versions: dict[str, str] = field(default_factory=dict)
     """The `__version__` of each imported package."""
 

@@ -31,7 +31,7 @@ def plan(registry: Registry, settings: Settings, summary: Summary) -> Plan:
     if bound := modules.own_bindings(registry, settings):
         from ._existing import calls, recovery
 
-        recovery.recover(registry, calls.calls_in_packages(bound), overridden)
+        recovery.recover(registry, calls.CallIndex(registry).in_packages(bound), overridden)
     existing = [] if settings.package else modules.choose(registry, settings)
     fields.adjust(registry, overridden, summary)
     if settings.stub_package and not existing:

@@ -3,14 +3,14 @@
 import ast
 import contextlib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 from typing import NamedTuple
 
 from .. import _header
 from .._errors import StubError
-from .._model import Binding
-from .._names import is_under, join
+from .._model import Binding, Registry
+from .._names import is_under, join, split
 from .._statements import Definition
 from . import sources
 
@@ -27,44 +27,57 @@ class Call(NamedTuple):
     """The name of the class around that function, if there is one."""
 
 
-def calls_in_packages(bindings: Sequence[Binding]) -> Iterator[Call]:
-    """Search the packages that hold the binding modules."""
-    bound, clue = bound_names(bindings), _clue(bindings)
-    roots = {
-        binding.module.partition(".")[0]: sources.import_root(binding.module, Path(binding.file))
-        for binding in bindings
-    }
-    for package, root in roots.items():
-        single = [(b.module, Path(b.file)) for b in bindings if b.module == package]
-        for module, file in dict([*sources.modules(package, root / package), *single]).items():
+class CallIndex:
+    def __init__(self, registry: Registry) -> None:
+        self._aliases = registry.aliases
+        self._bound = {
+            f"{binding.module}.{name}": join(binding.prefix, name)
+            for binding in registry.bindings
+            for name in binding.names
+        }
+
+    def function(self, dotted: str) -> str | None:
+        """Return the registry's name for the function that has this name in Python."""
+        path = ""
+        for word in dotted.split("."):
+            path = self._aliases.get(step := join(path, word), step)
+        return self._bound.get(path)
+
+    def in_module(self, tree: ast.Module, module: str, file: Path) -> list[Call]:
+        finder = _Finder(module, file.stem == "__init__", self)
+        finder.search(tree)
+        return finder.calls
+
+    def in_packages(self, bindings: Sequence[Binding]) -> Iterator[Call]:
+        """Search the packages that hold these binding modules."""
+        files = {binding.module: Path(binding.file) for binding in bindings}
+        clue = self._clue(files.keys())
+        folders = {
+            (package := module.partition(".")[0]): sources.import_root(module, file) / package
+            for module, file in files.items()
+        }
+        for package, folder in folders.items():
+            files.update(sources.modules(package, folder))
+        for module, file in sorted(files.items()):
             # A file that nothing imports, such as a template, need not be Python.
             with contextlib.suppress(StubError, OSError):
                 if clue.search(file.read_bytes()) and not _header.read(file):
-                    yield from calls_in(sources.parse(file), module, file, bound)
+                    yield from self.in_module(sources.parse(file), module, file)
 
-
-def bound_names(bindings: Sequence[Binding]) -> dict[str, str]:
-    """Map the dotted Python name of each bound function to its name in the registry."""
-    return {f"{b.module}.{name}": join(b.prefix, name) for b in bindings for name in b.names}
-
-
-def _clue(bindings: Sequence[Binding]) -> re.Pattern[bytes]:
-    """Match the files that may reach a function. Parsing the others would be most of a run."""
-    names = {binding.module for binding in bindings}
-    outermost = (n for n in names if not any(is_under(n, other) for other in names - {n}))
-    words = "|".join({name.rpartition(".")[2] for name in outermost})
-    return re.compile(rf"(?:{words})(?:\.\w| as | import )|{_BY_NAME}|init_ffi_api".encode())
-
-
-def calls_in(tree: ast.Module, module: str, file: Path, bound: Mapping[str, str]) -> list[Call]:
-    finder = _Finder(module, file.stem == "__init__", bound)
-    finder.search(tree)
-    return finder.calls
+    def _clue(self, modules: Set[str]) -> re.Pattern[bytes]:
+        """Match the files that may reach a function. Parsing the others would be most of a run."""
+        holders = {m for m in modules if not any(is_under(m, other) for other in modules - {m})}
+        names = list(holders)
+        for name, home in self._aliases.items():
+            if home in holders or (home in self._bound and name != home):
+                names.append(name)
+        words = "|".join({re.escape(split(name)[1]) for name in names})
+        return re.compile(rf"(?:{words})(?:\.\w|\(| as | import )|{_BY_NAME}|init_ffi_api".encode())
 
 
 class _Finder:
-    def __init__(self, module: str, is_package: bool, bound: Mapping[str, str]) -> None:
-        self._module, self._bound = module, bound
+    def __init__(self, module: str, is_package: bool, index: CallIndex) -> None:
+        self._module, self._index = module, index
         self._package = module.split(".")[: None if is_package else -1]
         self._imported: dict[str, str] = {}
         self._assigned: dict[str, str | None] = {}
@@ -86,18 +99,19 @@ class _Finder:
             elif isinstance(node, (ast.Import, ast.ImportFrom)):
                 self._import(node)
             elif isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
-                self._assigned[node.targets[0].id] = self._function(node.value)
+                name, function = node.targets[0].id, self._function(node.value)
+                if function or name in self._assigned:
+                    self._assigned[name] = function
             pending += [(child, wrapper, owner) for child in ast.iter_child_nodes(node)][::-1]
 
     def _import(self, node: ast.Import | ast.ImportFrom) -> None:
         for alias in node.names:
+            path = alias.name if alias.asname else alias.name.partition(".")[0]
+            local = alias.asname or path
             if isinstance(node, ast.ImportFrom):
                 start = self._package[: len(self._package) + 1 - node.level] if node.level else []
-                path = filter(None, [*start, node.module, alias.name])
-                self._imported[alias.asname or alias.name] = ".".join(path)
-            else:
-                path_ = alias.name if alias.asname else alias.name.partition(".")[0]
-                self._imported[alias.asname or path_] = path_
+                path = ".".join(filter(None, [*start, node.module, path]))
+            self._imported[local] = path
 
     def _call(self, node: ast.Call, wrapper: Definition | None, owner: str) -> None:
         callee, arguments = node.func, node.args
@@ -120,7 +134,7 @@ class _Finder:
         if not isinstance(start, ast.Name):
             return None
         origin = self._imported.get(start.id, f"{self._module}.{start.id}")
-        return self._bound.get(".".join([origin, *reversed(words)]))
+        return self._index.function(".".join([origin, *reversed(words)]))
 
 
 def _last_word(node: ast.expr) -> str:

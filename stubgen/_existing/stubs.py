@@ -9,6 +9,7 @@ from .._emit import members
 from .._emit.scope import Scope, import_lines
 from .._emit.signatures import SignatureWriter
 from .._emit.stubs import StubWriter, paragraphs
+from .._errors import StubError
 from .._model import Function, ObjectType, Registry
 from .._names import fits_class
 from .._statements import Definition, bound_names, flatten
@@ -62,9 +63,15 @@ class ModuleStub:
         return bool(self._classes)
 
     def text(self, stubs: StubWriter, functions: Mapping[str, Function]) -> str:
+        try:
+            return self._text(stubs, functions)
+        except RecursionError:
+            raise StubError(f"cannot restate {self._file}: it is nested too deeply") from None
+
+    def _text(self, stubs: StubWriter, functions: Mapping[str, Function]) -> str:
         tree, writer = self._tree, stubs.writer(self._scope(functions))
-        bound = calls.bound_names(self._registry.bindings)
-        forwarding.annotate_wrappers(calls.calls_in(tree, self._module, self._file, bound), writer)
+        found = calls.CallIndex(self._registry).in_module(tree, self._module, self._file)
+        forwarding.annotate_wrappers(found, writer)
         forwarding.annotate_factories(tree)
         docstring = [tree.body.pop(0)] if ast.get_docstring(tree, clean=False) is not None else []
         restating.restate(tree, functions, writer.scope)
@@ -116,4 +123,4 @@ def _verbatim(lines: list[str]) -> list[ast.stmt]:
 
 def _lines(statements: list[ast.stmt]) -> list[str]:
     module = ast.fix_missing_locations(ast.Module(statements, []))
-    return ast.unparse(module).split("\n") if statements else []
+    return [line.rstrip() for line in ast.unparse(module).split("\n")] if statements else []

@@ -116,4 +116,5 @@ def _read(
     registry.types = reader.read_types()
     registry.classes = python_classes.read_classes(classes)
     registry.bindings = packages.read_bindings(functions)
+    registry.aliases = packages.read_aliases(registry.bindings)
     return registry

@@ -28,7 +28,7 @@ def import_binding_modules(package: str, announce: Callable[[str], None]) -> lis
                 announce(f"importing {name}")
                 try:
                     importlib.import_module(name)
-                except Exception as error:
+                except BaseException as error:  # A script may exit, and a test may skip itself.
                     failed.append(f"{name} ({type(error).__name__})")
     return failed
 
@@ -68,3 +68,20 @@ def read_bindings(functions: list[str]) -> list[Binding]:
             bound = tuple(name for name in names if isinstance(present.get(name), core.Function))
             bindings.append(Binding(prefix, module, file, bound))
     return bindings
+
+
+def read_aliases(bindings: list[Binding]) -> dict[str, str]:
+    """Packages pass their modules and bound functions on, by imports and by assignments."""
+    roots = {binding.module.partition(".")[0] for binding in bindings}
+    modules = {n: m for n, m in sorted(sys.modules.items()) if n.partition(".")[0] in roots}
+    homes = {id(module): name for name, module in modules.items()}
+    for binding in bindings:
+        module = modules[binding.module]
+        homes[id(module)] = binding.module
+        homes |= {id(vars(module)[name]): f"{binding.module}.{name}" for name in binding.names}
+    return {
+        f"{name}.{attribute}": homes[id(value)]
+        for name, module in modules.items()
+        for attribute, value in getattr(module, "__dict__", {}).items()
+        if id(value) in homes and value is not None
+    }

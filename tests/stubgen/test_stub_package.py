@@ -26,6 +26,7 @@ RECORDS = [
     function("ir.pack", sig("ir.Expr", schema("ffi.Array", "ir.Expr"), "ir.Span", "int")),
     function("ir.width", sig("int", "ir.Span")),
     function("ir.by_name", sig("None", "int")),
+    function("ir.passed_on", sig("None", "int")),
     function("ir.unused", sig("None", "int")),
 ]
 
@@ -34,7 +35,7 @@ SOURCES = {
         import os
         import tvm_ffi
         tvm_ffi.load_module(os.path.join(os.path.dirname(__file__), "libpkg.so"))
-        from . import _ffi_api
+        from . import _ffi_api, _ffi_api as _core
         __version__ = "1.2.dev3"
         def version() -> str: return __version__
     """,
@@ -84,6 +85,7 @@ SOURCES = {
         def by_name(count):
             get_global_func("ir.by_name")(count)
     """,
+    "passed_on.py": "from pkg import _core\ndef f(level): _core.passed_on(level)",
     "template.py": "_ffi_api.add({{ this is no Python",
 }
 
@@ -178,6 +180,7 @@ def test_parameters_take_their_names_and_none_from_the_wrappers(site):
         "def pack(items: ListLike[Expr | IntLike], span: _Span, align: IntLike, /)",
         "def width(span: _Span, /)",
         "def by_name(count: IntLike, /)",
+        "def passed_on(level: IntLike, /)",
         "def unused(_0: IntLike, /)",
     ]:
         assert line in text
@@ -225,6 +228,12 @@ def test_a_module_of_one_file(tmp_path):
 def test_what_cannot_be_a_stub_package_is_refused(site, args, message):
     assert message in stubs.gen(*args, "--stub-package", "--out", site, status=2).stderr
     assert not list(site.glob("*-stubs"))
+
+
+def test_a_module_that_is_nested_too_deeply_is_refused(site):
+    with (site / "pkg/_ffi_api.py").open("a") as file:
+        file.write("TOTAL = " + " + ".join(["1"] * 900))
+    assert "_ffi_api.py: it is nested too deeply" in generate(site, site, status=2).stderr
 
 
 def test_each_overload_has_its_own_doc(tmp_path):
