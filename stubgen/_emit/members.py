@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from .. import _names
-from .._model import NONE, Field, Function, Hint, ObjectType, Registry
+from .._model import ANY, NONE, Field, Function, Hint, ObjectType, Registry
 from .._summary import Summary
 from .signatures import SignatureWriter, ignoring
 
@@ -18,6 +18,7 @@ _CLASS_MACHINERY = frozenset(
         "weakref",
     )
 )
+_EQUALITY = ("__eq__", "__ne__")
 # C++ lets a class redeclare an ancestor's member with any other type.
 _REDECLARED = ("override", "misc")
 
@@ -29,6 +30,7 @@ class Members(NamedTuple):
     methods: dict[str, Function]
     constants: dict[str, str]
     inherited: frozenset[str]
+    is_hashable: bool = True
 
     def names(self) -> list[str]:
         return [*self.fields, *self.methods, *self.constants]
@@ -45,6 +47,7 @@ class Members(NamedTuple):
             {name: item for name, item in self.methods.items() if name not in names},
             {name: item for name, item in self.constants.items() if name not in names},
             self.inherited,
+            self.is_hashable or "__eq__" in names or "__hash__" in names,
         )
 
 
@@ -55,7 +58,7 @@ def members_of(registry: Registry, type_: ObjectType, summary: Summary) -> Membe
         if method.name in fields or method.name in methods or method.name in _CLASS_MACHINERY:
             summary.note("left out, as the class uses the name", f"{type_.key}.{method.name}")
         else:
-            methods[method.name] = method
+            methods[method.name] = _for_any_operand(method) if method.name in _EQUALITY else method
     inherited = _OBJECT_MEMBERS | _member_names(registry.lineage(type_.parent))
 
     def fits(name: str) -> bool:
@@ -72,7 +75,15 @@ def members_of(registry: Registry, type_: ObjectType, summary: Summary) -> Membe
         {names[name]: method for name, method in methods.items()},
         {new: old for old, new in constants.items()},
         inherited,
+        "__hash__" in methods or "__eq__" not in methods,
     )
+
+
+def _for_any_operand(method: Function) -> Function:
+    """An operand of another type is not refused, but unequal."""
+    first = method.signatures[0]
+    operands = tuple(item._replace(schema=ANY) for item in first.parameters)
+    return method._replace(signatures=(first._replace(parameters=operands),), docs=())
 
 
 def _member_names(types: Iterable[ObjectType]) -> frozenset[str]:
@@ -116,6 +127,9 @@ def declarations(
     for name, method in members.methods.items():
         qualified = method._replace(name=f"{key}.{method.name}")
         lines += writer.function(name, qualified, member=True, ignore=codes(name) + ignore)
+    if not (members.is_hashable or writer.portable):
+        none = writer.scope.text(Hint("typing", "ClassVar", (Hint("", "None"),)))
+        lines.append(f"__hash__: {none}{ignoring(('assignment',))}")
     return lines
 
 

@@ -52,7 +52,7 @@ class ModuleStub:
                 written = _written(cls)
                 missing = bound.attached - written
                 found = members.members_of(self._registry, type_, self._summary)
-                found = found.without({*found.renamed(), *(set(found.names()) - missing)})
+                found = found.without({*found.renamed(), *written, *(set(found.names()) - missing)})
                 constructors = type_.constructors if "__init__" in missing else ()
                 patched = sorted(filter(fits_class, bound.routines - bound.attached - written))
                 if found.names() or constructors or patched:

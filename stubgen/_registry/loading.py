@@ -1,6 +1,7 @@
 """Loads imports and libraries in a child process, which may crash, and reads its registry."""
 
 import contextlib
+import gc
 import importlib
 import os
 import pickle
@@ -77,6 +78,7 @@ def serve() -> NoReturn:
         send(text)
 
     try:
+        gc.disable()  # What it loads and reads lives until the end.
         sys.dont_write_bytecode = True
         sys.path.extend(map(os.path.abspath, search))
         send(_read(imports, libraries, announce))

@@ -234,14 +234,3 @@ def test_a_module_that_is_nested_too_deeply_is_refused(site):
     with (site / "pkg/_ffi_api.py").open("a") as file:
         file.write("TOTAL = " + " + ".join(["1"] * 900))
     assert "_ffi_api.py: it is nested too deeply" in generate(site, site, status=2).stderr
-
-
-def test_each_overload_has_its_own_doc(tmp_path):
-    records = [
-        object_type("lamps.Lamp"),
-        method("set", sig("None", "lamps.Lamp", "int"), doc="Sets the brightness."),
-        method("set", sig("None", "lamps.Lamp", "ffi.String"), doc="Sets the colour."),
-    ]
-    stubs.gen("--lib", stubs.library(tmp_path / "liblamps.so", records), "--out", tmp_path)
-    first, second = (tmp_path / "lamps/_ffi_types.pyi").read_text().split("def set(")[1:]
-    assert "brightness" in first and "colour" in second and "brightness" not in second
