@@ -6,6 +6,7 @@ import functools
 import pickle
 import sys
 import threading
+import weakref
 
 import pytest
 from support.behaviour import library
@@ -126,15 +127,23 @@ def test_freeing_a_chain(kind):
 
 @isolated
 def test_freeing_chains_of_other_kinds():
-    path = tvm_ffi.access_path.AccessPath.root()
-    nest(lambda inner: inner.attr("a"), DEEP, path)
-    nest(lambda inner: tvm_ffi.convert(lambda: inner), DEEP)
-    nest(lambda inner: tvm_ffi.convert(slice(inner)), DEEP)
+    def frees(wrap, depth=DEEP, start=lambda last: last):
+        last = pytest.importorskip("numpy").zeros(1)
+        alive, chain = weakref.ref(last), nest(wrap, depth, start(last))
+        del last
+        assert alive() is not None
+        del chain
+        return alive() is None
+
+    root = tvm_ffi.access_path.AccessPath.root()
+    assert frees(lambda inner: inner.attr("a"), start=root.map_item)
+    assert frees(lambda inner: tvm_ffi.convert(lambda: inner))
+    assert frees(lambda inner: tvm_ffi.convert(slice(inner)))
     # Through keys. A Python dict would hash the whole chain at each step.
-    nest(lambda inner: call("ffi.Map", inner, 1), DEEP)
-    nest(tvm_ffi.VisitInterrupt, DEEP)
-    nest(lambda inner: library("ours").table_module({"next": lambda: inner}), DEEP // 4)
-    nest(tvm_ffi.from_dlpack, DEEP, pytest.importorskip("numpy").zeros(1))
+    assert frees(lambda inner: call("ffi.Map", inner, 1))
+    assert frees(tvm_ffi.VisitInterrupt)
+    assert frees(lambda inner: library("ours").table_module({"next": lambda: inner}), DEEP // 4)
+    assert frees(tvm_ffi.from_dlpack)
 
 
 @isolated

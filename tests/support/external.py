@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+EVERYTHING = bool(os.environ.get("TVM_FFI_TEST_EVERYTHING"))
 
 
 def external(name):
@@ -18,6 +19,6 @@ def external(name):
 
 def missing(reason):
     """Skip the test, except in the full check, where nothing may go untested unnoticed."""
-    if os.environ.get("TVM_FFI_TEST_EVERYTHING"):
+    if EVERYTHING:
         pytest.fail(reason)
     pytest.skip(reason, allow_module_level=True)

@@ -26,18 +26,21 @@ def isolated(test):
     return run
 
 
-def assert_survives(cases):
+def assert_survives(cases, succeeding=0.02):
     """Call each `(label, function)` and fail with the labels of those that ended badly.
 
-    Any exception but `SystemError`, CPython's report of a faulty extension, is a good ending.
+    Any exception but `SystemError`, CPython's report of a faulty extension, is a good ending. But
+    the share `succeeding` must return, or a broken fixture that makes every case raise would pass.
     """
     cases, position, fatal = list(cases), RawValue("q", 0), []
+    returned = RawValue("q", 0)
     while position.value < len(cases) and len(fatal) < 50:
         if (child := os.fork()) == 0:
             for position.value in range(position.value, len(cases)):  # noqa: B020
                 signal.setitimer(signal.ITIMER_PROF, 20)
                 try:
                     cases[position.value][1]()
+                    returned.value += 1
                 except SystemError:
                     os._exit(1)
                 except Exception:
@@ -49,3 +52,4 @@ def assert_survives(cases):
             fatal.append(f"status {status}: {cases[position.value][0]}")
             position.value += 1
     assert not fatal, "\n".join(fatal)
+    assert returned.value > succeeding * len(cases), f"{returned.value} of {len(cases)} returned"
