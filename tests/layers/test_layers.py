@@ -46,7 +46,7 @@ LAYERS = {
         "_conversion/* serialization",
         "_classes/*",
         "registry _ffi_api",
-        "container error module stream typing tensor_typing _contracts/*",
+        "container error module stream typing tensor_typing _contracts*",
         "access_path structural dataclasses/* libinfo",
         # What follows is for clients, or loads on first use.
         "_compat _convert _device _dtype _tensor _type_schema _optional_torch_c_dlpack",
@@ -120,7 +120,9 @@ def violations(graph, layers):
     ranks = {name: patterns[max(found, key=len)] for name, found in fitting.items() if found}
     if unplaced := sorted(graph.keys() - ranks.keys()):
         return [f"{name} is in no layer: give it one in LAYERS" for name in unplaced]
-    found = [f"{a} uses {b}, which is above it" for a in graph for b in graph[a] if ranks[b] > ranks[a]]
+    found = [
+        f"{a} uses {b}, which is above it" for a in graph for b in graph[a] if ranks[b] > ranks[a]
+    ]
     try:
         graphlib.TopologicalSorter(graph).prepare()
     except graphlib.CycleError as error:
@@ -143,7 +145,9 @@ def test_layers_hold(folder):
 def test_the_runtime_knows_nothing_of_python():
     folders = [ROOT / "cpp" / name for name in ("include", "runtime", "backend")]
     sources = [f for folder in folders for kind in ("*.h", "*.cc") for f in folder.rglob(kind)]
-    assert [f for f in sources if re.search(rb"include <(Python\.h|nanobind/)", f.read_bytes())] == []
+    assert [
+        f for f in sources if re.search(rb"include <(Python\.h|nanobind/)", f.read_bytes())
+    ] == []
 
 
 @pytest.mark.parametrize(

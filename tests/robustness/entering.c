@@ -6,7 +6,8 @@
 
 int TVMFFIEnvCheckSignals(void);
 
-#define FUNCTION(name) int __tvm_ffi_##name(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* result)
+#define FUNCTION(name) \
+  int __tvm_ffi_##name(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* result)
 #define UNUSED (void)self, (void)args, (void)count, (void)result
 
 static TVMFFIObjectHandle kept;

@@ -105,7 +105,7 @@ def stubtest(folder, *modules, path=(), allowlist=None):
     options = [
         "--mypy-config-file",
         config,
-        *(["--ignore-unused-allowlist", "--allowlist", allowlist] if allowlist else []),
+        *(["--allowlist", allowlist] if allowlist else []),
     ]
     python(
         "-m", "mypy.stubtest", *options, *modules, cwd=folder, path=[*path, *_import_path(False)]

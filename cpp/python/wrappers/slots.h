@@ -18,7 +18,8 @@ struct Guard<kFunction> {
       std::conditional_t<kObject, PyObject*,
                          std::conditional_t<std::is_same_v<Result, Py_ssize_t>, Result, int>>;
 
-  static Raw Run(Parameters... args) try {
+  // It is not inlined, so that a slot which only chooses among these can jump to them.
+  __attribute__((noinline)) static Raw Run(Parameters... args) try {
     if constexpr (kObject) {
       return kFunction(args...).release().ptr();
     } else if constexpr (std::is_void_v<Result>) {
