@@ -1,7 +1,6 @@
 """Compares planned files with the disk, and replaces those that differ."""
 
 import contextlib
-import glob
 import os
 import shutil
 import signal
@@ -201,7 +200,11 @@ def _replace(found: Sequence[Difference]) -> None:
 
 def _remove_abandoned(target: Path) -> None:
     """Delete what a killed run had written aside for this file."""
-    for partial in target.parent.glob(f".{glob.escape(target.name)}.*.partial"):
+    # A glob would compile a pattern for each file, which is slow.
+    for name in os.listdir(target.parent):
+        if not (name.startswith(f".{target.name}.") and name.endswith(".partial")):
+            continue
+        partial = target.with_name(name)
         try:
             os.kill(int(partial.suffixes[-2][1:]), 0)
         except ProcessLookupError:

@@ -34,14 +34,13 @@ class Header(NamedTuple):
 
 def parse(content: bytes) -> Header | None:
     """Return the header, or None if the user wrote the file."""
-    first, *lines = (
-        line.decode("utf-8-sig", "replace").rstrip()
-        for line in content.split(b"\n", len(_LABELS) + 1)[: len(_LABELS) + 1]
-    )
-    if first != _MARK:
+    start = b"\n".join(content.split(b"\n", len(_LABELS) + 1)[: len(_LABELS) + 1])
+    first, *lines = start.decode("utf-8-sig", "replace").split("\n")
+    if first.rstrip() != _MARK:
         return None
-    values = ((line[len(label) :] for line in lines if line.startswith(label)) for label in _LABELS)
-    return Header(*(next(value, "") for value in values))
+    entries = (line.partition(": ") for line in reversed(lines))
+    values = {label + colon: value.rstrip() for label, colon, value in entries}
+    return Header(*(values.get(label, "") for label in _LABELS))
 
 
 def read(path: Path) -> Header | None:

@@ -6,7 +6,6 @@ import importlib
 import os
 import pickle
 import signal
-import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -19,35 +18,34 @@ from .._errors import StubError
 from .._model import Library, Registry
 from . import packages, python_classes, reader
 
-# A new interpreter, since a fork would inherit what the caller has loaded, and its threads' locks.
-_CHILD = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve()"
+_CHILD = (
+    f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve_parent; serve_parent()"
+)
 
 
-def load(imports: Sequence[str], libraries: Sequence[Path], search: Sequence[Path]) -> Registry:
+Request = tuple[Sequence[str], Sequence[Path], Sequence[Path]]
+
+
+def load(
+    imports: Sequence[str], libraries: Sequence[Path], search: Sequence[Path], *, fork: bool = False
+) -> Registry:
     """Return the registry after the imports and then the libraries have loaded.
 
-    `search` adds import roots, after the usual ones.
+    `search` adds import roots, after the usual ones. `fork` saves a sixth of a run, but is only for
+    a process that has just started: a fork inherits what was loaded, and other threads' locks.
     """
     if missing := [path for path in libraries if not path.is_file()]:
         raise StubError("\n".join(f"the library {path} does not exist" for path in missing))
     if not imports and not libraries:
         return _read(imports, libraries, lambda step: None)
     read_end, write_end = os.pipe()
-    command = [sys.executable, "-c", _CHILD, str(write_end), *sys.path]
     message: object = "starting"
-    # What a library prints goes to stderr, so that it does not mix with a report.
-    with (
-        os.fdopen(read_end, "rb") as pipe,
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=2, pass_fds=[write_end]) as child,
-        contextlib.suppress(EOFError, BrokenPipeError, pickle.UnpicklingError),
-    ):
+    with os.fdopen(read_end, "rb") as pipe, contextlib.suppress(EOFError, pickle.UnpicklingError):
+        wait = (_fork if fork else _spawn)((imports, libraries, search), write_end)
         os.close(write_end)
-        assert child.stdin
-        with child.stdin:
-            pickle.dump((imports, libraries, search), child.stdin)
         while isinstance(message, str):
             message = pickle.load(pipe)
-    status = child.returncode
+    status = wait()
     if isinstance(message, Registry):
         return message
     if isinstance(message, StubError):
@@ -60,12 +58,36 @@ def _crash(number: int) -> str:
     return f"crashed ({signal.strsignal(number)}, signal {number})"
 
 
-def serve() -> NoReturn:
+def _fork(request: Request, descriptor: int) -> Callable[[], int]:
+    """Start the child, and return a function that waits for its status."""
+    if (child := os.fork()) == 0:
+        _serve(request, descriptor)
+    return lambda: os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+
+def _spawn(request: Request, descriptor: int) -> Callable[[], int]:
+    """The same, with a new interpreter."""
+    import subprocess
+
+    command = [sys.executable, "-c", _CHILD, str(descriptor), *sys.path]
+    child = subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[descriptor])
+    assert child.stdin
+    with contextlib.suppress(BrokenPipeError), child.stdin:
+        pickle.dump(request, child.stdin)
+    return child.wait
+
+
+def serve_parent() -> NoReturn:
+    _serve(pickle.load(sys.stdin.buffer), int(sys.argv[1]))
+
+
+def _serve(request: Request, descriptor: int) -> NoReturn:
     """In the child: send each step as a string before it starts, then the registry or the error."""
-    pipe = os.fdopen(int(sys.argv[1]), "wb")
-    os.set_inheritable(pipe.fileno(), False)
+    os.dup2(2, 1)  # What a library prints must not mix with a report.
+    os.set_inheritable(descriptor, False)
+    pipe = os.fdopen(descriptor, "wb")
     del sys.argv[1:]
-    imports, libraries, search = pickle.load(sys.stdin.buffer)
+    imports, libraries, search = request
     step = ""
 
     def send(message: object) -> None:

@@ -85,10 +85,13 @@ def _parse_each(nodes: Any, depth: int) -> tuple[Schema, ...]:
     """Old `std::function`s nest their parameters in a list, and `std::array` adds a length."""
     if not isinstance(nodes, (list, tuple)):
         raise MetadataError(f"expected a list of schemas, got {type(nodes).__name__}")
+    if not nodes:
+        return ()
     flat = (each for node in nodes for each in (node if isinstance(node, list) else [node]))
     return tuple(parse(node, depth + 1) for node in flat if not isinstance(node, int))
 
 
+@functools.lru_cache(maxsize=4096)
 def simplified(schema: Schema) -> Schema:
     """Give each origin its one name and its right number of arguments, and spell out `Optional`."""
     fallback = schema.fallback and simplified(schema.fallback)
