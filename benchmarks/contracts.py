@@ -10,7 +10,7 @@ import sys
 from harness import builds, report, runtimes
 from harness.report import Result, Table, Target, duration
 from harness.runtimes import ROOT
-from harness.turns import Job, Worker, ratio, take_turns
+from harness.turns import CPU_CLOCK, Job, Worker, ratio, take_turns
 
 SETUP = """
 import importlib.util, tvm_ffi, {framework} as xp
@@ -24,6 +24,7 @@ module = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(module)
 nanobind = module.checked
 x, weight, out = (xp.ones(shape, dtype=xp.float32) for shape in [(4, 64), (64,), (4, 64)])
+shape, dtype = (4, 64), xp.float32
 """
 
 # Each is an expression, and a test of its result.
@@ -32,7 +33,7 @@ GIVEN = "given(x, weight, out)", "result is out"
 UNCHECKED = "unchecked(x, weight, out)", "result is None"
 NANOBIND = "nanobind(x, weight, out)", "result is None"
 ALLOCATING = "checked(x, weight)", "type(result) is type(x) and result.shape == x.shape"
-EMPTY = "checked(x, weight, empty(x.shape, dtype=x.dtype))", ALLOCATING[1]
+EMPTY = "checked(x, weight, empty(shape, dtype=dtype))", ALLOCATING[1]
 EMPTY_LIKE = "checked(x, weight, empty_like(x))", ALLOCATING[1]
 
 CASES = {
@@ -58,7 +59,7 @@ def main() -> int:
     library = str(builds.library("contracts.cc", ours))
     nanobind = str(builds.with_nanobind("contracts_nanobind.cc"))
     table = Table("One call with three tensors", ["First", "Second"], "Ratio")
-    with Worker(ours) as worker:
+    with Worker(ours, clock=CPU_CLOCK) as worker:
         for framework in ("numpy", "torch"):
             setup = SETUP.format(framework=framework, library=library, nanobind=nanobind)
             for name, (first, second, target) in CASES.items():
