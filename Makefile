@@ -81,6 +81,7 @@ $(EXTERNAL): | $(VENV)/.created
 	mv $@.partial $@
 
 external: $(EXTERNAL) .external/wheels $(VENV)/.group-test $(VENV)/.group-external
+	$(PIP) install --no-deps jax-tvm-ffi==0.1.3  # Its requirements would bring the peer.
 	$(VENV)/bin/python tests/support/fetch_sources.py .external/sources
 
 # Python itself is not instrumented, so the sanitizer's runtime is preloaded. It must come with the

@@ -49,7 +49,9 @@ if TYPE_CHECKING:
     import ctypes
 
     from tvm_ffi import access_path, cpp, dataclasses, serialization, structural
+    from tvm_ffi import jax as jax
     from tvm_ffi import libinfo as libinfo
+    from tvm_ffi import torch as torch
     from tvm_ffi import utils as utils
     from tvm_ffi._contracts import with_contract
     from tvm_ffi.dataclasses.py_class import method
@@ -127,9 +129,11 @@ _LAZY_MODULES = (
     "access_path",
     "cpp",
     "dataclasses",
+    "jax",
     "libinfo",
     "serialization",
     "structural",
+    "torch",
     "utils",
 )
 _LAZY = {*_LAZY_MODULES, *__all__} - globals().keys()

@@ -2,7 +2,7 @@
 # Source: --import tvm_ffi._ffi_api --import tvm_ffi.testing --prefix ffi --prefix testing
 # Prefix: ffi
 # File: _ffi_api.pyi
-# Checksum: ffce2c2209b7a10d
+# Checksum: 966712bd5234c9ad
 # ruff: noqa
 # fmt: off
 
@@ -313,6 +313,8 @@ def _EnumMemberByValue(type_index: IntLike, value: object) -> Any:
     """Return the member of an IntEnum or StrEnum that is or has the given value."""
 def _EnumState(type_index: IntLike) -> Object:
     """Return the state of an enum, which is made on first use."""
+def _FunctionIdentity(function: Callable[..., object]) -> int:
+    """A number that tells live functions apart, and is the same for each lookup of a symbol."""
 def _GilKeepingEntry() -> c_void_p:
     """Return the entry point shared by the nameless functions that must keep the GIL."""
 def _InitInheritedFields(
@@ -333,6 +335,8 @@ def _PyClassRegisterTypeAttrColumns(type_index: IntLike, total_size: IntLike) ->
     """Make a type constructible and copyable after a binding has registered its fields."""
 def _ReadOnlyTest() -> c_void_p:
     """Return the C function by which a contract asks whether a tensor is read-only."""
+def _Rearranged(function: Callable[..., object], sources: ListLike[IntLike]) -> Function:
+    """Call `function` with the argument at each of `sources`, or with None for -1."""
 def _RegisterFFIInit(type_index: IntLike) -> None:
     """Give a type the constructor that follows from its fields."""
 def _SetEnumAttr(member: Enum, name: str, value: object) -> None:

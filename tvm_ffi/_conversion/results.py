@@ -13,10 +13,12 @@ if TYPE_CHECKING:
 
 def make_array(like: Any, shape: tuple[int, ...], dtype: str, alignment: int) -> object:
     """Return an array of the library and on the device of `like`, or None if it has no library."""
-    numpy = sys.modules.get("numpy")
+    numpy, torch = sys.modules.get("numpy"), sys.modules.get("torch")
     if numpy is not None and isinstance(like, numpy.ndarray):
         # This has the names that extensions such as ml_dtypes register, too.
         library, element, place = numpy, numpy.sctypeDict.get(dtype), {}
+    elif torch is not None and isinstance(like, torch.Tensor):  # One without an exchange table.
+        library, element, place = torch, getattr(torch, dtype, None), {"device": like.device}
     elif hasattr(like, "__array_namespace__"):
         library = like.__array_namespace__()
         element, place = getattr(library, dtype, None), {"device": like.device}

@@ -4,6 +4,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "core/builtins.h"
 #include "core/metadata.h"
 #include "module/blob.h"
 #include "module/imports.h"
@@ -101,6 +102,20 @@ class LibraryModule final : public ModuleObj {
 };
 
 using PinnedModules = std::unordered_multiset<Module, ObjectPtrHash, ObjectPtrEqual>;
+
+intptr_t FunctionIdentity(const Function& function) {
+  TVMFFIObject* header = impl::Header(function);
+  if (TVMFFIFunctionGetCellPtr(header)->safe_call != &SymbolFunction::Entry) {
+    return reinterpret_cast<intptr_t>(header);
+  }
+  return reinterpret_cast<intptr_t>(impl::FromHeader<SymbolFunction>(header)->symbol);
+}
+
+TVM_FFI_STATIC_INIT_BLOCK() {
+  Builtin("ffi._FunctionIdentity",
+          "A number that tells live functions apart, and is the same for each lookup of a symbol.",
+          FunctionIdentity, "function");
+}
 
 }  // namespace
 

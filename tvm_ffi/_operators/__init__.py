@@ -1,0 +1,1 @@
+"""What the operators of torch and JAX share. Nothing here imports either."""

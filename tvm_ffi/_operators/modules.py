@@ -1,0 +1,36 @@
+"""The operators of a whole module."""
+
+from __future__ import annotations
+
+import types
+from collections.abc import Callable
+from typing import Any
+
+from tvm_ffi import core
+from tvm_ffi.module import Module, _exports
+
+MODULES = (Module, types.ModuleType)
+
+
+class Operators:
+    """Has an operator for each kernel of a module. A function that cannot be one says why."""
+
+    def __init__(
+        self, module: Module | types.ModuleType, make: Callable[[Any, str], object]
+    ) -> None:
+        self.__source = module, make
+        for name in _exports(module) if isinstance(module, Module) else dir(module):
+            if isinstance(getattr(module, name, None), core.Function):
+                hasattr(self, name)
+
+    def __getattr__(self, name: str) -> object:
+        if name.startswith(("__", "_Operators__")):
+            raise AttributeError(name)
+        module, make = self.__source
+        try:
+            return vars(self).setdefault(name, make(getattr(module, name), name))
+        except TypeError as refusal:
+            raise AttributeError(str(refusal)) from None
+
+    def __getitem__(self, name: str) -> object:
+        return getattr(self, name)

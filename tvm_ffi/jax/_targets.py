@@ -1,0 +1,48 @@
+"""Registers kernels with XLA, through jax-tvm-ffi."""
+
+from __future__ import annotations
+
+import threading
+
+import jax_tvm_ffi
+
+from tvm_ffi._operators.kernel import Kernel
+from tvm_ffi._values.builtins import ffi
+
+_PLATFORMS = {"cpu": ["cpu"], "cuda": ["gpu"], None: ["cpu", "gpu"]}
+
+_lock = threading.Lock()
+# jax-tvm-ffi has room for a fixed number of targets, and never frees one.
+_names: dict[tuple[int, tuple[int, ...], int, bool], str] = {}
+
+
+def platforms(kernel: Kernel) -> list[str]:
+    device = next(item.contract.device for item in kernel.parameters if item.contract)
+    if device not in _PLATFORMS:
+        raise TypeError(f"{kernel.name} cannot be a JAX operator: jax-tvm-ffi has no {device}")
+    return _PLATFORMS[device]
+
+
+def target(kernel: Kernel, sources: tuple[int, ...], attributes: int, cuda_graph: bool) -> str:
+    """Return the name of a target that takes the attributes `a0`, `a1` and so on.
+
+    XLA passes them, then the operands, then the results. `sources` has the place there of each of
+    the kernel's parameters, or -1 for None.
+    """
+    key = kernel.identity, sources, attributes, cuda_graph
+    with _lock:
+        if key not in _names:
+            name = kernel.free_name(set(_names.values()))
+            function = ffi._Rearranged(kernel.function, sources)
+            order = [*(f"attrs.a{count}" for count in range(attributes)), "args", "rets"]
+            for platform in platforms(kernel):
+                jax_tvm_ffi.register_ffi_target(
+                    name,
+                    function,
+                    order,
+                    platform,
+                    allow_cuda_graph=cuda_graph and platform == "gpu",
+                    pass_owned_tensor=True,  # A parameter of type `Tensor` takes nothing less.
+                )
+            _names[key] = name
+        return _names[key]
