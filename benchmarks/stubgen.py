@@ -140,7 +140,7 @@ def main() -> int:
     speed = Table("Stubs for all of TVM", ["Peer", "Ours"], "Times faster")
     for name, command, target in [
         ("the whole command", PEER, Target(5)),
-        ("the same, the peer spared torch", PEER_WITHOUT_TORCH, None),
+        ("with torch hidden from the peer", PEER_WITHOUT_TORCH, Target(3)),
     ]:
         speed.measure(
             name, target, functools.partial(against_peer, library, command, options.rounds)

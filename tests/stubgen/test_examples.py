@@ -21,7 +21,8 @@ IntPair(1).a = 2  # mistake
 @pytest.fixture(scope="module")
 def examples(tmp_path_factory):
     folder, quickstart = tmp_path_factory.mktemp("examples"), ROOT / "examples/quickstart"
-    shutil.copytree(ROOT / "examples/package/python/my_extension", folder / "my_extension")
+    for packages in ROOT.glob("examples/*/python"):
+        shutil.copytree(packages, folder, dirs_exist_ok=True)
     (folder / "uses.py").write_text(USES)
     library = shutil.copy(native.build(quickstart / "geometry.cc"), folder)
     stubs.gen("--lib", library, "--out", folder)
