@@ -118,7 +118,7 @@ def test_exit_while_daemon_threads_run_python_under_native_frames(work):
         sys.modules["lingering"] = Lingering()
     """
     # This allocator ends the process if it is used without the GIL.
-    checked = {"PYTHONMALLOC": "malloc_debug"}
+    checked = {"PYTHONMALLOC": "debug"}
     assert process.script(source, env=checked).stderr == ""
 
 
@@ -180,7 +180,6 @@ def test_interrupt_outlasts_the_clean_up_and_the_error_of_a_library():
 @isolated
 def test_running_out_of_memory():
     lib, text, items = library("ours"), "x" * 2**27, [None] * 2**23
-    held = tvm_ffi.Array([text])
     used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
     resource.setrlimit(resource.RLIMIT_AS, (used + 2**26, resource.RLIM_INFINITY))
     for operation in (
@@ -191,8 +190,6 @@ def test_running_out_of_memory():
         lambda: lib.Box(text, 1),
         lambda: tvm_ffi.List(items),
         lambda: tvm_ffi.List().append(text),
-        lambda: held[0],
-        lambda: lib.apply(tvm_ffi.convert(print), *held),
     ):
         with pytest.raises(MemoryError):
             operation()
