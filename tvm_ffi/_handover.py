@@ -10,7 +10,7 @@ from importlib import import_module
 
 from tvm_ffi import core
 from tvm_ffi._classes import binding, type_info
-from tvm_ffi._conversion import dlpack, prepared, results, routes
+from tvm_ffi._conversion import dlpack, prepared, refusals, results, routes
 from tvm_ffi._values import device, dtype, error, function, shape, tensor
 from tvm_ffi._values import object as objects
 from tvm_ffi.registry import register_object
@@ -114,6 +114,8 @@ def _hand_over() -> None:
         make_capsule=dlpack.make_capsule,
         find_stream=dlpack.find_stream,
         make_array=results.make_array,
+        after_call=refusals.after_call,
+        after_write=refusals.after_write,
     )
 
 

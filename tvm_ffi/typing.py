@@ -8,6 +8,7 @@ this file beside the stubs, without the lines marked `not portable`.
 from __future__ import annotations
 
 import ctypes
+import os  # not portable
 from collections.abc import Iterable, Iterator
 from typing import (
     TYPE_CHECKING,
@@ -16,6 +17,7 @@ from typing import (
     Literal,
     ParamSpec,
     Protocol,
+    SupportsIndex,
     TypeAlias,
     TypeVar,
 )
@@ -32,6 +34,7 @@ __all__ = [
     "MapLike",
     "NoSuchFunction",
     "PointerLike",
+    "StrLike",
     "TensorLike",
     "TorchLike",
     "TorchT",
@@ -67,6 +70,12 @@ class NumpyBool(NumpyScalar[bool], Protocol): ...
 
 class NumpyFloat(NumpyScalar[float], Protocol):
     def is_integer(self) -> bool: ...
+
+
+class ScalarArray(Protocol[Item]):
+    @property
+    def shape(self) -> tuple[()]: ...
+    def item(self) -> Item: ...
 
 
 class ConvertsToInt(Protocol):
@@ -131,23 +140,44 @@ IntLike: TypeAlias = (
     int
     | Integer
     | NumpyBool  # not portable
+    | SupportsIndex  # not portable
     | ConvertsToInt
     | ConvertsTo["IntLike"]
 )
-"""An `int`, a numpy integer, or an object with `__tvm_ffi_int__`."""
+"""An `int`, a 0-d tensor of integers, or an object with `__index__` or `__tvm_ffi_int__`."""
 
 BoolLike: TypeAlias = bool | IntLike | ConvertsTo["BoolLike"]
 """A `bool`, or an integer, which is true unless it is zero."""
 
 FloatLike: TypeAlias = (
-    float | IntLike | Rational | NumpyFloat | ConvertsToFloat | ConvertsTo["FloatLike"]
+    float
+    | IntLike
+    | Rational
+    | NumpyFloat
+    | ScalarArray[float]  # not portable
+    | ConvertsToFloat
+    | ConvertsTo["FloatLike"]
 )
-"""A real number, numpy's included, or an object with `__tvm_ffi_float__`."""
+"""A real number, numpy's included, a 0-d tensor, or an object with `__tvm_ffi_float__`."""
+
+StrLike: TypeAlias = (
+    str
+    | os.PathLike[Any]  # not portable
+    | ConvertsTo["StrLike"]
+)
+"""A string or a path."""
 
 DTypeLike: TypeAlias = (
-    str | DataType | NumpyDType | TorchDType | ConvertsToDType | ConvertsTo["DTypeLike"]
+    str
+    | DataType
+    | NumpyDType
+    | type[NumpyScalar[Any]]  # not portable
+    | TorchDType
+    | ConvertsToDType
+    | ConvertsTo["DTypeLike"]
 )
-"""A name such as `"float32"`, a numpy or torch dtype, or an object with `__dlpack_data_type__`."""
+"""A name such as `"float32"`, a numpy or torch dtype, a class such as `numpy.float32`, or an object
+with `__dlpack_data_type__`."""
 
 DeviceLike: TypeAlias = (
     Device

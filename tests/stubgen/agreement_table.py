@@ -51,7 +51,8 @@ def _calls(function, good, bad):
 
 
 _INTEGERS = ["1", "True", "Level.LOW", "np.int32(1)", "np.uint8(1)", "np.True_", "AsInt()"]
-_NOT_NUMBERS = ["'1'", "None", "Index()", "tensor", "array", "decimal.Decimal(1)"]
+_INTEGERS += ["Index()", "torch.tensor(1)", "np.ones((), np.int32)"]
+_NOT_NUMBERS = ["'1'", "None", "native", "array", "decimal.Decimal(1)"]
 _TENSORS = ["array", "tensor", "native"]
 _LISTS = ["[1, np.int64(2)]", "(1, 2)", "[]", "o.ints([1])", "o.list_([1])"]
 _NOT_LISTS = [
@@ -68,7 +69,8 @@ _NOT_LISTS = [
 
 # Each origin has its good statements, then its bad ones.
 ARGUMENTS = {
-    "int": _calls("int_", _INTEGERS, [*_NOT_NUMBERS, "1.5", "np.float32(1)"]),
+    "int": _calls("int_", _INTEGERS, [*_NOT_NUMBERS, "1.5", "np.float32(1)", "np.ones(())"]),
+    "float, from a tensor": _calls("float_", ["np.ones(())", "tensor.sum()"], []),
     "ffi.BigInt": _calls("big_int", ["2**70", "np.int8(1)"], ["1.5"]),
     "float": _calls(
         "float_",
@@ -76,16 +78,17 @@ ARGUMENTS = {
         [*_NOT_NUMBERS, "1j", "np.complex64(1)"],
     ),
     "bool": _calls("bool_", ["True", "0", "np.True_"], ["None", "1.5", "'yes'"]),
-    "ffi.String": _calls("string", ["'a'"], ["b'a'", "pathlib.Path()", "None"]),
-    "std::string": _calls("std_string", ["'a'", "b'a'", "bytearray(1)"], ["pathlib.Path()"]),
-    "const char*": _calls("c_string", ["'a'"], ["b'a'", "1"]),
+    "ffi.String": _calls("string", ["'a'", "pathlib.Path()"], ["b'a'", "None"]),
+    "std::string": _calls("std_string", ["'a'", "b'a'", "bytearray(1)", "pathlib.Path()"], ["1"]),
+    "const char*": _calls("c_string", ["'a'", "pathlib.Path()"], ["b'a'", "1"]),
     "ffi.Bytes": _calls("bytes_", ["b'a'", "bytearray(1)"], ["'a'", "memoryview(b'a')"]),
     "TVMFFIByteArray*": _calls("byte_array", [], ["'a'"]),
     "DataType": _calls(
         "dtype",
         ["'int8'", "tvm_ffi.dtype('int8')", "np.dtype('int8')", "torch.int8", "AsDType()"],
-        ["np.int32", "1", "tensor", "None"],
+        ["1", "tensor", "None"],
     ),
+    "DataType, from a class": _calls("dtype", ["np.int32"], ["int", "Index"]),
     "Device": _calls(
         "device",
         ["'cpu:0'", "tvm_ffi.device('cpu')", "torch.device('cpu')", "AsDevice()"],
@@ -96,7 +99,7 @@ ARGUMENTS = {
     "DLTensor*": _calls("view", _TENSORS, ["[1.0]", "None"]),
     "ffi.Shape": _calls("shape", [*_LISTS, "tensor.shape", "tvm_ffi.Shape((1,))"], _NOT_LISTS),
     "ffi.Array": _calls("ints", _LISTS, _NOT_LISTS),
-    "ffi.Array of strings": _calls("strings", ["['a']", "('a',)"], ["'ab'", "[1]"]),
+    "ffi.Array of strings": _calls("strings", ["['a']", "('a', pathlib.Path())"], ["'ab'", "[1]"]),
     "ffi.Array, nested": _calls("matrix", ["[[1, 2.5], []]", "([1.0], (2.0,))"], ["[1.0]"]),
     "ffi.Array of objects": _calls("figures", ["circles", "[circle]"], ["[counter]"]),
     "ffi.List": _calls("list_", _LISTS, _NOT_LISTS),
@@ -147,6 +150,7 @@ RESULTS = {
             "o.second(tensor, array).softmax(0)",
             "o.second(array, tensor).softmax(0)",
             "o.tensor(array).same_as(native)",
+            "np.asarray(native).sum(), memoryview(native).nbytes",
         ],
         ["o.tensor(array).softmax(0)", "o.tensor(tensor).same_as(1)", "o.tensor(array).tolist()"],
     ),
@@ -243,12 +247,15 @@ AGREEMENT = {**ARGUMENTS, **RESULTS, **CLASSES}
 RUNS_BUT_IS_REJECTED = [
     "o.figure(None)",
     "o.tensor(None)",
+    "o.int_(tvm_ffi.from_dlpack(torch.tensor(1)))",
     "o.tuple_([1, 'a'])",
     "o.counter(AsCounter())",
     "shapes.any_figure().radius",
 ]
 RAISES_BUT_IS_ACCEPTED = [
     "o.int_(2**70)",
+    "o.int_(tensor)",
+    "o.call(lambda values: Index())",
     "o.dtype('no such type')",
     "o.std_array([1, 2, 3])",
     "o.ints(tvm_ffi.Shape((1,)))",

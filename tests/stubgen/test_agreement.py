@@ -81,7 +81,8 @@ def test_messages_show_no_private_name(refusals, judge):
         ("o.pointer(8)", "PointerLike"),
         ("o.optional('a')", "IntLike | None"),
         ("o.ints('12')", "ListLike[IntLike]"),
-        ("o.map_(None)", "MapLike[str, FloatLike]"),
+        ("o.map_(None)", "MapLike[StrLike, FloatLike]"),
+        ("o.string(None)", "StrLike"),
     ],
 )
 def test_messages_name_the_type_as_the_stub_does(refusals, statement, expected):

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tvm_ffi import core
+from tvm_ffi._conversion import everyday
 from tvm_ffi._reflection import signature
 from tvm_ffi._reflection.origins import BY_SPELLING
 from tvm_ffi._reflection.schema import ANY, NONE, Schema, nullable
@@ -73,7 +74,7 @@ def _named(
 def _choose(
     overloads: list[_Overload], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> core.Function | None:
-    for test in (_declared, _possible):
+    for test in (_declared, _possible, _convertible):
         fitting = (overload for overload in overloads if overload.takes(args, kwargs, test))
         nearest = None
         for overload in fitting:
@@ -146,6 +147,11 @@ def _possible(schema: Schema) -> _Test:
     """Test for what it may take besides, which schemas omit: None, and what converts to a class."""
     test = _declared(_as_parameter(schema, True))
     return lambda value: test(value) and not _is_another_class(value, schema)
+
+
+def _convertible(schema: Schema) -> _Test:
+    """Test for what a call converts, such as a path for a string."""
+    return lambda value: _possible(schema)(everyday.converted(schema, value))
 
 
 def _is_another_class(value: object, schema: Schema) -> bool:

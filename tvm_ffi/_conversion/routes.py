@@ -7,6 +7,7 @@ import sys
 from numbers import Integral, Real
 
 from tvm_ffi import core
+from tvm_ffi._conversion.dlpack import load_torch_c_dlpack_extension
 from tvm_ffi._conversion.prepared import CAny, _to_py_class_value
 from tvm_ffi._values.device import device
 from tvm_ffi._values.dtype import COMPLEX, DataTypeCode, _create_cdtype_from_tuple, dtype
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     # convert instead; or an exchange table and whether it is torch's.
     _Route = _Converter | str | Callable[[Any], object] | tuple[object, bool]
 
+_TABLE = "__dlpack_c_exchange_api__"
 _TORCH_DTYPES = {
     "complex32": (COMPLEX, 32, 1),
     "complex64": (COMPLEX, 64, 1),
@@ -120,13 +122,27 @@ def _has(cls: type, name: str) -> bool:
     return any(vars(base).get(name) is not None for base in cls.__mro__)
 
 
+def _derives(cls: type, module: str, name: str) -> bool:
+    return getattr(sys.modules.get(module), name, None) in cls.__mro__
+
+
+def _table_route(cls: type) -> _Route | None:
+    """Choose for torch's tensors, and for others that have DLPack's C exchange table."""
+    is_torch = _derives(cls, "torch", "Tensor")
+    if os.environ.get("TVM_FFI_SKIP_DLPACK_C_EXCHANGE_API") != "1":
+        if is_torch:
+            load_torch_c_dlpack_extension()
+        if _has(cls, _TABLE) and (table := getattr(cls, _TABLE)) is not None:
+            # A subclass with a table of its own may keep its elements anywhere.
+            return table, is_torch and table is getattr(sys.modules["torch"].Tensor, _TABLE, None)
+    return _Converter.OLD_TORCH if is_torch else None
+
+
 def classify(cls: type) -> _Route:
     if _has(cls, "__tvm_ffi_object__"):
         return "__tvm_ffi_object__"
-    skip_tables = os.environ.get("TVM_FFI_SKIP_DLPACK_C_EXCHANGE_API") == "1"
-    if _has(cls, "__dlpack_c_exchange_api__") and not skip_tables:
-        from_torch = getattr(sys.modules.get("torch"), "Tensor", None) in cls.__mro__
-        return getattr(cls, "__dlpack_c_exchange_api__"), from_torch  # noqa: B009
+    if table_route := _table_route(cls):
+        return table_route
     if cls is dict:
         return _Converter.DICT
     if _is_plain_numpy_array(cls):
@@ -134,11 +150,13 @@ def classify(cls: type) -> _Route:
     for base, route in _BASES.items():
         if base in cls.__mro__:
             return route
+    # From numpy 2.6 on, scalars speak DLPack too.
+    ignored = ("__dlpack__", "__dlpack_device__") if _derives(cls, "numpy", "generic") else ()
     for name, route in _PROTOCOLS.items():
-        if _has(cls, name):
+        if _has(cls, name) and name not in ignored:
             return route
     for (module, name), route in _FOREIGN_BASES.items():
-        if getattr(sys.modules.get(module), name, None) in cls.__mro__:
+        if _derives(cls, module, name):
             return route
     if issubclass(cls, Real):
         return int if issubclass(cls, Integral) else float

@@ -44,7 +44,7 @@ class CObjectMembers:
 
     def __getstate__(self: Any) -> dict[str, Any]:
         graph = str(ffi.ToJSONGraphString(self, None)) if self.__chandle__() else None
-        attributes = _attributes(self)
+        attributes = python_attributes(self)
         return {"handle": graph, **({"attributes": attributes} if attributes else {})}
 
     def __setstate__(self: Any, state: dict[str, Any]) -> None:
@@ -56,7 +56,7 @@ class CObjectMembers:
             vars(self).update(state["attributes"])
 
 
-def _attributes(obj: core.CObject) -> dict[str, Any]:
+def python_attributes(obj: core.CObject) -> dict[str, Any]:
     """What a Python subclass keeps on an object. A bound class can only be caching there."""
     cls = type(obj)
     return (
@@ -103,7 +103,7 @@ class Object(core.CObject, metaclass=_ObjectSlotsMeta):
         twin = _new_object(type(self))
         if shallow_copy := _shallow_copier(self):
             twin.__init_handle_by_constructor__(shallow_copy, self)
-            if attributes := _attributes(self):
+            if attributes := python_attributes(self):
                 vars(twin).update(attributes)
         else:
             twin.__setstate__(self.__getstate__())

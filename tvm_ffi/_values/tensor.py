@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
-from tvm_ffi._values.dtype import COMPLEX
-from tvm_ffi._values.object import object_repr
+import sys
+from importlib import import_module
+
+from tvm_ffi import core
+from tvm_ffi._values.dtype import COMPLEX, DataTypeCode
+from tvm_ffi._values.object import object_repr, python_attributes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +56,50 @@ class TensorMembers:
         """Export the tensor. It belongs to no stream, so there is nothing to synchronise."""
         if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
             raise BufferError("dl_device of different type not supported")
-        if copy:
-            raise BufferError("copy not yet supported")
         versioned = max_version is not None and max_version[0] >= 1
+        if copy:
+            return core._export_copy(self, versioned)
+        # The protocol does not name the consumer, and this one would abort the process.
+        if min(self.strides, default=0) < 0 and _caller() == "torch.utils.dlpack":
+            raise BufferError("torch does not support negative strides. Pass `copy=True`")
         return self._to_dlpack_versioned() if versioned else self._to_dlpack()
+
+    def __array__(self: Any, dtype: Any = None, /, *, copy: bool | None = None) -> Any:
+        """View the tensor as a numpy array. bfloat16 and the 8-bit floats need `ml_dtypes`."""
+        numpy, own = import_module("numpy"), self.dtype
+        is_narrow = own.is_float and own.type_code != DataTypeCode.FLOAT and own.bits % 8 == 0
+        try:
+            source = core._reinterpret(self, DataTypeCode.UINT) if is_narrow else self
+            array = numpy.asarray(memoryview(source))
+            if is_narrow:
+                array = array.view(getattr(import_module("ml_dtypes"), own))
+        except (BufferError, ImportError) as error:
+            raise TypeError(f"Cannot view a tensor of {own} as a numpy array: {error}") from None
+        if copy is None:  # numpy 1 has no such choice.
+            return numpy.asarray(array, dtype)
+        return numpy.array(array, dtype, copy=copy)
+
+    def __getstate__(self: Any) -> dict[str, Any]:
+        return _state(self)
+
+    def __setstate__(self: Any, state: dict[str, Any]) -> None:
+        core.CObject.__setstate__(self, {"handle": None, **state})
+        if "data" in state:
+            code, bits, lanes = state["dtype"]
+            made = core._tensor_from_bytes(state["shape"], code, bits, lanes, state["data"])
+            self.__move_handle_from__(made)
+
+
+def _state(tensor: core.Tensor) -> dict[str, Any]:
+    # Apache TVM registers a format of its own, in which its users have stored tensors.
+    if not tensor.__chandle__() or core.type_attr("ffi.Tensor", "__data_to_json__") is not None:
+        return core.CObject.__getstate__(tensor)
+    element = tensor.dtype.type_code, tensor.dtype.bits, tensor.dtype.lanes & 0xFFFF
+    state = {"shape": tensor.shape, "dtype": element, "data": core._tensor_to_bytes(tensor)}
+    return {**state, "attributes": extra} if (extra := python_attributes(tensor)) else state
+
+
+def _caller() -> object:
+    """Name the module that called the caller."""
+    frame = sys._getframe(1).f_back
+    return frame and frame.f_globals.get("__name__")

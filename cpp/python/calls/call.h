@@ -126,6 +126,11 @@ HOT bool Call(PyObject* function, PyObject* const* args, size_t count, Outcome* 
   return CallGenerally(function, args, count, outcome);
 }
 
+// Follows a Call that failed. If that was for an argument that its parameter's schema lets us
+// convert, such as a path for a string, this calls again.
+__attribute__((cold)) bool CallConverted(PyObject* function, PyObject* const* args, size_t count,
+                                         Outcome* outcome);
+
 // Calls a Function that must return an object, and gives the owned handle, or null as Call fails.
 TVMFFIObject* CallForObject(PyObject* function, PyObject* const* args, size_t count);
 

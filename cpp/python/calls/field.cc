@@ -29,6 +29,12 @@ class Accessor {
   }
 
   void Write(nb::handle object, nb::handle value) {
+    if (UNLIKELY(!TryWrite(object, value))) WriteConverted(object, value);
+  }
+
+ private:
+  // False, with the exception set, if the setter refuses the value.
+  HOT bool TryWrite(nb::handle object, nb::handle value) {
     RequireWrapper(object);
     // The old value outlives the assignment, so a finaliser never sees it half done.
     Any native = ToNative(value), old, result;
@@ -38,12 +44,21 @@ class Accessor {
     WriteLock lock(loan.get());
     if (int status = getter_(address, old.slot())) impl::TakeRaised(status);
     TVMFFIAny args[] = {impl::PointerValue(kTVMFFIOpaquePtr, address), native.raw()};
-    impl::CheckStatus(setter_is_function_
-                          ? TVMFFIFunctionCall(setter_, args, 2, result.slot())
-                          : reinterpret_cast<TVMFFIFieldSetter>(setter_)(address, &args[1]));
+    int status = setter_is_function_
+                     ? TVMFFIFunctionCall(setter_, args, 2, result.slot())
+                     : reinterpret_cast<TVMFFIFieldSetter>(setter_)(address, &args[1]);
+    if (UNLIKELY(status != 0)) RaiseStatus(status);
+    return status == 0;
   }
 
- private:
+  __attribute__((cold)) void WriteConverted(nb::handle object, nb::handle value) {
+    Check(PyErr_ExceptionMatches(PyExc_TypeError));
+    nb::object error = TakeException();
+    nb::object converted = state.hooks.after_write(owner_, offset_, value);
+    if (converted.is_none()) RestoreException(error);
+    Check(!converted.is_none() && TryWrite(object, nb::object(converted[0])));
+  }
+
   HOT void RequireWrapper(nb::handle object) const {
     PyTypeObject* cls = Py_TYPE(object.ptr());
     if (LIKELY(cls->tp_dealloc == DeallocWrapper) || IsWrapper(object)) return;

@@ -15,7 +15,9 @@ namespace {
 
 nb::object CallPositional(PyObject* self, PyObject* const* args, size_t count) {
   Outcome outcome;
-  if (UNLIKELY(!Call(self, args, count, &outcome))) return {};
+  if (UNLIKELY(!Call(self, args, count, &outcome)) && !CallConverted(self, args, count, &outcome)) {
+    return {};
+  }
   return Adopt(outcome.value, outcome.exchange);
 }
 

@@ -98,6 +98,34 @@ void** NumpyApi() {
   return table;
 }
 
+HOT nb::object Ask(nb::handle object, nb::handle method) {
+  return Steal(PyObject_CallMethodNoArgs(object.ptr(), method.ptr()));
+}
+
+HOT int64_t AskNumber(nb::handle object, nb::handle method) {
+  int64_t number = PyLong_AsLongLong(Ask(object, method).ptr());
+  Check(number != -1 || !PyErr_Occurred());
+  return number;
+}
+
+// A copy that applies the operation would lose what the function writes, so that is the caller's.
+[[noreturn]] void ThrowLazy(const char* operation, const char* method) {
+  Throw(PyExc_BufferError,
+        "The torch tensor is a %s view, whose memory holds other values. Pass `tensor.%s()`",
+        operation, method);
+}
+
+// torch describes a tensor that has no memory like any other, at its offset from address 0.
+HOT bool FitsStorage(const DLTensor& view, int64_t offset, int64_t storage_size) {
+  int64_t item = (view.dtype.bits * view.dtype.lanes + 7) / 8, last = offset;
+  for (int i = 0; i < view.ndim; ++i) {
+    if (view.shape[i] == 0) return true;
+    last += (view.shape[i] - 1) * view.strides[i];
+  }
+  int64_t address = reinterpret_cast<intptr_t>(view.data) + view.byte_offset;
+  return address != offset * item && (last + 1) * item <= storage_size;
+}
+
 }  // namespace
 
 nb::object NewNumpyArray(const DLTensor& like, size_t alignment) {
@@ -138,12 +166,29 @@ TVMFFIObject* ImportNumpy(PyObject* object) {
   return array.flags & kWritable ? tensor : MarkReadOnly(Own(tensor));
 }
 
+// torch's export checks none of this, and holds the tensor, whose storage `tensor.data = other`
+// replaces. The questions come first because they may run other code, which could outdate a view.
 TVMFFIObject* ImportTorch(PyObject* tensor, const DLPackExchangeAPI* table) {
-  DLTensor view;
-  if (table->dltensor_from_py_object_no_sync == nullptr) return ImportExchanged(tensor, table);
-  Check(table->dltensor_from_py_object_no_sync(tensor, &view) == 0);
-  if (view.strides == nullptr) return ImportExchanged(tensor, table);
-  return NewArrayTensor(tensor, view, 0);
+  const auto& names = state.names;
+  if (Ask(tensor, names.is_neg).ptr() == Py_True) ThrowLazy("negated", "resolve_neg");
+  nb::object storage = Ask(tensor, names.untyped_storage);
+  int64_t offset = AskNumber(tensor, names.storage_offset), size = AskNumber(storage, names.nbytes);
+  DLTensor view{};
+  if (table != nullptr && table->dltensor_from_py_object_no_sync != nullptr) {
+    Check(table->dltensor_from_py_object_no_sync(tensor, &view) == 0);
+  }
+  Any exported;
+  if (UNLIKELY(view.strides == nullptr)) {
+    exported = Own(ImportCapsule(state.hooks.make_capsule(nb::handle(tensor))));
+    view = *TVMFFITensorGetDLTensorPtr(exported.raw().v_obj);
+  }
+  if (UNLIKELY(!FitsStorage(view, offset, size))) ThrowNoMemory();
+  Any made = Own(NewArrayTensor(storage.ptr(), view, 0));
+  bool is_complex = view.dtype.code == kDLComplex || view.dtype.code == kDLBcomplex;
+  if (is_complex && Ask(tensor, names.is_conj).ptr() == Py_True) {
+    ThrowLazy("conjugated", "resolve_conj");
+  }
+  return made.Detach().v_obj;
 }
 
 }  // namespace tvm::ffi::python

@@ -1,4 +1,4 @@
-// Tensors that keep a numpy array or a torch tensor alive by its Python object, which takes one
+// Tensors that keep a numpy array or torch's storage alive by its Python object, which takes one
 // allocation. numpy's `__dlpack__` and buffer protocol each cost more than a whole call.
 #ifndef TVM_FFI_PYTHON_CONVERSION_ARRAYS_H_
 #define TVM_FFI_PYTHON_CONVERSION_ARRAYS_H_
@@ -9,7 +9,7 @@ namespace tvm::ffi::python {
 
 // The results are owned. This one is null if the array is one to leave to `__dlpack__`.
 TVMFFIObject* ImportNumpy(PyObject* array);
-// DLPack promises a borrowed view for one call. torch's is good for as long as the tensor lives.
+// Refuses a tensor whose values are not in its memory. An old torch has no table.
 TVMFFIObject* ImportTorch(PyObject* tensor, const DLPackExchangeAPI* table);
 // A contiguous array that is not initialised. Null if that takes more than numpy's own dtypes and
 // the alignment of malloc.

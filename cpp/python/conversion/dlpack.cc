@@ -2,6 +2,8 @@
 
 #include <tvm/ffi/impl/lifetime.h>
 
+#include <algorithm>
+
 #include "wrappers/classes.h"
 #include "wrappers/globals.h"
 
@@ -35,14 +37,23 @@ TVMFFIObject* ImportOrDelete(Managed* managed, int32_t alignment, bool contiguou
   throw error;
 }
 
-// A capsule whose tensor is refused stays fresh.
+TVMFFIObject* RequireMemory(TVMFFIObject* owned) {
+  const DLTensor& view = *TVMFFITensorGetDLTensorPtr(owned);
+  if (LIKELY(view.data != nullptr) || std::count(view.shape, view.shape + view.ndim, 0) != 0) {
+    return owned;
+  }
+  impl::Release(owned);
+  ThrowNoMemory();
+}
+
+// A capsule that misses a requirement stays fresh.
 template <typename Managed>
 TVMFFIObject* Consume(PyObject* capsule, int32_t alignment, bool contiguous) {
   auto* managed = static_cast<Managed*>(PyCapsule_GetPointer(capsule, Protocol<Managed>::kFresh));
   void* tensor = nullptr;
   impl::CheckStatus(Protocol<Managed>::Import(managed, alignment, contiguous, &tensor));
   PyCapsule_SetName(capsule, Protocol<Managed>::kUsed);
-  return static_cast<TVMFFIObject*>(tensor);
+  return RequireMemory(static_cast<TVMFFIObject*>(tensor));
 }
 
 template <typename Managed>
@@ -79,9 +90,12 @@ struct CountedTensor {
 nb::object HandOver(TVMFFIObject* tensor, const DLPackExchangeAPI* table) {
   DLManagedTensorVersioned* inner = nullptr;
   impl::CheckStatus(TVMFFITensorToDLPackVersioned(tensor, &inner));
-  // torch has no read-only tensors, and would ignore the flag.
-  bool writable = (inner->flags & DLPACK_FLAG_BITMASK_READ_ONLY) == 0;
-  auto* counted = writable ? new (std::nothrow) CountedTensor{*inner, inner, 2} : nullptr;
+  // torch would ignore that a tensor is read-only, and aborts on a negative stride.
+  const DLTensor& view = inner->dl_tensor;
+  auto is_negative = [](int64_t stride) { return stride < 0; };
+  bool fits = (inner->flags & DLPACK_FLAG_BITMASK_READ_ONLY) == 0 &&
+              (!view.strides || std::none_of(view.strides, view.strides + view.ndim, is_negative));
+  auto* counted = fits ? new (std::nothrow) CountedTensor{*inner, inner, 2} : nullptr;
   if (counted == nullptr) return inner->deleter(inner), nb::object();
   counted->outer.deleter = CountedTensor::Release;
   void* made = nullptr;
@@ -112,14 +126,19 @@ TVMFFIObject* ImportManaged(DLManagedTensorVersioned* managed, int32_t alignment
   return ImportOrDelete(managed, alignment, contiguous);
 }
 
-TVMFFIObject* ImportExchanged(PyObject* tensor, const DLPackExchangeAPI* table, int32_t alignment,
-                              bool contiguous) {
+TVMFFIObject* ImportExchanged(PyObject* tensor, const DLPackExchangeAPI* table) {
   DLManagedTensorVersioned* managed = nullptr;
   if (table->managed_tensor_from_py_object_no_sync(tensor, &managed) != 0) {
     Check(!PyErr_Occurred());
     Throw(PyExc_BufferError, "The tensor cannot be exported");
   }
-  return ImportManaged(managed, alignment, contiguous);
+  return RequireMemory(ImportManaged(managed));
+}
+
+void ThrowNoMemory() {
+  Throw(PyExc_BufferError,
+        "The tensor has no memory for its elements. It may be a fake tensor, a subclass that wraps "
+        "others, or one whose storage was freed");
 }
 
 TVMFFIObject* ImportBorrowed(const DLTensor& view) {

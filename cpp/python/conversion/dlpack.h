@@ -8,11 +8,12 @@ namespace tvm::ffi::python {
 
 // Consumes a DLPack capsule of either kind. `alignment` 0 means no check.
 TVMFFIObject* ImportCapsule(nb::handle capsule, int32_t alignment = 0, bool contiguous = false);
-TVMFFIObject* ImportExchanged(PyObject* tensor, const DLPackExchangeAPI* table,
-                              int32_t alignment = 0, bool contiguous = false);
+TVMFFIObject* ImportExchanged(PyObject* tensor, const DLPackExchangeAPI* table);
 // Consumes the tensor, also on failure.
 TVMFFIObject* ImportManaged(DLManagedTensorVersioned* managed, int32_t alignment = 0,
                             bool contiguous = false);
+// For a tensor that has elements, but nowhere to keep them.
+[[noreturn]] void ThrowNoMemory();
 // A tensor over memory that it does not keep alive.
 TVMFFIObject* ImportBorrowed(const DLTensor& view);
 

@@ -33,6 +33,7 @@ auto Choices() {
       {"POINTER", Kind::kPointer, any},
       {"NUMPY", Kind::kNumpy, any},
       {"DLPACK", Kind::kDLPack, any},
+      {"OLD_TORCH", Kind::kOldTorch, any},
       {"CALLABLE", Kind::kCallable, any},
       {"OPAQUE", Kind::kOpaque, any}};
 }
@@ -57,7 +58,7 @@ Conversion WithExchangeTable(PyObject* offer, bool torch) {
   Check(address != nullptr || !PyErr_Occurred());
   auto* table = static_cast<const DLPackExchangeAPIHeader*>(address);
   while (table != nullptr && table->version.major != DLPACK_MAJOR_VERSION) table = table->prev_api;
-  if (table == nullptr) return {Kind::kDLPack, 0};
+  if (table == nullptr) return {torch ? Kind::kOldTorch : Kind::kDLPack, 0};
   return WithDetail(torch ? Kind::kTorch : Kind::kExchange, table);
 }
 
@@ -76,6 +77,30 @@ Conversion Decide(PyTypeObject* cls) {
   }
   if (!PyTuple_Check(route.ptr())) return WithDetail(Kind::kAdapted, route.ptr());
   return WithExchangeTable(nb::object(route[0]).ptr(), nb::cast<bool>(route[1]));
+}
+
+// What a value is passed as, if another parameter might take it as something else.
+const char* AmbiguousOrigin(nb::handle value) {
+  if (PyList_Check(value.ptr()) || PyTuple_Check(value.ptr())) return "ffi.Array";
+  if (PyDict_Check(value.ptr())) return "ffi.Map";
+  if (value.is_none()) return "";
+  switch (ConversionOf(Py_TYPE(value.ptr())).kind) {
+    case Kind::kOpaque:
+      return "ffi.OpaquePyObject";
+    case Kind::kCallable:
+      return "ffi.Function";
+    case Kind::kWrapper:
+      if (PyObject_TypeCheck(value.ptr(), state.types.tensor)) return "ffi.Tensor";
+      return PyIndex_Check(value.ptr()) ? "ffi.Object" : "";
+    case Kind::kNumpy:
+    case Kind::kDLPack:
+    case Kind::kOldTorch:
+    case Kind::kExchange:
+    case Kind::kTorch:
+      return "ffi.Tensor";
+    default:
+      return "";
+  }
 }
 
 uint32_t AssignTag(PyTypeObject* cls) {
@@ -103,6 +128,7 @@ Conversion Classify(PyTypeObject* cls) {
 void BindKinds(nb::module_& module) {
   nb::enum_<Kind> converter(module, "_Converter");
   for (Choice choice : Choices()) converter.value(choice.name, choice.kind);
+  module.def("_ambiguous_origin", AmbiguousOrigin, "value"_a.none());
   nb::object witness = nb::handle(&PyType_Type)("_TagWitness", nb::tuple(), nb::dict());
   state.tag_witness = reinterpret_cast<PyTypeObject*>(witness.release().ptr());
   state.witness_tag = AssignTag(state.tag_witness);

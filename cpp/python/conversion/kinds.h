@@ -29,6 +29,7 @@ enum class Kind : uint8_t {
   kPointer,
   kNumpy,
   kDLPack,
+  kOldTorch,  // with no exchange table
   kCallable,
   kOpaque,
   kExchange,  // the detail is a DLPackExchangeAPI

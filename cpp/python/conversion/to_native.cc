@@ -5,6 +5,7 @@
 #include <tvm/ffi/impl/table.h>
 
 #include <unordered_map>
+#include <vector>
 
 #include "conversion/arrays.h"
 #include "conversion/dlpack.h"
@@ -76,6 +77,8 @@ struct Converter::Seen {
     Any result;
   };
   std::unordered_map<PyObject*, Entry> entries;
+  // GPU tensors that were exported before another argument chose the stream.
+  std::vector<nb::object> early_producers;
 };
 
 void Converter::Forget() { delete seen_; }
@@ -135,7 +138,9 @@ void Converter::Convert(PyObject* value, Conversion how, TVMFFIAny* out) {
       if (TVMFFIObject* tensor = ImportNumpy(value)) return give(Own(tensor));
       [[fallthrough]];
     case Kind::kDLPack:
-      return give(ConvertDLPack(value));
+      return give(NoteProducer(ImportCapsule(CapsuleOf(value)), value));
+    case Kind::kOldTorch:
+      return give(NoteProducer(ImportTorch(value, nullptr), value));
     case Kind::kExchange:
       return give(NoteTensor(ImportExchanged(value, how.exchange_table()), how.exchange_table()));
     case Kind::kTorch:
@@ -217,9 +222,24 @@ void Converter::ConvertAdapted(PyObject* value, PyObject* adapter, TVMFFIAny* ou
 
 void Converter::NoteStream(const DLPackExchangeAPI* table, DLDevice where) {
   if (has_stream || where.device_type == kDLCPU || table->current_work_stream == nullptr) return;
-  Check(table->current_work_stream(where.device_type, where.device_id, &stream) == 0);
+  void* current = nullptr;
+  Check(table->current_work_stream(where.device_type, where.device_id, &current) == 0);
+  UseStream(where, current);
+}
+
+void Converter::UseStream(DLDevice where, void* chosen) {
   device = where;
+  stream = chosen;
   has_stream = true;
+  if (seen_ == nullptr) return;
+  // Exporting is the only way to make a producer order its work before a stream.
+  for (nb::handle producer : seen_->early_producers) CapsuleOf(producer);
+}
+
+nb::object Converter::CapsuleOf(nb::handle producer) const {
+  if (!has_stream) return state.hooks.make_capsule(producer);
+  return state.hooks.make_capsule(producer, DeviceToPython(device),
+                                  reinterpret_cast<uintptr_t>(stream));
 }
 
 // Its tensors may have come from a library with an exchange table.
@@ -242,14 +262,15 @@ Any Converter::NoteTensor(TVMFFIObject* owned, const DLPackExchangeAPI* table) {
   return tensor;
 }
 
-Any Converter::ConvertDLPack(PyObject* value) {
-  Any tensor = Own(ImportCapsule(state.hooks.make_capsule(nb::handle(value))));
-  DLDevice where = TVMFFITensorGetDLTensorPtr(tensor.raw().v_obj)->device;
+Any Converter::NoteProducer(TVMFFIObject* owned, PyObject* producer) {
+  Any tensor = Own(owned);
+  DLDevice where = TVMFFITensorGetDLTensorPtr(owned)->device;
   if (has_stream || where.device_type == kDLCPU) return tensor;
-  if (nb::object address = state.hooks.find_stream(nb::handle(value)); !address.is_none()) {
-    stream = ReadAddress(address);
-    device = where;
-    has_stream = true;
+  if (nb::object address = state.hooks.find_stream(nb::handle(producer)); !address.is_none()) {
+    UseStream(where, ReadAddress(address));
+  } else {
+    if (seen_ == nullptr) seen_ = new Seen;
+    seen_->early_producers.push_back(nb::borrow(producer));
   }
   return tensor;
 }

@@ -61,9 +61,11 @@ class Converter {
   Any ConvertContainer(PyObject* wrapper);
   Any ConvertNested(PyObject* value, bool is_dict);
   void ConvertAdapted(PyObject* value, PyObject* adapter, TVMFFIAny* out);
-  Any ConvertDLPack(PyObject* value);
+  Any NoteProducer(TVMFFIObject* owned, PyObject* producer);
   Any NoteTensor(TVMFFIObject* owned, const DLPackExchangeAPI* table);
   void NoteStream(const DLPackExchangeAPI* table, DLDevice where);
+  void UseStream(DLDevice where, void* chosen);
+  nb::object CapsuleOf(nb::handle producer) const;
   void Forget();
 
   int depth_ = 0;

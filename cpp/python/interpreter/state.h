@@ -26,6 +26,7 @@ struct State {
   } types;
   struct {
     nb::handle init, init_base, parameters, origin, dtype, obj, value, error, from_object, cached;
+    nb::handle is_conj, is_neg, untyped_storage, storage_offset, nbytes;  // torch's methods
   } names;
   nb::handle class_by_kind, kind_by_class;  // the dicts that `register_error` fills
   bool release_by_default;
@@ -41,10 +42,13 @@ struct State {
     nb::handle make_class = Py_None;    // (type index) binds a class to that type
     nb::handle make_dtype = Py_None;    // ((code, bits, lanes)) -> dtype
     nb::handle make_pointer = Py_None;  // (address) -> c_void_p
-    nb::handle make_capsule = Py_None;  // (tensor of any library) -> DLPack capsule
+    nb::handle make_capsule = Py_None;  // (tensor of any library[, device, stream]) -> capsule
     nb::handle find_stream = Py_None;   // (tensor of any library) -> its stream's address, or None
     nb::handle make_array =
         Py_None;  // (such a tensor, shape, dtype, alignment) -> its like, or None
+    // After a TypeError, these give a tuple of converted values to try again with, or None.
+    nb::handle after_call = Py_None;   // (function, arguments, error)
+    nb::handle after_write = Py_None;  // (type index, offset of the field, value)
   } hooks;
   void** numpy_api;  // null until a numpy array is allocated
   nb::handle missing, keyword_marker;

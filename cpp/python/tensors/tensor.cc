@@ -4,7 +4,9 @@
 #include "conversion/kinds.h"
 #include "conversion/scalars.h"
 #include "interpreter/builtins.h"
+#include "tensors/host.h"
 #include "wrappers/classes.h"
+#include "wrappers/globals.h"
 #include "wrappers/slots.h"
 
 namespace tvm::ffi::python {
@@ -20,7 +22,10 @@ nb::object Strides(const DLTensor& view) { return TupleOfInts(view.strides, view
 nb::object Rank(const DLTensor& view) { return nb::int_(view.ndim); }
 nb::object DType(const DLTensor& view) { return DTypeToPython(view.dtype); }
 nb::object Device(const DLTensor& view) { return DeviceToPython(view.device); }
-nb::object Address(const DLTensor& view) { return Steal(PyLong_FromVoidPtr(view.data)); }
+
+nb::object Address(const DLTensor& view) {
+  return nb::int_(reinterpret_cast<uintptr_t>(view.data) + view.byte_offset);
+}
 
 nb::object DevicePair(const DLTensor& view) {
   return nb::make_tuple(int{view.device.device_type}, view.device.device_id);
@@ -31,18 +36,14 @@ nb::object Export(PyObject* self, PyObject*) {
   return ExportCapsule(Loan(self, kTVMFFITensor).get(), kVersioned);
 }
 
-TVMFFIObject* Import(PyObject* source, int32_t alignment, bool contiguous) {
-  if (PyCapsule_CheckExact(source)) return ImportCapsule(source, alignment, contiguous);
+TVMFFIObject* Import(PyObject* source) {
   Conversion how = ConversionOf(Py_TYPE(source));
-  bool unchecked = alignment == 0 && !contiguous;
-  if (const DLPackExchangeAPI* table = how.exchange_table()) {
-    if (how.kind == Kind::kTorch && unchecked) return ImportTorch(source, table);
-    return ImportExchanged(source, table, alignment, contiguous);
+  if (how.kind == Kind::kTorch || how.kind == Kind::kOldTorch) {
+    return ImportTorch(source, how.exchange_table());
   }
-  if (how.kind == Kind::kNumpy && unchecked) {
-    if (TVMFFIObject* tensor = ImportNumpy(source)) return tensor;
-  }
-  return ImportCapsule(state.hooks.make_capsule(nb::handle(source)), alignment, contiguous);
+  if (how.kind == Kind::kExchange) return ImportExchanged(source, how.exchange_table());
+  TVMFFIObject* tensor = how.kind == Kind::kNumpy ? ImportNumpy(source) : nullptr;
+  return tensor != nullptr ? tensor : ImportCapsule(state.hooks.make_capsule(nb::handle(source)));
 }
 
 nb::object FromDLPack(PyObject*, PyObject* args, PyObject* keywords) {
@@ -56,7 +57,10 @@ nb::object FromDLPack(PyObject*, PyObject* args, PyObject* keywords) {
                    &contiguous);
   }
   if (alignment < 0) Throw(PyExc_ValueError, "`require_alignment` is negative");
-  return Wrap(Import(source, alignment, contiguous));
+  if (PyCapsule_CheckExact(source)) return Wrap(ImportCapsule(source, alignment, contiguous));
+  if (alignment == 0 && !contiguous) return Wrap(Import(source));
+  nb::object capsule = ExportCapsule(Own(Import(source)).raw().v_obj, true);
+  return Wrap(ImportCapsule(capsule, alignment, contiguous));
 }
 
 PyGetSetDef properties[] = {
@@ -69,7 +73,7 @@ PyGetSetDef properties[] = {
     {}};
 PyMethodDef methods[] = {
     {"data_ptr", Method<Get<Address>>(), METH_NOARGS,
-     "data_ptr($self)\n--\n\nThe address of the data."},
+     "data_ptr($self)\n--\n\nThe address of the first element."},
     {"__dlpack_device__", Method<Get<DevicePair>>(), METH_NOARGS,
      "__dlpack_device__($self)\n--\n\nThe device's DLPack type and its index."},
     {"_to_dlpack", Method<Export<false>>(), METH_NOARGS, nullptr},
@@ -88,10 +92,13 @@ void BindTensors(nb::module_& module) {
       AddClass("tvm_ffi.core.Tensor", sizeof(Wrapper), Py_TPFLAGS_BASETYPE, state.types.wrapper,
                {{Py_tp_doc, "An array on any device, shared through DLPack."},
                 {Py_tp_dealloc, DeallocWrapper},
+                {Py_bf_getbuffer, Guarded<GetBuffer>},
+                {Py_bf_releasebuffer, ReleaseBuffer},
                 {Py_tp_getset, properties},
                 {Py_tp_methods, methods}});
   BindClass(kTVMFFITensor, state.types.tensor);
   Check(PyModule_AddFunctions(module.ptr(), functions) == 0);
+  BindHostTensors(module);
   module.def(
       "_set_class_tensor", [](nb::handle cls) { BindClass(kTVMFFITensor, AsClass(cls)); }, "cls"_a);
 }

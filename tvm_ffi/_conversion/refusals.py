@@ -1,0 +1,28 @@
+"""What `core` asks once a call or an assignment has raised `TypeError`.
+
+Reading a schema needs modules that are slow to import, so that waits until a value calls for it.
+"""
+
+from __future__ import annotations
+
+from tvm_ffi import core
+
+
+def after_call(
+    function: core.Function, args: tuple[object, ...], error: TypeError
+) -> tuple[object, ...] | None:
+    """Return the arguments for another try, or None to let the error stand."""
+    if not any(map(core._ambiguous_origin, args)):
+        return None
+    from tvm_ffi._conversion import everyday
+
+    return everyday.arguments(function, args)
+
+
+def after_write(owner: int, offset: int, value: object) -> tuple[object] | None:
+    """Do the same for the value of a field."""
+    if not core._ambiguous_origin(value):
+        return None
+    from tvm_ffi._conversion import everyday
+
+    return everyday.field_value(owner, offset, value)
