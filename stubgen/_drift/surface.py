@@ -138,6 +138,7 @@ _PLAIN_WORDS = {
     "BoolLike": "bool",
     "IntLike": "int",
     "FloatLike": "float",
+    "StrLike": "str",
     "DTypeLike": "dtype",
     "DeviceLike": "Device",
     "PointerLike": "c_void_p",

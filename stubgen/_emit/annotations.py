@@ -32,6 +32,7 @@ _ALIASES = {
     "Device": "DeviceLike",
     "void*": "PointerLike",
     "ffi.Tensor": "TensorLike",
+    "string or path": "StrLike",
 }
 
 _ACCEPTED = {
@@ -72,6 +73,17 @@ def holds_tensor(schema: Schema) -> bool:
     if schema.origin == "ffi.Function":
         return False
     return schema.origin == "ffi.Tensor" or any(map(holds_tensor, schema.args))
+
+
+def with_paths(schema: Schema) -> Schema:
+    """Let the strings of a native parameter or field be paths too. A callback's stay strings."""
+    if schema.hint or schema.origin == "ffi.Function":
+        return schema
+    if schema.origin in ("ffi.String", "const char*"):
+        return schema._replace(origin="string or path")
+    if schema.origin == "std::string":
+        return Schema("Variant", (Schema("string or path"), Schema("ffi.Bytes")))
+    return schema._replace(args=tuple(map(with_paths, schema.args)))
 
 
 def _tuple(members: Iterable[Hint]) -> Hint:

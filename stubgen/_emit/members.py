@@ -6,6 +6,7 @@ from typing import NamedTuple
 from .. import _names
 from .._model import ANY, NONE, Field, Function, Hint, ObjectType, Registry
 from .._summary import Summary
+from .annotations import with_paths
 from .signatures import SignatureWriter, ignoring
 
 _OBJECT_MEMBERS = frozenset({"same_as", "is_", "id_", "_move"})
@@ -141,7 +142,7 @@ def _property(
     lines = ["@" + scope.name("builtins", "property") + ignoring(ignore)]
     lines += writer.definition(name, ["self"], result, field.doc, ignore)
     if field.writable:
-        value = f"value: {scope.text(annotator.accepted(field.schema))}"
+        value = f"value: {scope.text(annotator.accepted(with_paths(field.schema)))}"
         lines.append(f"@{name}.setter{ignoring(ignore)}")
         lines += writer.definition(name, ["self", value], "None", "", ignore)
     return lines

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from .. import _names
 from .._model import Default, Function, Passing, Signature
 from . import contracts, literals
-from .annotations import Annotator, holds_tensor
+from .annotations import Annotator, holds_tensor, with_paths
 from .classes import ANY
 from .scope import WIDTH, Scope
 
@@ -114,9 +114,8 @@ class SignatureWriter:
 
         def spell(i: int, required: bool) -> str:
             item = parameters[i]
-            text = (
-                f"{names[i]}: {self.scope.text(self.annotator.accepted(item.schema, i == torch))}"
-            )
+            schema = item.schema if signature.from_python else with_paths(item.schema)
+            text = f"{names[i]}: {self.scope.text(self.annotator.accepted(schema, i == torch))}"
             return text if required else f"{text} = {literals.default(item.default, item.schema)}"
 
         last_required = max(filter(is_required, positional), default=-1)

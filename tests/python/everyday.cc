@@ -45,6 +45,9 @@ TVM_FFI_STATIC_INIT_BLOCK() {
            [](int64_t number, Any anything, Variant<int64_t, Tensor> either) {
              return Array<Any>{number, anything, either};
            })
+      .def(
+          "everyday.fill", [](int64_t, TensorView) {}, refl::arg("n"),
+          refl::arg("out", "out float32[n] @cpu"))
       .def("everyday.run", [](int64_t number, Function action) { return action(number); });
 }
 

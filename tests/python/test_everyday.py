@@ -140,6 +140,8 @@ def test_an_overload_that_needs_no_conversion_wins(api):
 
 def test_every_kind_of_call_converts(api):
     assert api.integer(value=Index(1)) == api.module.integer(Index(1)) == 1
+    assert api.fill(Index(2)).shape == api.fill(Index(2), np.zeros(2, "f4")).shape == (2,)
+    assert tvm_ffi.with_contract(api.real, value=float)(np.array(1.5)) == 1.5
     for shelf in (api.Shelf(Index(1), Path("a")), api.Shelf(count=Index(1), path=Path("a"))):
         assert (shelf.count, shelf.path, shelf.plus(Index(2))) == (1, "a", 3)
     shelf = api.Shelf(count=Index(4))

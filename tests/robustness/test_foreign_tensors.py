@@ -70,11 +70,17 @@ def test_tensors_without_memory_are_refused(torch, route, as_given):
         warnings.simplefilter("ignore")
         masked = torch.masked.masked_tensor(torch.ones(1), torch.tensor([True]))
         freed = [resized(torch.ones(8)[start:], size) for start in (0, 4) for size in (0, 16, 31)]
-        for tensor in (*fakes, masked, *freed):
+        for tensor in (*fakes, masked, *freed, torch._efficientzerotensor(3)):
             with pytest.raises(BufferError, match="memory"):
                 route(as_given(tensor))
     for tensor in (torch.ones(0), torch.ones(4)[4:], torch.ones(1).expand(9), torch.ones(8)[1::2]):
         assert route(as_given(tensor)).shape == tensor.shape
+
+
+def test_tensors_inside_torchs_transforms_are_refused(torch, route):
+    for transform in (torch.func.functionalize, torch.vmap):
+        with pytest.raises((BufferError, RuntimeError), match=r"memory|storage"):
+            transform(route)(torch.ones(2, 2))
 
 
 def test_a_capsule_without_memory_is_refused(route):

@@ -64,6 +64,7 @@ class Signature(NamedTuple):
     """Why the types are unknown, if they are."""
     needs_wrapping: bool = False
     """Whether its contract is not the function's own, so that `with_contract` must apply it."""
+    from_python: bool = False
 
     @property
     def has_contract(self) -> bool:
@@ -248,7 +249,7 @@ def of_python(function: Callable[..., Any]) -> Signature:
         for item in items
         if item.kind is not item.VAR_POSITIONAL
     )
-    signature = Signature(parameters, schema(declared.return_annotation))
+    signature = Signature(parameters, schema(declared.return_annotation), from_python=True)
     for item in items:
         if item.kind is item.VAR_POSITIONAL:
             signature = signature._replace(rest=schema(item.annotation), rest_name=item.name)

@@ -21,28 +21,22 @@ bool CallGenerally(PyObject* function, PyObject* const* args, size_t count, Outc
   return packed.Call(function, callee.get(), &outcome->value);
 }
 
-bool CallConverted(PyObject* function, PyObject* const* args, size_t count, Outcome* outcome) {
+nb::object ConvertedArguments(PyObject* function, PyObject* const* args, size_t count) {
   // A function with no attributes has no schema.
-  if (!PyErr_ExceptionMatches(PyExc_TypeError) || AsFunction(function)->dict == nullptr) {
-    return false;
-  }
+  if (!PyErr_ExceptionMatches(PyExc_TypeError) || AsFunction(function)->dict == nullptr) return {};
   nb::object error = TakeException();
   nb::list given;
   for (size_t i = 0; i < count; ++i) given.append(nb::handle(args[i]));
   nb::object converted = state.hooks.after_call(nb::handle(function), nb::tuple(given), error);
-  if (converted.is_none()) return RestoreException(error), false;
-  nb::tuple again(converted);
-  args = &PyTuple_GET_ITEM(again.ptr(), 0);
-  *outcome = {};
-  return CallGenerally(function, args, again.size(), outcome) ||
-         CallConverted(function, args, again.size(), outcome);
+  if (!converted.is_none()) return nb::tuple(converted);
+  RestoreException(error);
+  return {};
 }
 
 TVMFFIObject* CallForObject(PyObject* function, PyObject* const* args, size_t count) {
   Outcome outcome;
-  if (UNLIKELY(!Call(function, args, count, &outcome)) &&
-      !CallConverted(function, args, count, &outcome)) {
-    return nullptr;
+  if (UNLIKELY(!Call(function, args, count, &outcome))) {
+    return CallConverted<CallForObject>(function, args, count);
   }
   if (LIKELY(impl::HoldsObject(outcome.value))) return outcome.value.v_obj;
   Throw(PyExc_TypeError, "A constructor must return an object, not `%s`",

@@ -126,10 +126,19 @@ HOT bool Call(PyObject* function, PyObject* const* args, size_t count, Outcome* 
   return CallGenerally(function, args, count, outcome);
 }
 
-// Follows a Call that failed. If that was for an argument that its parameter's schema lets us
-// convert, such as a path for a string, this calls again.
-__attribute__((cold)) bool CallConverted(PyObject* function, PyObject* const* args, size_t count,
-                                         Outcome* outcome);
+// After a call that failed: the arguments as their parameters' schemas ask for them, such as a
+// string for a path. Null, with the exception still set, if there is nothing to convert.
+nb::object ConvertedArguments(PyObject* function, PyObject* const* args, size_t count);
+
+// Makes the call again with those, or lets the failure stand.
+template <auto kCall>
+__attribute__((cold, noinline)) auto CallConverted(PyObject* function, PyObject* const* args,
+                                                   size_t count)
+    -> decltype(kCall(function, args, count)) {
+  nb::object converted = ConvertedArguments(function, args, count);
+  if (!converted) return {};
+  return kCall(function, &PyTuple_GET_ITEM(converted.ptr(), 0), PyTuple_GET_SIZE(converted.ptr()));
+}
 
 // Calls a Function that must return an object, and gives the owned handle, or null as Call fails.
 TVMFFIObject* CallForObject(PyObject* function, PyObject* const* args, size_t count);

@@ -15,8 +15,8 @@ namespace {
 
 nb::object CallPositional(PyObject* self, PyObject* const* args, size_t count) {
   Outcome outcome;
-  if (UNLIKELY(!Call(self, args, count, &outcome)) && !CallConverted(self, args, count, &outcome)) {
-    return {};
+  if (UNLIKELY(!Call(self, args, count, &outcome))) {
+    return CallConverted<CallPositional>(self, args, count);
   }
   return Adopt(outcome.value, outcome.exchange);
 }

@@ -70,6 +70,8 @@ class Completed {
   contract::List<int, contract::kMostParameters> owned_;
 };
 
+nb::object CallReturning(PyObject* function, PyObject* const* args, size_t count);
+
 nb::object CallAllocating(const Contract& rules, PyObject* function, PyObject* const* args,
                           size_t count) {
   if (count < static_cast<size_t>(rules.required) || count > static_cast<size_t>(rules.count)) {
@@ -91,7 +93,9 @@ nb::object CallAllocating(const Contract& rules, PyObject* function, PyObject* c
     }
   }
   Outcome outcome{{}, packed.exchange};
-  if (!packed.Call(function, callee.get(), &outcome.value)) return {};
+  if (!packed.Call(function, callee.get(), &outcome.value)) {
+    return CallConverted<CallReturning>(function, args, count);
+  }
   return Returned(rules, outcome, completed.args());
 }
 
@@ -102,7 +106,9 @@ nb::object CallReturning(PyObject* function, PyObject* const* args, size_t count
     if (at >= count || args[at] == Py_None) return CallAllocating(rules, function, args, count);
   }
   Outcome outcome;
-  if (UNLIKELY(!Call(function, args, count, &outcome))) return {};
+  if (UNLIKELY(!Call(function, args, count, &outcome))) {
+    return CallConverted<CallReturning>(function, args, count);
+  }
   return Returned(rules, outcome, args);
 }
 

@@ -33,7 +33,8 @@ nb::handle Publish(const char* name, std::string_view maker) {
 void Complete(nb::handle object_class, nb::handle string_class, nb::handle bytes_class,
               nb::handle shape_class, nb::callable classify, nb::callable make_class,
               nb::callable make_dtype, nb::callable make_pointer, nb::callable make_capsule,
-              nb::callable find_stream, nb::callable make_array, nb::callable after_call, nb::callable after_write) {
+              nb::callable find_stream, nb::callable make_array, nb::callable after_call,
+              nb::callable after_write) {
   if (state.missing) Throw(PyExc_ImportError, "tvm_ffi.core is complete already");
   auto& types = state.types;
   KeepSubclass(object_class, types.wrapper);
@@ -46,7 +47,7 @@ void Complete(nb::handle object_class, nb::handle string_class, nb::handle bytes
                  make_pointer.release(),
                  make_capsule.release(),
                  find_stream.release(),
-make_array.release(),
+                 make_array.release(),
                  after_call.release(),
                  after_write.release()};
   // Before CPython 3.12, a metaclass written in Python does not inherit this flag from `type`.
@@ -65,7 +66,8 @@ make_array.release(),
 void BindHandover(nb::module_& module) {
   module.def("_complete", Complete, nb::kw_only(), "object_class"_a, "string_class"_a,
              "bytes_class"_a, "shape_class"_a, "classify"_a, "make_class"_a, "make_dtype"_a,
-             "make_pointer"_a, "make_capsule"_a, "find_stream"_a, "make_array"_a, "after_call"_a, "after_write"_a);
+             "make_pointer"_a, "make_capsule"_a, "find_stream"_a, "make_array"_a, "after_call"_a,
+             "after_write"_a);
 }
 
 }  // namespace tvm::ffi::python
