@@ -2,7 +2,7 @@
 # Source: --import tvm_ffi._ffi_api --import tvm_ffi.testing --prefix ffi --prefix testing
 # Prefix: testing
 # File: testing/_ffi_api.pyi
-# Checksum: e479a86f8819f0f0
+# Checksum: 65a5cd107d230c83
 # ruff: noqa
 # fmt: off
 
@@ -21,6 +21,7 @@ from tvm_ffi.typing import (
     IntLike,
     ListLike,
     MapLike,
+    StrLike,
     TensorLike,
     TorchLike,
     TorchT,
@@ -37,7 +38,7 @@ def apply(*args: Any) -> Any:
     """Call the first argument with the others."""
 def echo(*args: Any) -> Any:
     """Return the first argument."""
-def enum_variant_get(name: str) -> Enum: ...
+def enum_variant_get(name: StrLike) -> Enum: ...
 def get_add_one_c_symbol() -> int:
     """Return the address of `add_one` as a packed C function."""
 def get_mlir_add_one_c_symbol() -> int:
@@ -60,8 +61,8 @@ def run_check_signal(seconds: IntLike) -> None:
     """Wait, unless a signal interrupts."""
 def schema_arr_map_opt(
     numbers: ListLike[IntLike | None],
-    groups: MapLike[str, ListLike[IntLike]],
-    name: str | None,
+    groups: MapLike[StrLike, ListLike[IntLike]],
+    name: StrLike | None,
 ) -> Map[str, Array[int]]:
     """Return `groups`, with the numbers that are not None under `name`."""
 def schema_id_any(value: object) -> Any:
@@ -72,7 +73,7 @@ def schema_id_arr_int(value: ListLike[IntLike]) -> Array[int]:
     """Return the argument."""
 def schema_id_arr_obj(value: ListLike[object]) -> Array[Any]:
     """Return the argument."""
-def schema_id_arr_str(value: ListLike[str]) -> Array[str]:
+def schema_id_arr_str(value: ListLike[StrLike]) -> Array[str]:
     """Return the argument."""
 def schema_id_bool(value: BoolLike) -> bool:
     """Return the argument."""
@@ -80,9 +81,9 @@ def schema_id_bytes(value: bytes | bytearray) -> bytes:
     """Return the argument."""
 def schema_id_device(value: DeviceLike) -> Device:
     """Return the argument."""
-def schema_id_dict_str_int(value: MapLike[str, IntLike]) -> Dict[str, int]:
+def schema_id_dict_str_int(value: MapLike[StrLike, IntLike]) -> Dict[str, int]:
     """Return the argument."""
-def schema_id_dict_str_str(value: MapLike[str, str]) -> Dict[str, str]:
+def schema_id_dict_str_str(value: MapLike[StrLike, StrLike]) -> Dict[str, str]:
     """Return the argument."""
 @overload
 def schema_id_dltensor(value: TorchLike[TorchT]) -> TorchT:  # type: ignore[overload-overlap, unused-ignore]
@@ -106,15 +107,15 @@ def schema_id_list_int(value: ListLike[IntLike]) -> List[int]:
     """Return the argument."""
 def schema_id_list_obj(value: ListLike[object]) -> List[Any]:
     """Return the argument."""
-def schema_id_list_str(value: ListLike[str]) -> List[str]:
+def schema_id_list_str(value: ListLike[StrLike]) -> List[str]:
     """Return the argument."""
 def schema_id_map(value: MapLike[object, object]) -> Map[Any, Any]:
     """Return the argument."""
-def schema_id_map_str_int(value: MapLike[str, IntLike]) -> Map[str, int]:
+def schema_id_map_str_int(value: MapLike[StrLike, IntLike]) -> Map[str, int]:
     """Return the argument."""
-def schema_id_map_str_obj(value: MapLike[str, object]) -> Map[str, Any]:
+def schema_id_map_str_obj(value: MapLike[StrLike, object]) -> Map[str, Any]:
     """Return the argument."""
-def schema_id_map_str_str(value: MapLike[str, str]) -> Map[str, str]:
+def schema_id_map_str_str(value: MapLike[StrLike, StrLike]) -> Map[str, str]:
     """Return the argument."""
 def schema_id_object(value: object) -> Any:
     """Return the argument."""
@@ -122,9 +123,9 @@ def schema_id_opt_int(value: IntLike | None) -> int | None:
     """Return the argument."""
 def schema_id_opt_obj(value: object) -> Any:
     """Return the argument."""
-def schema_id_opt_str(value: str | None) -> str | None:
+def schema_id_opt_str(value: StrLike | None) -> str | None:
     """Return the argument."""
-def schema_id_string(value: str) -> str:
+def schema_id_string(value: StrLike) -> str:
     """Return the argument."""
 @overload
 def schema_id_tensor(value: TorchLike[TorchT]) -> TorchT:  # type: ignore[overload-overlap, unused-ignore]
@@ -132,14 +133,14 @@ def schema_id_tensor(value: TorchLike[TorchT]) -> TorchT:  # type: ignore[overlo
 @overload
 def schema_id_tensor(value: TensorLike) -> Tensor:
     """Return the argument."""
-def schema_id_variant_int_str(value: IntLike | str) -> int | str:
+def schema_id_variant_int_str(value: IntLike | StrLike) -> int | str:
     """Return the argument."""
 def schema_no_args() -> int: ...
 def schema_no_args_no_return() -> None: ...
 def schema_no_return(value: IntLike) -> None: ...
 def schema_packed(*args: Any) -> Any: ...
 def schema_tensor_view_input(tensor: TensorLike) -> None: ...
-def schema_variant_mix(value: IntLike | str | ListLike[IntLike]) -> int | str | Array[int]:
+def schema_variant_mix(value: IntLike | StrLike | ListLike[IntLike]) -> int | str | Array[int]:
     """Return the argument."""
-def test_raise_error(kind: str, message: str) -> None:
+def test_raise_error(kind: StrLike, message: StrLike) -> None:
     """Throw an error from C++."""
