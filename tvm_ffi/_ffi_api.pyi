@@ -2,7 +2,7 @@
 # Source: --import tvm_ffi._ffi_api --import tvm_ffi.testing --prefix ffi --prefix testing
 # Prefix: ffi
 # File: _ffi_api.pyi
-# Checksum: 966712bd5234c9ad
+# Checksum: 53e8429ad8bb802b
 # ruff: noqa
 # fmt: off
 
@@ -21,7 +21,7 @@ from tvm_ffi.structural import (
     StructuralVisitor,
     VisitInterrupt as _VisitInterrupt,
 )
-from tvm_ffi.typing import BoolLike, IntLike, ListLike, MapLike, PointerLike, TypedFunction
+from tvm_ffi.typing import BoolLike, IntLike, ListLike, MapLike, PointerLike, StrLike, TypedFunction
 
 def Array(*args: Any) -> Any:
     """An Array of the arguments."""
@@ -57,7 +57,7 @@ def DictSize(mapping: MapLike[object, object]) -> int:
     """The number of entries."""
 def FromJSONGraph(graph: object) -> Any:
     """Rebuild the value that an object graph of JSON values describes."""
-def FromJSONGraphString(text: str) -> Any:
+def FromJSONGraphString(text: StrLike) -> Any:
     """Rebuild the value that an object graph in JSON text describes."""
 def FunctionFromExternC(
     handle: PointerLike,
@@ -67,7 +67,7 @@ def FunctionFromExternC(
     """Wrap a packed C function. `deleter`, if any, gets `handle` at the end."""
 def FunctionListGlobalNamesFunctor() -> Function:
     """A function over the names of all global functions: -1 gives their count, i the i-th."""
-def FunctionRemoveGlobal(name: str) -> bool:
+def FunctionRemoveGlobal(name: StrLike) -> bool:
     """Remove a global function, and return whether it existed."""
 def GetFirstStructuralMismatch(
     lhs: object,
@@ -76,9 +76,9 @@ def GetFirstStructuralMismatch(
     skip_tensor_content: BoolLike = False,
 ) -> tuple[AccessPath, AccessPath] | None:
     """Return the paths to the first structural difference, or None if there is none."""
-def GetGlobalFuncDoc(name: str) -> str:
+def GetGlobalFuncDoc(name: StrLike) -> str:
     """The documentation of a global function, or an empty string."""
-def GetGlobalFuncMetadata(name: str) -> str:
+def GetGlobalFuncMetadata(name: StrLike) -> str:
     """The metadata of a global function as JSON, or an empty string."""
 def GetInvalidObject() -> Any:
     """The object that stands for a missing value."""
@@ -143,11 +143,11 @@ def MarkBacktraceBoundary(address: PointerLike) -> None:
     """End native backtraces at the library that holds `address`."""
 def ModuleClearImports(module: Module) -> None:
     """Remove the module's imports."""
-def ModuleGetFunction(module: Module, name: str, query_imports: BoolLike) -> Function | None:
+def ModuleGetFunction(module: Module, name: StrLike, query_imports: BoolLike) -> Function | None:
     """The function `name`, or None."""
-def ModuleGetFunctionDoc(module: Module, name: str, query_imports: BoolLike) -> str | None:
+def ModuleGetFunctionDoc(module: Module, name: StrLike, query_imports: BoolLike) -> str | None:
     """The documentation of a function, or None."""
-def ModuleGetFunctionMetadata(module: Module, name: str, query_imports: BoolLike) -> str | None:
+def ModuleGetFunctionMetadata(module: Module, name: StrLike, query_imports: BoolLike) -> str | None:
     """The metadata of a function as JSON, or None."""
 def ModuleGetKind(module: Module) -> str:
     """The name of the module's kind."""
@@ -159,21 +159,21 @@ def ModuleGlobalsAdd(module: Module) -> None:
     """Keep a module alive until it is removed again."""
 def ModuleGlobalsRemove(module: Module) -> None:
     """Undo one `ModuleGlobalsAdd`."""
-def ModuleImplementsFunction(module: Module, name: str, query_imports: BoolLike) -> bool:
+def ModuleImplementsFunction(module: Module, name: StrLike, query_imports: BoolLike) -> bool:
     """Whether there is a function `name`."""
 def ModuleImportModule(module: Module, other: Module) -> None:
     """Make `other` an import of the module."""
-def ModuleInspectSource(module: Module, format: str) -> str:
+def ModuleInspectSource(module: Module, format: StrLike) -> str:
     """The module's source in `format`, or an empty string."""
 def ModuleListFunctions(module: Module) -> _Array[str]:
     """The names of a library's exported functions."""
-def ModuleLoadBuild(path: str, name: str) -> Module:
+def ModuleLoadBuild(path: StrLike, name: StrLike) -> Module:
     """Load a shared library, which takes over the global functions of earlier builds of `name`."""
-def ModuleLoadFromFile(path: str) -> Module:
+def ModuleLoadFromFile(path: StrLike) -> Module:
     """Load a module with the loader for the file's extension."""
-def ModuleWriteToFile(module: Module, path: str, format: str) -> None:
+def ModuleWriteToFile(module: Module, path: StrLike, format: StrLike) -> None:
     """Write the module to a file."""
-def OpenLibrary(path: str, global_symbols: BoolLike) -> None:
+def OpenLibrary(path: StrLike, global_symbols: BoolLike) -> None:
     """Load a shared library for what it registers, with the checks of `load_module`."""
 def RecursiveEq(lhs: object, rhs: object) -> bool:
     """Tell whether two values have the same content."""
@@ -193,7 +193,7 @@ def ReprPrint(value: object) -> str:
     """Return the text that `repr` shows for a value."""
 def Shape(*args: Any) -> Any:
     """A Shape with the arguments as its extents."""
-def String(text: str) -> str:
+def String(text: StrLike) -> str:
     """The argument as a string value."""
 def StructuralEqual(
     lhs: object,
@@ -291,22 +291,22 @@ def _ContentEq(lhs: object, rhs: object, host_equal: Callable[..., object]) -> b
     """Compare as Python's containers do. `host_equal` is asked about foreign objects and functions."""
 def _ContentHash(value: object) -> int:
     """Hash a value in agreement with `_ContentEq`."""
-def _DeclareClass(type_key: str, parent_index: IntLike) -> int:
+def _DeclareClass(type_key: StrLike, parent_index: IntLike) -> int:
     """Give a new type an index, before it has fields."""
 def _DefineClass(
     type_index: IntLike,
-    fields: ListLike[tuple[str, str, str, IntLike, object, object]],
+    fields: ListLike[tuple[StrLike, StrLike, StrLike, IntLike, object, object]],
     structural_kind: IntLike,
-    doc: str,
+    doc: StrLike,
 ) -> None:
     """Lay out a declared type. A field is (name, doc, metadata, flags, schema, default)."""
 def _DefineMethod(
     type_index: IntLike,
-    name: str,
+    name: StrLike,
     function: Callable[..., object],
     is_static: BoolLike,
-    doc: str,
-    metadata: str,
+    doc: StrLike,
+    metadata: StrLike,
 ) -> None:
     """Add a method to a type."""
 def _EnumMemberByValue(type_index: IntLike, value: object) -> Any:
@@ -321,7 +321,7 @@ def _InitInheritedFields(
     obj: object,
     base_index: IntLike,
     args: ListLike[object],
-    kwargs: MapLike[str, object],
+    kwargs: MapLike[StrLike, object],
 ) -> None:
     """Store the arguments of an ancestor's constructor in an existing object."""
 def _MakeConverter(schema: object) -> TypedFunction[[object], Any]:
@@ -339,5 +339,5 @@ def _Rearranged(function: Callable[..., object], sources: ListLike[IntLike]) -> 
     """Call `function` with the argument at each of `sources`, or with None for -1."""
 def _RegisterFFIInit(type_index: IntLike) -> None:
     """Give a type the constructor that follows from its fields."""
-def _SetEnumAttr(member: Enum, name: str, value: object) -> None:
+def _SetEnumAttr(member: Enum, name: StrLike, value: object) -> None:
     """Set an attribute of one member of an enum."""

@@ -7,7 +7,7 @@
 from typing import ClassVar, NoReturn, overload
 from tvm_ffi import Object, dtype as _dtype
 from tvm_ffi.dataclasses import Enum
-from tvm_ffi.typing import DTypeLike, IntLike
+from tvm_ffi.typing import DTypeLike, IntLike, StrLike
 
 class Color(Enum):
     red: ClassVar[Color]
@@ -21,14 +21,14 @@ class Counter(Object):
     @overload
     def plus(self, _0: IntLike, /) -> int: ...  # type: ignore[overload-overlap, unused-ignore]
     @overload
-    def plus(self, _0: str, /) -> str: ...  # type: ignore[overload-cannot-match, unused-ignore]
+    def plus(self, _0: StrLike, /) -> str: ...  # type: ignore[overload-cannot-match, unused-ignore]
     @staticmethod
     def zero() -> Counter:
         """A new one."""
 
 class Figure(Object):
     """Something to draw."""
-    def __init__(self, name: str, dtype: DTypeLike = "float32", *, layer: IntLike = 0) -> None: ...
+    def __init__(self, name: StrLike, dtype: DTypeLike = "float32", *, layer: IntLike = 0) -> None: ...
     @property
     def name(self) -> str:
         """What it is called."""
