@@ -1,6 +1,8 @@
 """Native code may enter Python at any moment, and no exception is lost on the way."""
 
 import contextlib
+import ctypes
+import functools
 import importlib
 import os
 import resource
@@ -146,6 +148,24 @@ def test_what_a_signal_handler_raises_is_never_lost(raised):
     for step in range(100):
         with pytest.raises(interruption):
             spin(0.001 + step * 1e-5)
+
+
+@isolated
+def test_interrupt_while_a_large_value_is_converted():
+    # These hooks run no Python code, at which the signal would be noticed anyway.
+    class Interrupting:
+        __tvm_ffi_value__ = staticmethod(functools.partial(ctypes.PyDLL(None).kill, os.getpid(), 2))
+
+    reached = []
+
+    class Later:
+        __tvm_ffi_value__ = staticmethod(functools.partial(reached.append, True))
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    library("ours").echo([Later()])
+    with pytest.raises(KeyboardInterrupt):
+        library("ours").echo([Interrupting(), [], Later()])
+    assert len(reached) == 1
 
 
 def test_interrupt_while_an_error_is_translated():

@@ -4,7 +4,7 @@
 
 #include <tvm/ffi/extra/c_env_api.h>
 
-#include "calls/call.h"
+#include "calls/run.h"
 #include "interpreter/small_buffer.h"
 
 namespace tvm::ffi::python {

@@ -4,15 +4,6 @@
 
 namespace tvm::ffi::python {
 
-bool ReleasesGilByDefault(nb::handle function) {
-  Loan loan(function);
-  if (!loan.holds(kTVMFFIFunction)) return state.release_by_default;
-  void* entry = reinterpret_cast<void*>(TVMFFIFunctionGetCellPtr(loan.get())->safe_call);
-  bool release = state.release_by_default && entry != state.keeping_entry;
-  StoreShared(AsFunction(function)->gil, release ? Gil::kRelease : Gil::kKeep);
-  return release;
-}
-
 bool CallGenerally(PyObject* function, PyObject* const* args, size_t count, Outcome* outcome) {
   Loan callee(function, kTVMFFIFunction);
   Arguments packed(count);

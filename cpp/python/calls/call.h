@@ -2,56 +2,10 @@
 #ifndef TVM_FFI_PYTHON_CALLS_CALL_H_
 #define TVM_FFI_PYTHON_CALLS_CALL_H_
 
-#include "conversion/to_native.h"
-#include "wrappers/error.h"
+#include "calls/run.h"
 #include "wrappers/holder.h"
 
 namespace tvm::ffi::python {
-
-enum class Gil : uint8_t { kUndecided, kRelease, kKeep };
-
-struct SharedContract;
-
-struct FunctionObject : Wrapper {
-  vectorcallfunc vectorcall;  // null until the first call
-  PyObject* dict;
-  PyObject* parameters;      // see Keywords; null until the first call with a keyword
-  SharedContract* contract;  // owned; null until the first call, and if it has no `out`
-  Gil gil;
-};
-
-inline FunctionObject* AsFunction(nb::handle object) {
-  return reinterpret_cast<FunctionObject*>(object.ptr());
-}
-
-// Settles `gil` for a function whose metadata and caller have not.
-bool ReleasesGilByDefault(nb::handle function);
-
-HOT bool ReleasesGil(nb::handle function) {
-  Gil gil = LoadShared(AsFunction(function)->gil);
-  return gil == Gil::kRelease ||
-         (UNLIKELY(gil == Gil::kUndecided) && ReleasesGilByDefault(function));
-}
-
-// `callee` is the object of `function`.
-HOT int Run(PyObject* function, TVMFFIObject* callee, const TVMFFIAny* args, size_t count,
-            TVMFFIAny* result) {
-  TVMFFISafeCallType call = TVMFFIFunctionGetCellPtr(callee)->safe_call;
-  if (!ReleasesGil(function)) {
-    WriteLock lock(count != 0 && impl::HoldsObject(args[0]) ? args[0].v_obj : callee);
-    return call(callee, args, static_cast<int32_t>(count), result);
-  }
-  PyThreadState* own = PyEval_SaveThread();
-  int status = call(callee, args, static_cast<int32_t>(count), result);
-  PyEval_RestoreThread(own);
-  return status;
-}
-
-// It comes before the arguments are released, which could replace the thread's error.
-HOT bool Succeeded(int status) {
-  if (UNLIKELY(status != 0)) RaiseStatus(status);
-  return status == 0;
-}
 
 struct Outcome {
   TVMFFIAny value{};                            // owned
@@ -60,17 +14,6 @@ struct Outcome {
 
 // As Call, for any arguments.
 bool CallGenerally(PyObject* function, PyObject* const* args, size_t count, Outcome* outcome);
-
-HOT bool LendDirectly(PyObject* value, Kind kind, TVMFFIAny* out) {
-  if (UNLIKELY(kind != Kind::kWrapper) &&
-      (kind != Kind::kContainer || ExchangeOf(value) != nullptr)) {
-    return false;
-  }
-  TVMFFIObject* handle = AsWrapper(value)->Lend();
-  if (UNLIKELY(handle == nullptr)) return AsWrapper(value)->EndLoan(), false;
-  *out = impl::PointerValue(handle->type_index, handle);
-  return true;
-}
 
 // What a call holds, as masks of its arguments.
 struct Holdings {

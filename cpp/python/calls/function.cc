@@ -13,18 +13,12 @@
 namespace tvm::ffi::python {
 namespace {
 
-nb::object CallPositional(PyObject* self, PyObject* const* args, size_t count) {
+HOT nb::object CallPositional(PyObject* self, PyObject* const* args, size_t count) {
   Outcome outcome;
   if (UNLIKELY(!Call(self, args, count, &outcome))) {
     return CallConverted<CallPositional>(self, args, count);
   }
   return Adopt(outcome.value, outcome.exchange);
-}
-
-// It is not inlined, so that the calls below become jumps.
-__attribute__((noinline, flatten)) PyObject* GuardedCall(PyObject* self, PyObject* const* args,
-                                                         size_t count) {
-  return Guarded<CallPositional>(self, args, count);
 }
 
 using PositionalCall = PyObject* (*)(PyObject* self, PyObject* const* args, size_t count);
@@ -38,7 +32,7 @@ nb::object CallWithKeywords(PyObject* self, PyObject* const* args, size_t count,
   return nb::steal(kCall(self, bound.args(), bound.count()));
 }
 
-template <PositionalCall kCall = GuardedCall>
+template <PositionalCall kCall = Guarded<CallPositional>>
 PyObject* CallFunction(PyObject* self, PyObject* const* args, size_t flags, PyObject* keywords) {
   size_t count = PyVectorcall_NARGS(flags);
   if (UNLIKELY(keywords != nullptr))
@@ -47,7 +41,7 @@ PyObject* CallFunction(PyObject* self, PyObject* const* args, size_t flags, PyOb
 }
 
 // C++ methods take None for a null `this`, and few of them check.
-template <PositionalCall kCall = GuardedCall>
+template <PositionalCall kCall = Guarded<CallPositional>>
 PyObject* CallMethod(PyObject* self, PyObject* const* args, size_t flags, PyObject* keywords) {
   if (UNLIKELY(PyVectorcall_NARGS(flags) == 0 || args[0] == Py_None)) {
     return PyErr_Format(PyExc_TypeError, "A method needs an object as its first argument");

@@ -156,6 +156,8 @@ void Converter::Convert(PyObject* value, Conversion how, TVMFFIAny* out) {
 }
 
 Any Converter::ConvertNested(PyObject* value, bool is_dict) {
+  // Shared lists can stand for far more items than they hold.
+  if (depth_ > 0) Check(PyErr_CheckSignals() == 0);
   Seen::Entry* entry = nullptr;
   if (depth_ >= kShallow) {
     if (impl::StackIsLow()) ThrowTooDeep("a nested value");

@@ -44,8 +44,7 @@ struct State {
     nb::handle make_pointer = Py_None;  // (address) -> c_void_p
     nb::handle make_capsule = Py_None;  // (tensor of any library[, device, stream]) -> capsule
     nb::handle find_stream = Py_None;   // (tensor of any library) -> its stream's address, or None
-    nb::handle make_array =
-        Py_None;  // (such a tensor, shape, dtype, alignment) -> its like, or None
+    nb::handle make_array = Py_None;    // (tensor, shape, dtype, alignment) -> its like, or None
     // After a TypeError, these give a tuple of converted values to try again with, or None.
     nb::handle after_call = Py_None;   // (function, arguments, error)
     nb::handle after_write = Py_None;  // (type index, offset of the field, value)
