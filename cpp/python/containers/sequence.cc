@@ -139,8 +139,11 @@ nb::object Contains(PyObject* self, PyObject* args) {
   Wanted wanted = WantedIn(args);
   TVMFFIAny key = wanted.native();
   auto is_key = [&](const TVMFFIAny& item) { return impl::KeyEqual(item, key); };
-  auto equals = [&](TVMFFIAny item) {
-    return wanted.MayEqual(item) && wanted.Equals(item, ExchangeOf(self));
+  auto equals = [&, ruled_out = int32_t{kTVMFFIAny}](const TVMFFIAny& item) mutable {
+    if (item.type_index == ruled_out) return false;
+    if (wanted.MayEqual(item.type_index)) return wanted.Equals(item, ExchangeOf(self));
+    ruled_out = item.type_index;
+    return false;
   };
   return nb::bool_(Search(self, is_key) >= 0 || Search(self, equals) >= 0);
 }

@@ -37,15 +37,16 @@ class Wanted {
                    Py_True);
   }
 
-  // Whether an item that is another key than the value may still equal it. Objects of registered
-  // types do not: the `==` of a compiler's expressions builds another expression, or raises.
-  bool MayEqual(const TVMFFIAny& item) {
-    int32_t type = item.type_index, own = native().type_index;
+  // Whether an item of this type that is another key than the value may still equal it. Objects of
+  // registered types do not: the `==` of a compiler's expressions builds another expression, or
+  // raises.
+  bool MayEqual(int32_t type) {
+    int32_t own = native().type_index;
     if (type >= kTVMFFIDynObjectBegin || own >= kTVMFFIDynObjectBegin) return false;
     if (type == kTVMFFIOpaquePyObject || own == kTVMFFIOpaquePyObject)
       return type != kTVMFFITensor && own != kTVMFFITensor;
     if (IsNumber(type)) return IsNumber(own) && (type != own || type == kTVMFFIFloat);
-    if (IsContainer(item)) return IsContainer(native());
+    if (IsContainer(impl::MakeValue(type))) return IsContainer(native());
     return type == kTVMFFIFunction && own == kTVMFFIFunction;
   }
 

@@ -1,4 +1,6 @@
 // The attribute columns: one value per type under a name.
+#include <tvm/ffi/reflection/impl/value_fields.h>
+
 #include <map>
 
 #include "core/key_hooks.h"
@@ -57,6 +59,16 @@ struct Columns : std::map<std::string, Column, std::less<>> {
   }
 };
 
+uint64_t ValueWords(const TVMFFITypeAttrColumn* column, int32_t type_index) {
+  uint64_t words = 0;
+  for (int word = 0; word < 64; ++word) {
+    TVMFFIFieldInfo field{};
+    field.offset = word * sizeof(void*);
+    words |= uint64_t{impl::IsValueField(column, type_index, field)} << word;
+  }
+  return words;
+}
+
 }  // namespace
 
 std::vector<std::string> AllColumns() {
@@ -76,13 +88,17 @@ TVM_FFI_C_EXPORT int TVMFFITypeRegisterAttr(int32_t owner, const TVMFFIByteArray
                                             const TVMFFIAny* value) {
   TVM_FFI_SAFE_CALL_BEGIN();
   if (LoadScope::IsTaken(owner)) return 0;
-  const TypeEntry& type = RequireType(owner);
+  TypeEntry& type = RequireType(owner);
   std::string column_name(impl::View(*name));
   Any entry =
       owner == kTVMFFINone ? Any() : AdaptKeyHook(owner, column_name, impl::Read<Any>(*value));
   auto lock = Acquire(Mutex::kTypes);
   Column& column = Immortal<Columns>()[column_name];
-  if (owner == kTVMFFINone || column.Fill(owner, entry)) return 0;
+  if (owner == kTVMFFINone) return 0;
+  if (column.Fill(owner, entry)) {
+    if (column_name == impl::kValueFieldsColumn) type.value_words = ValueWords(&column, owner);
+    return 0;
+  }
   lock.unlock();
   // Clients from before the runtime printed access paths bring a way of their own.
   std::string_view key = impl::View(type.type_key);

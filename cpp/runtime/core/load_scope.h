@@ -12,7 +12,7 @@
 #include <string>
 #include <vector>
 
-#include "core/function_table.h"
+#include "core/global_function.h"
 
 namespace tvm::ffi::runtime {
 

@@ -4,6 +4,7 @@
 
 #include <tvm/ffi/any.h>
 
+#include <atomic>
 #include <forward_list>
 #include <string>
 #include <vector>
@@ -21,6 +22,8 @@ struct TypeEntry : TVMFFITypeInfo {
   // Descendants take the indices from next_reserved up to reserved_end first.
   int32_t next_reserved, reserved_end;
   bool may_overflow;
+  // The attribute __ffi_value_fields__, as a bit for each of an object's first 64 words.
+  std::atomic<uint64_t> value_words;
 
   std::vector<const TVMFFITypeInfo*> ancestors;
   PublishedArray<TVMFFIFieldInfo> field_storage;

@@ -46,9 +46,9 @@ constexpr Storage kValue = {
 enum class Holds { kNumber, kHandle, kValue, kUnknown };
 
 // Tells from its description what a field holds, whichever language defined it.
-Holds Classify(int32_t type_index, const TVMFFIFieldInfo& field) {
+Holds Classify(const TVMFFITypeInfo& type, const TVMFFIFieldInfo& field) {
   int32_t hint = field.field_static_type_index;
-  if (CanBorrow(type_index, field)) return field.size == 8 ? Holds::kHandle : Holds::kValue;
+  if (CanBorrow(type, field)) return field.size == 8 ? Holds::kHandle : Holds::kValue;
   Schema schema = Schema::OfField(field);
   if (schema.is_foreign) return Holds::kUnknown;
   // A C++ enum, whose getter gives the member.
@@ -71,8 +71,9 @@ std::vector<TVMFFIFieldInfo> Places(const TVMFFITypeInfo* type) {
 class Layout {
  public:
   Layout(int32_t type_index, int64_t size) : type_index_(type_index), size_(size) {
-    for (const TVMFFIFieldInfo& field : Places(TVMFFIGetTypeInfo(type_index))) {
-      Holds holds = Classify(type_index, field);
+    const TVMFFITypeInfo* type = TVMFFIGetTypeInfo(type_index);
+    for (const TVMFFIFieldInfo& field : Places(type)) {
+      Holds holds = Classify(*type, field);
       if (holds == Holds::kHandle) handles_.push_back(field.offset);
       if (holds == Holds::kValue) values_.push_back(field.offset);
     }
@@ -195,7 +196,7 @@ PlainLayout LayoutOf(const TVMFFITypeInfo* type) {
   // A gap too wide to be padding is a member that is not reflected, or a virtual table.
   int64_t end = sizeof(TVMFFIObject), widest_gap = 0;
   for (const TVMFFIFieldInfo& field : Places(type)) {
-    if (Classify(type->type_index, field) == Holds::kUnknown) {
+    if (Classify(*type, field) == Holds::kUnknown) {
       return {0, impl::Join(
                      {"its field `", impl::View(field.name), "` is not stored as an FFI value"})};
     }

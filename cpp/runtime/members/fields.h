@@ -3,9 +3,10 @@
 #define TVM_FFI_RUNTIME_MEMBERS_FIELDS_H_
 
 #include <tvm/ffi/reflection/accessor.h>
-#include <tvm/ffi/reflection/impl/value_fields.h>
 
 #include <vector>
+
+#include "core/type_table.h"
 
 namespace tvm::ffi::runtime {
 
@@ -74,12 +75,12 @@ inline int WriteField(TVMFFIObject* object, const TVMFFIFieldInfo& field, const 
   return reflection::CallFieldSetter(&field, AddressOf(object, field), &value);
 }
 
-inline const TVMFFITypeAttrColumn* const kValueFields = impl::FindColumn(impl::kValueFieldsColumn);
-
 // A field may have any storage, so only its getter can read it, unless its type has said more.
-TVM_FFI_INLINE bool CanBorrow(int32_t type_index, const TVMFFIFieldInfo& field) {
-  bool is_scalar = static_cast<uint32_t>(field.field_static_type_index) < kTVMFFIObject;
-  return !is_scalar && impl::IsValueField(kValueFields, type_index, field);
+inline bool CanBorrow(const TVMFFITypeInfo& type, const TVMFFIFieldInfo& field) {
+  uint64_t word = static_cast<uint64_t>(field.offset) / sizeof(void*);
+  return word < 64 &&
+         (static_cast<const TypeEntry&>(type).value_words.load(std::memory_order_relaxed) >> word &
+          1);
 }
 
 // Touches no reference count, so foreign code can invalidate the result.

@@ -144,7 +144,7 @@ class GraphWriter {
   // That is most objects, and the table would be the largest cost.
   bool IsMetOnce(const TVMFFIAny& value, const TVMFFIFieldInfo* field) const {
     return value.type_index > kTVMFFIBytes && StrongCount(value.v_obj) == 2 &&
-           (field == nullptr || CanBorrow(open_.back().type_index, *field)) &&
+           (field == nullptr || CanBorrow(*TVMFFIGetTypeInfo(open_.back().type_index), *field)) &&
            key_hooks_[value.type_index] == nullptr;
   }
 
@@ -185,7 +185,7 @@ class GraphWriter {
                             "nor a __data_to_json__ hook"});
       }
       for (const TVMFFIFieldInfo& field : AllFields(*type)) {
-        if (CanBorrow(type->type_index, field)) {
+        if (CanBorrow(*type, field)) {
           members_.emplace_back(ViewOf(BorrowField(object, field)), &field);
         } else {
           members_.emplace_back(ReadField(object, field), &field);

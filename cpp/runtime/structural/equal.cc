@@ -201,9 +201,8 @@ class Comparer {
     for (const TVMFFIFieldInfo& field : AllFields(type)) {
       if (!IsStructural(field)) continue;
       region_ = FieldRegion(inside, field);
-      bool equal = CanBorrow(type.type_index, field)
-                       ? Equal(BorrowField(a, field), BorrowField(b, field))
-                       : EqualOwned(ReadField(a, field), ReadField(b, field));
+      bool equal = CanBorrow(type, field) ? Equal(BorrowField(a, field), BorrowField(b, field))
+                                          : EqualOwned(ReadField(a, field), ReadField(b, field));
       if (!equal) return DifferAtField(View(field.name));
     }
     return true;

@@ -183,8 +183,8 @@ class Hasher {
     for (const TVMFFIFieldInfo& field : AllFields(type)) {
       if (!IsStructural(field)) continue;
       region_ = FieldRegion(inside, field);
-      hash = Mix(hash, CanBorrow(type.type_index, field) ? Hash(BorrowField(object, field))
-                                                         : Hash(ReadField(object, field).raw()));
+      hash = Mix(hash, CanBorrow(type, field) ? Hash(BorrowField(object, field))
+                                              : Hash(ReadField(object, field).raw()));
     }
     return hash;
   }
