@@ -36,7 +36,9 @@ def with_contract(function: Callable[..., Any], /, **parameters: object) -> core
     result = given_result or known.result
     texts = {key: value for key, value in parameters.items() if isinstance(value, str)}
     items = _with_known(name, [_parameter(*item) for item in parameters.items()], known)
-    declared = model.with_contracts(name, model.Signature(items, result), texts)
+    declared = model.with_contracts(
+        name, model.Signature(items, result, needs_wrapping=True), texts
+    )
     writes = any(item.contract and item.contract.mode != "read" for item in declared.parameters)
     # A kernel that writes to a tensor and publishes no types almost always returns nothing.
     if given_result is None and result == ANY and writes:

@@ -125,10 +125,13 @@ TVM_FFI_STATIC_INIT_BLOCK() {
           "contracts.like", [](TensorView, TensorView, TensorView) {},
           refl::arg("x", "T=float16|float32[..., d]"), refl::arg("weight", "T[d]"),
           refl::arg("out", "out T[..., d]"));
+  auto nothing = [](const OffsetObj*, TensorView, TensorView) {};
   refl::ObjectDef<OffsetObj>()
       .def(refl::init<TensorView>(), refl::arg("start", "float32[]"))
       .def("apply", &OffsetObj::Apply, refl::arg("x", "float32[n]"),
-           refl::arg("out", "out float32[n]"));
+           refl::arg("out", "out float32[n]"))
+      .def("like", nothing, refl::arg("x", "T[n]"), refl::arg("out", "out T[n]"))
+      .def("like", nothing, refl::arg("x", "T[n, d]"), refl::arg("out", "out T[d]"));
   refl::OverloadObjectDef<PickerObj>()
       .def(refl::init<>())
       .def(

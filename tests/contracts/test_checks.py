@@ -106,6 +106,7 @@ def test_integer_parameters(lib):
     assert "n is of type float, but must be an integer" in message(TypeError, lib.count, 2.0)
     assert "64 bits" in message(OverflowError, lib.count, 2**70)
     assert len(lib.count(np.int8(2), ones(2))) == 2
+    assert lib.repeat(None, ones(2), np.array(3)).tolist() == [1] * 6
 
 
 def test_sizes_never_overflow(lib, declare):
@@ -166,6 +167,7 @@ def test_optional_tensors(lib, declare):
     assert "bias has shape [3]" in message(ValueError, lib.add, ones(2), ones(3))
     f = declare(x="optional T[n]", y="T[n]")
     f(None, ones(2))
+    assert declare(x="T[n]", y="optional T[n]", z="out T[n]")(ones(2)).shape == (2,)
     assert "x makes n = 3" in message(ValueError, f, ones(3), ones(2))
 
 
@@ -188,6 +190,13 @@ def test_a_contract_chooses_the_overload(classes):
     assert "x has shape [], but must be [n]" in message(ValueError, picker.pick, ones())
     assert "No matching overload" in message(TypeError, picker.pick, "text")
     assert picker.only(ones(3)).shape == (3,)
+
+
+def test_it_also_chooses_among_methods_that_only_share_a_name(classes):
+    offset = classes["Offset"](ones())
+    assert offset.like(ones(2)).shape == (2,)
+    assert offset.like(x=ones(2, 3)).shape == (3,)
+    assert "x has shape [], but must be [n]" in message(ValueError, offset.like, ones())
 
 
 def test_callers_in_c_are_checked_and_get_what_was_allocated(lib):

@@ -1,6 +1,7 @@
 """A function that declares nothing gets a contract from its caller."""
 
 import inspect
+import pickle
 
 import numpy as np
 import pytest
@@ -48,6 +49,12 @@ def test_the_parameters_must_be_those_that_it_publishes(lib):
 def test_native_callers_are_checked_too(lib, declare):
     with pytest.raises(ValueError, match=r"f: x has shape \[4\]"):
         lib.call_with_views(declare(x="T[3]"), [X])
+
+
+def test_pickle_never_drops_the_contract(lib):
+    narrowed = tvm_ffi.with_contract(tvm_ffi.get_global_func("contracts.count"), n=int, out="out float32[2]")
+    with pytest.raises((TypeError, RuntimeError, pickle.PicklingError)):
+        pickle.dumps(narrowed)
 
 
 @pytest.mark.client

@@ -163,18 +163,19 @@ def _with_metadata_contracts(signature: Signature, metadata: dict[str, Any]) -> 
 
 def with_contracts(name: str, signature: Signature, texts: Mapping[str, str]) -> Signature:
     """Give the parameters in `texts` their contracts, or raise a `ValueError` about `name`."""
-
-    def typed(item: Parameter, tensor: TensorContract | None) -> Parameter:
-        if tensor is None:
-            return item
-        schema = nullable(_TENSOR) if tensor.optional or tensor.mode == "out" else _TENSOR
-        default = None if tensor.mode == "out" else item.default
-        if not tensor.optional and tensor.mode != "out":
-            default = Default.REQUIRED
-        return item._replace(schema=schema, default=default, contract=tensor)
-
     tensors = contract.parse(name, _declared(signature, texts))
-    return signature._replace(parameters=tuple(map(typed, signature.parameters, tensors)))
+    items = list(signature.parameters)
+    for at, tensor in reversed(list(enumerate(tensors))):
+        if tensor is None:
+            continue
+        default = items[at].default if tensor.optional else Default.REQUIRED
+        # In C++, an optional tensor has a default only if its author gave one.
+        trailing = all(item.default is not Default.REQUIRED for item in items[at + 1 :])
+        if tensor.mode == "out" or (tensor.optional and trailing and signature.needs_wrapping):
+            default = None
+        schema = nullable(_TENSOR) if tensor.optional or tensor.mode == "out" else _TENSOR
+        items[at] = items[at]._replace(schema=schema, default=default, contract=tensor)
+    return signature._replace(parameters=tuple(items))
 
 
 def native_contract(name: str, signature: Signature) -> core._Contract:
