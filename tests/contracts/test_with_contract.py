@@ -52,7 +52,9 @@ def test_native_callers_are_checked_too(lib, declare):
 
 
 def test_pickle_never_drops_the_contract(lib):
-    narrowed = tvm_ffi.with_contract(tvm_ffi.get_global_func("contracts.count"), n=int, out="out float32[2]")
+    narrowed = tvm_ffi.with_contract(
+        tvm_ffi.get_global_func("contracts.count"), n=int, out="out float32[2]"
+    )
     with pytest.raises((TypeError, RuntimeError, pickle.PicklingError)):
         pickle.dumps(narrowed)
 

@@ -72,8 +72,8 @@ class Completed {
 
 nb::object CallReturning(PyObject* function, PyObject* const* args, size_t count);
 
-nb::object CallAllocating(const Contract& rules, PyObject* function, PyObject* const* args,
-                          size_t count) {
+__attribute__((noinline)) nb::object CallAllocating(const Contract& rules, PyObject* function,
+                                                    PyObject* const* args, size_t count) {
   if (count < static_cast<size_t>(rules.required) || count > static_cast<size_t>(rules.count)) {
     contract::ThrowBadCount(rules, static_cast<int>(count));
   }
@@ -114,7 +114,8 @@ nb::object CallReturning(PyObject* function, PyObject* const* args, size_t count
 
 }  // namespace
 
-PyObject* CallForResults(PyObject* function, PyObject* const* args, size_t count) {
+__attribute__((flatten)) PyObject* CallForResults(PyObject* function, PyObject* const* args,
+                                                  size_t count) {
   return Guarded<CallReturning>(function, args, count);
 }
 

@@ -2,7 +2,7 @@
 # Source: --lib libmy_kernels.so
 # Libraries: my_kernels/lib/libmy_kernels.so
 # File: my_kernels/_ffi_lib.py
-# Checksum: 1e250a1465850fab
+# Checksum: ec9e0ab160040762
 # ruff: noqa
 # fmt: off
 
@@ -93,6 +93,10 @@ def with_keywords(function: Any, metadata: Any, *first: str) -> Any:
         return function(*args, *(known[name] for name in rest))
 
     return call
+
+
+def global_with_keywords(name: str) -> Any:
+    return with_keywords(tvm_ffi.get_global_func(name), tvm_ffi.get_global_func_metadata(name))
 
 
 def _add_keywords(cls: Any) -> None:
