@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import inspect
+import sys
 import types
 import typing
 from collections import abc
@@ -12,6 +13,9 @@ from typing import Any, NamedTuple, NoReturn
 from tvm_ffi import core
 from tvm_ffi._reflection.origins import BY_SPELLING
 from tvm_ffi._reflection.schema import ANY, MAX_DEPTH, NONE, OPEN, Schema
+
+if sys.version_info >= (3, 14):  # Annotations are evaluated when they are read.
+    from annotationlib import Format
 
 # A class of the package gives its origin as `__ffi_origin__`, or is bound to it as a type key.
 _PLAIN: dict[object, str] = {
@@ -56,6 +60,19 @@ def passed(annotation: object, unknown: abc.Callable[[Any], Schema] = lambda _: 
 
     reader = _Reader(PASSED, approximate)
     return ANY if annotation is inspect.Signature.empty else reader.read(annotation, 0)
+
+
+def own_annotations(owner: Any) -> dict[str, Any]:
+    """Return the own annotations of a class or function, even those that name a later class."""
+    if sys.version_info >= (3, 14):
+        return inspect.get_annotations(owner, format=Format.FORWARDREF)
+    return inspect.get_annotations(owner)
+
+
+def signature_as_written(function: abc.Callable[..., Any]) -> inspect.Signature:
+    if sys.version_info >= (3, 14):
+        return inspect.signature(function, annotation_format=Format.FORWARDREF)
+    return inspect.signature(function)
 
 
 def evaluate(annotation: object, names: dict[str, Any], local: abc.Mapping[str, Any] = {}) -> Any:

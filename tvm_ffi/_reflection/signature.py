@@ -220,7 +220,7 @@ def field_parameter(field: core.FieldRecord) -> Parameter:
 def reachable(function: Callable[..., Any]) -> inspect.Signature | None:
     """Return the parameters that a call from another language can fill: those with a position."""
     try:
-        declared = inspect.signature(function)
+        declared = python_types.signature_as_written(function)
     except (TypeError, ValueError):
         return None
     kept = [p for p in declared.parameters.values() if p.kind <= p.VAR_POSITIONAL]

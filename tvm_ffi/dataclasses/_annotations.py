@@ -14,7 +14,7 @@ import typing
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from .._reflection.annotations import evaluate
+from .._reflection.annotations import evaluate, own_annotations
 
 _CLASS_VAR = re.compile(r"""['"\s]*(\w+\.)?ClassVar\b""")
 
@@ -28,15 +28,6 @@ class Name(NamedTuple):
 
 Finder = Callable[[Name], object]
 """Gives the value of a name that is not in scope, or None."""
-
-
-def own_annotations(owner: Any) -> dict[str, Any]:
-    if sys.version_info >= (3, 14):
-        from annotationlib import Format
-
-        # These are evaluated when they are read, and may name a class that comes later.
-        return inspect.get_annotations(owner, format=Format.FORWARDREF)
-    return inspect.get_annotations(owner)
 
 
 def is_class_var(annotation: object) -> bool:

@@ -6,8 +6,9 @@ import itertools
 from typing import Any, NamedTuple
 
 from .. import _ffi_api, core
+from .._reflection.annotations import own_annotations
 from .._reflection.lineage import type_index
-from ._annotations import is_class_var, own_annotations
+from ._annotations import is_class_var
 from ._init import finish
 from ._waiting import complete_now
 

@@ -6,9 +6,10 @@ import copy
 from dataclasses import KW_ONLY
 from typing import Any, NamedTuple
 
+from .._reflection.annotations import own_annotations
 from .._values.type_schema import TypeSchema
 from ..core import MISSING
-from ._annotations import is_class_var, own_annotations
+from ._annotations import is_class_var
 from .field import Field, field, init_property
 
 

@@ -13,10 +13,11 @@ from typing_extensions import dataclass_transform
 from .. import _ffi_api, core
 from .._classes.members import TypedField
 from .._reflection import fields
+from .._reflection.annotations import own_annotations
 from .._reflection.lineage import all_fields, derives, type_index
 from .._values.type_schema import of_record
 from ..registry import register_object
-from ._annotations import Scope, own_annotations
+from ._annotations import Scope
 from ._dunders import Options, install_dunders
 from ._init import Init, install_init, signed_as
 from ._type_attrs import HOOKS

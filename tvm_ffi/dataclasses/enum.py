@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from typing_extensions import Self
 
 from .. import _ffi_api, core
+from .._reflection.annotations import own_annotations
 from .._reflection.lineage import type_index
 from .._values.object import _ObjectSlotsMeta
 from ..container import Dict, List
 from ..core import MISSING, Object
-from ._annotations import own_annotations
 from ._definition import define, is_taken
 from ._dunders import Options
 from ._enum_members import Entry, add_members
