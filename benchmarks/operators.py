@@ -11,7 +11,7 @@ from importlib import metadata
 from harness import builds, report, runtimes
 from harness.report import Result, Table, Target, duration
 from harness.runtimes import ROOT
-from harness.turns import Job, Worker, ratio, take_turns
+from harness.turns import CPU_CLOCK, WALL_CLOCK, Job, Worker, ratio, take_turns
 
 CALLS = 50
 """In each compiled graph, so that the cost of entering it does not hide theirs."""
@@ -38,6 +38,8 @@ if not hasattr(torch.ops.by_hand, "write"):
     torch.library.register_fake("by_hand::write", lambda *args: None)
     torch.library.register_fake("by_hand::allocate", lambda x, weight: torch.empty_like(x))
 """
+
+NO_GRAD = "torch.set_grad_enabled(False)"
 
 CUSTOM_OP = """
 custom_write = torch.library.custom_op("custom::write", write, mutates_args=["out"])
@@ -94,6 +96,11 @@ def torch_cases(library: str) -> Cases:
     near, far = Target(1.6, is_upper=True), Target(15)
     return {
         "`out` given: `op` / direct call": (writes, eager("kernel(x, weight, out)"), near),
+        "`out` given, `no_grad`: `op` / direct call": (
+            eager("op(x, weight, out)", NO_GRAD),
+            eager("kernel(x, weight, out)", NO_GRAD),
+            near,
+        ),
         "`out` given: `custom_op` / `op`": (
             eager("custom_write(x, weight, out)", CUSTOM_OP),
             writes,
@@ -149,7 +156,8 @@ def main() -> int:
     failed = False
     for framework in [args.only] if args.only else frameworks:
         table = Table(f"Operators of {framework}", ["First", "Second"], "Ratio")
-        with Worker(ours) as worker:
+        # XLA runs its calls on other threads.
+        with Worker(ours, clock=WALL_CLOCK if framework == "jax" else CPU_CLOCK) as worker:
             for name, (first, second, target) in frameworks[framework](library).items():
                 table.measure(name, target, functools.partial(compare, worker, first, second))
         failed |= table.failed

@@ -72,6 +72,16 @@ void Visit(TensorView, ffi::Function) {}
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(visit, Visit, refl::arg("x", "mut float32[n]"),
                               refl::arg("callback"));
 
+struct BufferObj : ffi::Object {
+  void Read(TensorView) const {}
+  TVM_FFI_DECLARE_OBJECT_INFO_FINAL("operators.Buffer", BufferObj, ffi::Object);
+};
+TVM_FFI_STATIC_INIT_BLOCK() {
+  refl::ObjectDef<BufferObj>()
+      .def(refl::init<>())
+      .def("read", &BufferObj::Read, refl::arg("out", "out float32[4]"));
+}
+
 void Undeclared(TensorView) {}
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(undeclared, Undeclared);
 

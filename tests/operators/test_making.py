@@ -17,9 +17,15 @@ def declare(**parameters):
     return tvm_ffi.with_contract(lambda *args: None, **parameters)
 
 
+@pytest.fixture(scope="module")
+def buffer(lib):
+    return tvm_ffi.register_object("operators.Buffer")(type("Buffer", (tvm_ffi.Object,), {}))()
+
+
 @pytest.mark.tooling
-def test_a_refusal_names_its_cause(op, lib):
+def test_a_refusal_names_its_cause(op, lib, buffer):
     cases = {
+        "cannot carry `self`, of type operators.Buffer": buffer.read,
         "undeclared cannot .* no tensor contract.*refl::arg.*with_contract": lib.undeclared,
         "print cannot .* no tensor contract": print,
         "cannot carry `callback`, of type ffi.Function": lib.visit,

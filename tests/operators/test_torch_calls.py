@@ -1,6 +1,7 @@
 """An operator is called like its kernel, whichever way the call goes through torch."""
 
 import inspect
+import random
 import types
 import warnings
 
@@ -125,6 +126,17 @@ def test_a_member_of_an_enum(more, route):
     assert result.tolist() == [-8, -8]
 
 
+def test_a_device_a_shape_and_lists_of_flags_and_strings(route):
+    def note(out, *rest):
+        seen.append([str(rest[0]), *map(list, rest[1:])])
+
+    lists = {"shape": tvm_ffi.Shape, "flags": list[bool], "names": list[str]}
+    kernel = tvm_ffi.with_contract(note, x="mut T[n]", device=tvm_ffi.Device, **lists)
+    seen, operator = [], tvm_ffi.torch.op(kernel)
+    route(lambda x: operator(x, x.device, x.shape, [True, False], ["a", "b"]))(torch.ones(3))
+    assert seen == [["cpu:0", [3], [True, False], ["a", "b"]]]
+
+
 def test_a_missing_argument_is_named(more):
     with pytest.raises(TypeError, match="missing required argument: 'shift'"):
         more.mix(x=torch.ones(2))
@@ -172,6 +184,9 @@ def test_tensors_that_only_the_dispatcher_can_read(ops):
     x, weight = torch.randn(2, 3, 8), torch.randn(8)
     close(torch.vmap(lambda row: ops.rmsnorm(row, weight))(x), rmsnorm(x, weight))
     close(torch.func.functionalize(ops.rmsnorm)(x, weight), rmsnorm(x, weight))
+    negated, total = torch.tensor([[1 + 2j]]).conj().imag, torch.zeros(1, 1)
+    ops.axpy(total, negated)
+    assert total.item() == -2
 
 
 def test_a_kernel_that_fails_runs_once():
@@ -236,6 +251,31 @@ def test_a_broken_contract_is_reported_without_memory_too(ops, without_memory, n
     with pytest.raises(real.type) as inferred:
         without_memory(ops[name], *args)
     assert str(real.value).startswith(str(inferred.value))
+
+
+def test_inference_agrees_with_the_kernels_own_check():
+    def outcome(operator, shapes, k, device):
+        try:
+            return operator(*(torch.ones(shape, device=device) for shape in shapes), k).shape
+        except ValueError:
+            return None
+
+    sizes = ["a", "b", "k", "2", "_", "2*a", "a+b", "a*b", "b-1", "k*a+1", "a-k"]
+    rng, outcomes = random.Random(0), []
+    while len(outcomes) < 4000:
+        texts = [rng.choice(["", "..., "]) + ", ".join(rng.sample(sizes, 2)) for _ in range(3)]
+        x, y, out = (f"T[{text}]" for text in texts)
+        try:
+            kernel = tvm_ffi.with_contract(lambda *args: None, x=x, y=y, k=int, out=f"out {out}")
+        except ValueError:
+            continue
+        operator = tvm_ffi.torch.op(kernel)
+        for _ in range(100):
+            ranks = [2 + rng.randrange(2) * text.startswith("...") for text in texts[:2]]
+            case = [rng.choices(range(4), k=rank) for rank in ranks], rng.randrange(3)
+            outcomes.append(outcome(operator, *case, "cpu"))
+            assert outcome(operator, *case, "meta") == outcomes[-1], (texts, case)
+    assert 100 < outcomes.count(None) < 3900
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Operators in inductor's graphs and in exported programs, and their names there."""
 
+import copy
+
 import pytest
 from support import process
 from support.operators import compiled, differentiable_rmsnorm, need, rmsnorm
@@ -74,6 +76,16 @@ def test_a_saved_program_runs_in_another_process(ops, kernels_path, tmp_path):
         torch.testing.assert_close(torch.export.load("block.pt2").module()(*args), expected)
     """
     process.script(source, kernels_path, cwd=tmp_path)
+
+
+def test_the_default_name_stays_what_saved_programs_hold(ops):
+    assert tvm_ffi.torch.overload(ops.rmsnorm).name() == "tvm_ffi::rmsnorm_9cc2a429"
+
+
+def test_an_operator_is_compiled_alone_and_copied_with_its_model(ops):
+    x, weight = torch.randn(3, 8), torch.randn(8)
+    close(compiled(ops.rmsnorm)(x, weight, eps=0.5), rmsnorm(x, weight, 0.5))
+    check_block(copy.deepcopy(Block(ops)), 3)
 
 
 def test_made_twice_it_is_the_same(kernels, kernels_path):

@@ -59,9 +59,13 @@ class Kernel(NamedTuple):
 
     @property
     def digest(self) -> str:
-        """The same in every process for the same parameters and contract."""
-        text = ascii([(*item[:4], str(item.default), item.contract) for item in self.parameters])
-        return f"{zlib.crc32(text.encode()):08x}"
+        """Of the parameters and the contract. Saved programs hold it, so it must never change."""
+        parts = []
+        for item in self.parameters:
+            default = "" if item.default is model.Default.REQUIRED else f"={item.default}"
+            text = item.contract.text if item.contract else item.kind
+            parts.append(f"{item.name}:{text}{'?' * item.optional}{default}")
+        return f"{zlib.crc32(','.join(parts).encode()):08x}"
 
     def free_name(self, taken: Container[str]) -> str:
         """The name has the digest, since compilers' caches assume that a name fixes the shapes."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import types
 from collections.abc import Callable
 from typing import Any
@@ -18,17 +19,18 @@ class Operators:
     def __init__(
         self, module: Module | types.ModuleType, make: Callable[[Any, str], object]
     ) -> None:
-        self.__source = module, make
-        for name in _exports(module) if isinstance(module, Module) else dir(module):
-            if isinstance(getattr(module, name, None), core.Function):
-                hasattr(self, name)
+        self.__make = lambda name: make(getattr(module, name), name)
+        for name in _exports(module) if isinstance(module, Module) else list(vars(module)):
+            if isinstance(getattr(module, name), core.Function):
+                # Made now, since a saved program needs its operators before it is loaded.
+                with contextlib.suppress(AttributeError):
+                    getattr(self, name)
 
     def __getattr__(self, name: str) -> object:
-        if name.startswith(("__", "_Operators__")):
+        if name.startswith("__"):
             raise AttributeError(name)
-        module, make = self.__source
         try:
-            return vars(self).setdefault(name, make(getattr(module, name), name))
+            return vars(self).setdefault(name, self.__make(name))
         except TypeError as refusal:
             raise AttributeError(str(refusal)) from None
 

@@ -60,7 +60,7 @@ def _emit(kernel: Kernel, args: list[Any], vmap_method: str, cuda_graph: bool) -
     operands = [at for at in given if kernel.parameters[at].contract]
     results = sorted([*missing, *(at for at in operands if kernel.parameters[at].is_written)])
 
-    places = {at: place for place, at in enumerate([*attributes, *operands, *results])}
+    places = {at: place for place, at in enumerate([*operands, *results, *attributes])}
     sources = tuple(places.get(at, -1) for at in range(len(args)))
     outputs = jax.ffi.ffi_call(
         _targets.target(kernel, sources, len(attributes), cuda_graph),

@@ -129,4 +129,8 @@ class Gradient:
             )
         pairs = list(zip(found, ctx._kernel_lengths, strict=True))
         items = [each for grad, length in pairs if length for each in grad or [None] * length]
-        return (*(None if isinstance(grad, list) else grad for grad in found), *items, None)
+        return (
+            *(None if isinstance(grad, (list, tuple)) else grad for grad in found),
+            *items,
+            None,
+        )
