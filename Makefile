@@ -67,7 +67,9 @@ $(VENV)/.installed: $(VENV)/.group-build $(SOURCES)
 .external/peer: PACKAGES := apache-tvm-ffi==0.1.16
 .external/peer-0.1.14: PACKAGES := apache-tvm-ffi==0.1.14.post1
 .external/clients: PACKAGES := xgrammar==0.2.9 apache-tvm==0.27.0.post1
-EXTERNAL := .external/peer .external/peer-0.1.14 .external/clients
+.external/tvm-0.25: PACKAGES := apache-tvm==0.25.0.post1
+.external/tilelang-0.1.12: PACKAGES := tilelang==0.1.12 z3-solver==4.15.4.0
+EXTERNAL := $(addprefix .external/,peer peer-0.1.14 clients tvm-0.25 tilelang-0.1.12)
 
 $(EXTERNAL): | $(VENV)/.created
 	rm -rf $@.partial

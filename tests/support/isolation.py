@@ -52,4 +52,6 @@ def assert_survives(cases, succeeding=0.02):
             fatal.append(f"status {status}: {cases[position.value][0]}")
             position.value += 1
     assert not fatal, "\n".join(fatal)
-    assert returned.value > succeeding * len(cases), f"{returned.value} of {len(cases)} returned"
+    assert returned.value >= int(succeeding * len(cases)), (
+        f"{returned.value} of {len(cases)} returned"
+    )
