@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pytest
+from support.process import script
 
 import tvm_ffi
 from tvm_ffi import Object, Shape, Tensor, core, testing
@@ -69,6 +70,19 @@ def test_the_constructor_of_a_base_cannot_make_an_object_of_a_subclass():
     derived = testing._TestCxxClassDerived
     with pytest.raises(TypeError, match="would make an object of the base type"):
         testing._TestCxxClassBase.__ffi_init__(derived.__new__(derived), 1, 2)
+
+
+def test_repr_shows_addresses_on_request():
+    source = """
+        from tvm_ffi import List, testing
+        pair, low = testing.TestIntPair(1, 2), testing._TestCxxIntEnum.low
+        items = List([pair, low, "eight letters"])
+        items.append(items)
+        a, b, c = (hex(each.__chandle__()) for each in (pair, low, items))
+        shown = f"testing.TestIntPair@{a}(a=1, b=2), testing.TestCxxIntEnum.low@{b}"
+        assert repr(items) == f'[{shown}, "eight letters", ...@{c}]@{c}', items
+    """
+    script(source, env={"TVM_FFI_REPR_WITH_ADDR": "1"})
 
 
 def test_mutable_objects_hash_by_identity_even_with_eq():

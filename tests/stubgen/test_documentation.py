@@ -70,7 +70,7 @@ def test_mkdocstrings(shapes, tmp_path):
     for text in (
         "area(width: FloatLike, height: FloatLike = 1.0) -> float Multiply the sides.",
         "name: str property What it is called.",
-        "plus(_0: str) -> str",
+        "plus(_0: StrLike) -> str",
         "origin.tensor(_0: TensorLike) -> Tensor",
     ):
         assert text in shown

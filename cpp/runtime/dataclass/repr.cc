@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
 #include <unordered_map>
 
 #include "core/builtins.h"
@@ -61,6 +62,18 @@ void WriteTensor(std::string& out, const DLTensor& tensor) {
   WriteDevice(out, tensor.device);
 }
 
+// Shows which parts of a value are the same object, for debugging.
+void WriteAddress(std::string& out, const TVMFFIObject* object) {
+  static const bool wanted = [] {
+    const char* setting = std::getenv("TVM_FFI_REPR_WITH_ADDR");
+    return setting != nullptr && std::string_view(setting) == "1";
+  }();
+  if (!wanted) return;
+  char digits[16];
+  out.append("@0x").append(
+      digits, std::to_chars(digits, std::end(digits), reinterpret_cast<uintptr_t>(object), 16).ptr);
+}
+
 // Writes a value that has no children, or returns false.
 bool WriteLeaf(std::string& out, const Any& value) {
   const TVMFFIAny& raw = value.raw();
@@ -98,6 +111,7 @@ bool WriteLeaf(std::string& out, const Any& value) {
       return true;
     case kTVMFFITensor:
       WriteTensor(out, CellOf<DLTensor>(raw));
+      WriteAddress(out, raw.v_obj);
       return true;
     case kTVMFFIObject:
       out += raw.v_obj == KeywordMarker()                 ? "<KWARGS>"
@@ -109,6 +123,8 @@ bool WriteLeaf(std::string& out, const Any& value) {
       return !impl::HoldsObject(raw);
   }
 }
+
+bool IsContainer(int32_t type) { return IsSequenceType(type) || IsMappingType(type); }
 
 class Printer {
  public:
@@ -172,7 +188,8 @@ class Printer {
     int32_t type = value.type_index();
     AnyView hook = hooks[type];
     if (const EnumObj* member = hook == nullptr ? value.as<EnumObj>() : nullptr) {
-      return impl::Append(text.out, {impl::TypeKey(type), ".", member->_str_index.view()});
+      impl::Append(text.out, {impl::TypeKey(type), ".", member->_str_index.view()});
+      return WriteAddress(text.out, value.raw().v_obj);
     }
     text.levels.push_back({Children(std::move(value), kTVMFFIFieldFlagBitMaskReprOff), met,
                            is_repeat, start, cycles_});
@@ -189,6 +206,7 @@ class Printer {
                 : type == kTVMFFIList ? "["
                 : IsMappingType(type) ? "{"
                                       : impl::TypeKey(type);
+    if (!IsContainer(type)) WriteAddress(text.out, text.levels.back().children.object());
   }
 
   // Also says whether the value has been met before.
@@ -202,6 +220,7 @@ class Printer {
     if (met.is_open) {
       ++cycles_;
       text.out += "...";
+      WriteAddress(text.out, met.object.raw().v_obj);
       return true;
     }
     auto found = text.written.find(met.object.raw().v_obj);
@@ -236,6 +255,7 @@ class Printer {
                 : children.type() == kTVMFFIList ? "]"
                 : IsMappingType(children.type()) ? "}"
                                                  : (children.count() ? ")" : "");
+    if (IsContainer(children.type())) WriteAddress(text.out, children.object());
     Leave(text);
   }
 
