@@ -63,6 +63,16 @@ FUNCTION(interrupted) {
   return -1;
 }
 
+/* Returns the number of lines in a backtrace that is taken this many calls further down. */
+FUNCTION(lines_at_depth) {
+  TVMFFIAny deeper = args[0];
+  if (deeper.v_int64-- > 0) return -abs(__tvm_ffi_lines_at_depth(self, &deeper, count, result));
+  const TVMFFIByteArray* text = TVMFFIBacktrace(NULL, 0, NULL, 0);
+  result->type_index = kTVMFFIInt;
+  for (size_t i = 0; i < text->size; ++i) result->v_int64 += text->data[i] == '\n';
+  return 0;
+}
+
 /* Returns an error whose cause and context are the arguments. */
 FUNCTION(error_with) {
   UNUSED;

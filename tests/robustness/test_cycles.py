@@ -94,3 +94,14 @@ def test_depth_to_which_the_collector_looks(depth, collected):
     del owner, held
     gc.collect()
     assert (alive() is None) == collected
+
+
+def test_cycle_through_an_object_with_two_owners_is_freed_once_it_is_broken():
+    owner = Owner()
+    owner.held, alive = tvm_ffi.List([owner]), weakref.ref(owner)
+    owner.again = library("ours").echo(owner.held)
+    del owner
+    gc.collect()
+    del alive().again
+    gc.collect()
+    assert alive() is None

@@ -5,8 +5,10 @@ import sys
 import sysconfig
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
+from support import native
 from support.behaviour import library
 from support.isolation import isolated
 
@@ -43,6 +45,12 @@ def test_a_larger_stack_takes_a_deeper_value():
     assert len(on_a_thread(lambda: tvm_ffi.convert(value))) == 1
 
 
+def test_frames_of_a_native_backtrace(monkeypatch):
+    monkeypatch.delenv("TVM_TRACEBACK_LIMIT", raising=False)
+    lib = tvm_ffi.load_module(native.build(Path(__file__).with_name("entering.c")))
+    assert 100 <= lib.lines_at_depth(100) < lib.lines_at_depth(600) == 512
+
+
 def test_frames_that_an_exception_shows_to_native_code():
     def descend(depth):
         return descend(depth - 1) if depth else 1 / 0
@@ -52,13 +60,22 @@ def test_frames_that_an_exception_shows_to_native_code():
     assert tvm_ffi.convert(caught.value).backtrace.count("\n") == 512
 
 
-def test_a_cycle_of_native_objects_is_freed_once_it_is_broken():
-    freed = []
-    ring = tvm_ffi.List([type("Marker", (), {"__del__": lambda self: freed.append(True)})()])
-    ring.append(ring)
-    ring.pop()
-    del ring
-    assert freed == [True]
+@isolated
+def test_extending_and_comparing_a_list_are_atomic():
+    items, whole = tvm_ffi.List(), list(range(200))
+    sys.setswitchinterval(1e-6)
+
+    def change():
+        for _ in range(2000):
+            items.extend(iter(whole))
+            del items[:]
+
+    with ThreadPoolExecutor(1) as pool:
+        changing = pool.submit(change)
+        while not changing.done():
+            assert len(items) in (0, 200) and items[:] in ([], whole)
+            assert items != whole[:100]
+        changing.result()
 
 
 @pytest.mark.parametrize(
