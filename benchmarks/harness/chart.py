@@ -1,4 +1,4 @@
-"""Draws a table's ratios and targets as an SVG bar chart with a logarithmic axis."""
+"""Draws a table's ratios as an SVG bar chart with a logarithmic axis."""
 
 import math
 from collections.abc import Sequence
@@ -6,8 +6,8 @@ from html import escape
 
 from harness.report import Row
 
-LEFT, PLOT, RIGHT, TOP, STEP = 300, 460, 60, 56, 22
-INK, GRID, MET, MISSED = "#24292f", "#d8dee4", "#2f6fba", "#d9822b"
+LEFT, PLOT, RIGHT, TOP, STEP = 300, 460, 60, 38, 22
+INK, GRID, FASTER, SLOWER = "#24292f", "#d8dee4", "#2f6fba", "#d9822b"
 TICKS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 10000)
 
 
@@ -21,11 +21,11 @@ def _box(x: float, y: float, width: float, height: float, colour: str) -> str:
 
 def chart(title: str, rows: Sequence[Row]) -> str:
     bars = [
-        (row.name.replace("`", ""), row.result.value, row.target)
+        (row.name.replace("`", ""), row.result.value)
         for row in rows
-        if row.result and row.result.value and row.target
+        if row.result and row.result.value
     ]
-    values = [1.0, *(bar[1] for bar in bars), *(bar[2].bound for bar in bars)]
+    values = [1.0, *(value for _, value in bars)]
     least = max((tick for tick in TICKS if tick <= min(values)), default=min(values))
     most = min((tick for tick in TICKS if tick >= max(values)), default=max(values))
     width, bottom = LEFT + PLOT + RIGHT, TOP + STEP * len(bars)
@@ -36,20 +36,18 @@ def chart(title: str, rows: Sequence[Row]) -> str:
     shapes = [
         _box(0, 0, width, bottom + 30, "white"),
         _text(LEFT, 20, title),
-        _text(LEFT, 38, "A black mark is the target. Blue bars reach it; orange bars do not."),
     ]
     for tick in TICKS:
         if least <= tick <= most:
             shapes.append(_box(x(tick), TOP - 4, 1, bottom - TOP + 4, GRID))
             shapes.append(_text(x(tick), bottom + 16, f"{tick:g}x", "middle"))
-    for index, (name, value, target) in enumerate(bars):
+    for index, (name, value) in enumerate(bars):
         y = TOP + STEP * index
         start, end = sorted((x(1), x(value)))
         shapes += [
             _text(LEFT - 8, y + 12, name, "end"),
-            _box(start, y + 1, end - start, 14, MET if target.met_by(value) else MISSED),
-            _box(x(target.bound) - 1, y - 1, 2, 18, INK),
-            _text(max(end, x(target.bound)) + 6, y + 12, f"{value:.1f}x"),
+            _box(start, y + 1, end - start, 14, FASTER if value >= 1 else SLOWER),
+            _text(end + 6, y + 12, f"{value:.1f}x"),
         ]
     opening = (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{bottom + 30}" '

@@ -90,10 +90,10 @@ def run(contest: Contest) -> Table:
     table = Table("Crossings", ["Ours", "Peer", *REFERENCES[:-1], "Floor"], "Times faster")
     for case in CASES:
         contest.against_peer(table, case, REFERENCES)
-    name = "`import tvm_ffi`, the peer spared torch"
+    name = "`import tvm_ffi`, without torch"
     contest.measure(table, name, Target(10), lambda: _import(contest, "torch"))
     # The peer also imports these if they are installed, and their cost varies a lot.
     optional = ("torch", "ml_dtypes", "cuda")
-    name = "`import tvm_ffi`, spared ml_dtypes, cuda too"
+    name = "`import tvm_ffi`, without any optional package"
     contest.measure(table, name, None, lambda: _import(contest, *optional))
     return table

@@ -90,7 +90,7 @@ def run(contest: Contest) -> Table:
     def import_tvm(runtime: Runtime) -> Sampler:
         return import_sampler(runtime, "tvm", "tvm.tirx.const(3).value == 3", contest.clock)
 
-    add("`import tvm`, both spared torch", runtimes.peer_for_tvm, import_tvm, few)
+    add("`import tvm`, without torch", runtimes.peer_for_tvm, import_tvm, few)
     for name, job in _TVM_JOBS.items():
         rounds = few if name == "parse it" else contest.rounds
         add(name, runtimes.peer_for_tvm, partial(_start, contest, job, False), rounds)
