@@ -19,7 +19,7 @@ class Operators:
     def __init__(
         self, module: Module | types.ModuleType, make: Callable[[Any, str], object]
     ) -> None:
-        self.__make = lambda name: make(getattr(module, name), name)
+        self.__make: Callable[[str], object] = lambda name: make(getattr(module, name), name)
         for name in _exports(module) if isinstance(module, Module) else list(vars(module)):
             if isinstance(getattr(module, name), core.Function):
                 # Made now, since a saved program needs its operators before it is loaded.
