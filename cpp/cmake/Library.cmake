@@ -43,6 +43,22 @@ function(tvm_ffi_install target)
   endif()
 endfunction()
 
+# tvm_ffi_add_target_from_obj(<name> <object library>)
+#
+# Makes <name>_static and <name>_shared from the objects, and <name>_testing, a shared library to
+# which the project may add sources. All three go to `lib` in the build folder.
+function(tvm_ffi_add_target_from_obj name objects)
+  set(nothing "${CMAKE_CURRENT_BINARY_DIR}/${name}_testing_empty.cc")
+  file(CONFIGURE OUTPUT "${nothing}" CONTENT "")
+  add_library(${name}_static STATIC $<TARGET_OBJECTS:${objects}>)
+  add_library(${name}_shared SHARED $<TARGET_OBJECTS:${objects}>)
+  add_library(${name}_testing SHARED "${nothing}")
+  set_target_properties(${name}_shared PROPERTIES OUTPUT_NAME ${name})
+  set_target_properties(${name}_static ${name}_shared ${name}_testing PROPERTIES
+    ARCHIVE_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib"
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib")
+endfunction()
+
 # Makes error messages and debug information name files relative to `folder`.
 function(tvm_ffi_add_prefix_map target folder)
   set(applies "$<OR:$<COMPILE_LANG_AND_ID:C,GNU,Clang>,$<COMPILE_LANG_AND_ID:CXX,GNU,Clang>>")

@@ -128,6 +128,9 @@ class Annotator:
 
         if chosen := schema.hint or self._spellings.get(origin):
             return chosen
+        if schema.also_takes:
+            others = [item for item in schema.also_takes if convert or item.origin == "None"]
+            return union(each([schema._replace(also_takes=()), *others]))
         if torch and origin == "ffi.Tensor":
             return self.alias("TorchLike", self.alias("TorchT"))
         if origin in _ALIASES:

@@ -1,8 +1,10 @@
-"""Sources get names of the standard library with our headers, as docs/cpp.md lists them."""
+"""Sources get the same names with our headers as with Apache's, and need no macro for it."""
 
 import os
+import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import native
@@ -78,6 +80,10 @@ def test_a_macro_brings_the_whole_headers(complaints):
     assert not complaints(["tvm/ffi/function.h"], EVERYTHING, "-DTVM_FFI_WHOLE_STD_HEADERS")
 
 
+def test_the_whole_headers_need_no_macro(complaints):
+    assert not complaints(["tvm/ffi/container/tensor.h"], EVERYTHING)
+
+
 def test_the_whole_headers_can_follow_their_parts(complaints):
     assert not complaints(["tvm/ffi/tvm_ffi.h", *WHOLE], EVERYTHING)
 
@@ -89,3 +95,40 @@ def test_an_export_needs_no_more_than_function_h(complaints):
     TVM_FFI_DLL_EXPORT_TYPED_FUNC(named, Twice, "A doc.", tvm::ffi::reflection::arg("text") = "a");
     """
     assert not complaints(["tvm/ffi/function.h"], text)
+
+
+def included(root, header):
+    """Return what the files under `root` include, as the preprocessor meets them."""
+    command = ["g++", "-std=c++17", f"-I{root}", "-E", "-dI", "-xc++", "-"]
+    done = subprocess.run(
+        command, input=f"#include <{header}>\n", capture_output=True, text=True, check=True
+    )
+    found, file = set(), ""
+    for marker, name in re.findall(r'^# \d+ "(.*)"|^#include [<"](.*)[>"]', done.stdout, re.M):
+        file = marker or file
+        if name and file.startswith(str(root)):
+            found.add(name)
+    return found
+
+
+@pytest.mark.client
+def test_each_header_brings_what_apaches_does():
+    ours, theirs = (native.package(peer) / "include" for peer in (False, True))
+    headers = [str(path.relative_to(theirs)) for path in theirs.glob("tvm/**/*.h")]
+    headers = [header for header in headers if "/cuda/" not in header]
+    # These of ours only include others.
+    aliases = {"error.h", "memory.h", "type_traits.h", "container/container_detail.h"}
+
+    def lacking(header):
+        names = included(theirs, header) - included(ours, header) - {header}
+        return {name for name in names if name.removeprefix("tvm/ffi/") not in aliases}
+
+    assert len(headers) > 40
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        found = dict(zip(headers, pool.map(lacking, headers), strict=True))
+    assert {header: names for header, names in found.items() if names} == {}
+
+
+def test_only_standard_headers_and_attributes_are_used():
+    texts = {path.name: path.read_text() for path in (native.package() / "include").rglob("*.h")}
+    assert [name for name, text in texts.items() if re.search(r"<bits/|optimize ?\(", text)] == []

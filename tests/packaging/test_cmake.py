@@ -96,3 +96,18 @@ def test_a_wrong_call_is_explained(tmp_path, call, message):
     status, output = configure(tmp_path, body, "NONE")
     assert status != 0
     assert message in output
+
+
+def test_libraries_are_made_from_an_object_library(tmp_path):
+    (tmp_path / "demo.cc").write_text("int Answer() { return 42; }")
+    body = """
+        find_package(tvm_ffi CONFIG REQUIRED)
+        add_library(objects OBJECT demo.cc)
+        tvm_ffi_add_target_from_obj(demo objects)
+    """
+    status, output = configure(tmp_path, body)
+    assert status == 0, output
+    status, output = cmake("--build", tmp_path / "build")
+    assert status == 0, output
+    made = {path.name for path in (tmp_path / "build" / "lib").iterdir()}
+    assert made == {"libdemo.so", "libdemo_static.a", "libdemo_testing.so"}

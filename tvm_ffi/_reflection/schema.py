@@ -38,6 +38,8 @@ class Schema(NamedTuple):
     """An annotation that a user chose for it."""
     named: tuple[tuple[str, tuple[Schema, ...]], ...] = ()
     """The groups of `named_args`, other than a function's own."""
+    also_takes: tuple[Schema, ...] = ()
+    """What else can be passed for it: None, and the types that convert to it."""
 
     def walk(self) -> Iterator[Schema]:
         yield self
@@ -78,7 +80,9 @@ def parse(node: object, depth: int = 0) -> Schema:
     if known and known.name == "Tuple" and "args" not in node:
         args = (OPEN,)
     fallback = None if node.get("fallback") is None else parse(node["fallback"], depth + 1)
-    return Schema(node["type"], args, fallback, named=tuple(named.items()))
+    also = _parse_each(node.get("converts_from", ()), depth)
+    also += (NONE,) * (node.get("nullable") is True)
+    return Schema(node["type"], args, fallback, named=tuple(named.items()), also_takes=also)
 
 
 def _parse_each(nodes: Any, depth: int) -> tuple[Schema, ...]:
@@ -96,8 +100,11 @@ def simplified(schema: Schema) -> Schema:
     """Give each origin its one name and its right number of arguments, and spell out `Optional`."""
     fallback = schema.fallback and simplified(schema.fallback)
     known = BY_SPELLING.get(schema.origin)
+    also = tuple(map(simplified, schema.also_takes))
     if known is None:
-        return Schema(schema.origin, (), fallback)
+        return Schema(schema.origin, (), fallback, also_takes=also)
+    # A null tensor or function fails at its first use, so passing None for one is a mistake.
+    also = tuple(each for each in also if each != NONE)
     if OPEN in schema.args and known.name == "Tuple":
         return Schema("ffi.Array", (ANY,))
     if OPEN in schema.args and known.name == "ffi.Function":
@@ -108,13 +115,14 @@ def simplified(schema: Schema) -> Schema:
         return nullable(args[0])
     if known.name == "Variant" and len(args) < 2:
         return args[0] if args else ANY
-    return Schema(known.name, args, Schema(known.like) if known.like else fallback)
+    return Schema(known.name, args, Schema(known.like) if known.like else fallback, also_takes=also)
 
 
 @functools.lru_cache(maxsize=4096)
 def written(metadata: str) -> Schema | None:
-    """Return the `type_schema` of some metadata, if it has one, or raise `MetadataError`."""
-    node = entries(metadata).get("type_schema")
+    """Return the schema of some metadata, if it has one, or raise `MetadataError`."""
+    found = entries(metadata)
+    node = found.get("exact_schema", found.get("type_schema"))
     return None if node is None else parse(decode(node))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from .. import core
+from .._reflection.origins import BY_SPELLING
 from .._reflection.schema import ANY, written
 from .._values.type_schema import TypeSchema, from_schema
 
@@ -92,6 +93,8 @@ class TypeWriter:
         declared = written(record.metadata) or ANY
         if any(part.origin.startswith("std::") for part in declared.walk()):
             return None
+        if declared.origin not in BY_SPELLING and record.static_type_index == core.TypeIndex.ANY:
+            return None  # A C++ enum or a plain pointer, which only its getter makes an object.
         schema = from_schema(declared)
         if record.size == 16:
             return _TEXTS.get(schema.origin, f"{_FFI}Any")

@@ -14,31 +14,12 @@ namespace {
 
 using reflection::arg;
 using reflection::keep_gil;
-using Callbacks = Array<Tuple<int32_t, Function>>;
+using Callbacks = CallbackTable::Callbacks;
 using MutateCallbacks = Array<Tuple<int32_t, Function, bool>>;
 
-// Picks the first callback whose type a value is an instance of.
-class CallbackTable : public Selective {
+class InterruptibleTable : public CallbackTable {
  public:
-  struct Entry {
-    // With `extra` too, if this callback asked for it.
-    template <typename... Args>
-    Any Call(int extra, const Args&... args) const {
-      return takes_extra ? function(args..., extra) : function(args...);
-    }
-
-    int32_t type_index;
-    Function function;
-    bool takes_extra;
-  };
-
-  CallbackTable(const Callbacks& plain, const Callbacks& with_extra = {}) {
-    for (const auto& entry : plain) Add({entry.get<0>(), entry.get<1>(), false});
-    for (const auto& entry : with_extra) Add({entry.get<0>(), entry.get<1>(), true});
-  }
-  explicit CallbackTable(const MutateCallbacks& entries) {
-    for (const auto& entry : entries) Add({entry.get<0>(), entry.get<1>(), entry.get<2>()});
-  }
+  using CallbackTable::CallbackTable;
 
   // The engine asks this of every value, and it cannot fail. So after an interruption it takes any
   // value, and the call fails instead.
@@ -55,32 +36,6 @@ class CallbackTable : public Selective {
   }
 
  private:
-  TVM_FFI_INLINE const Entry* Find(int32_t index) const {
-    for (const Entry& entry : entries_) {
-      if (IsInstanceOf(index, entry.type_index)) return &entry;
-    }
-    return nullptr;
-  }
-
-  // `base` comes from the caller and may be no type at all, so it is never looked up.
-  TVM_FFI_INLINE static bool IsInstanceOf(int32_t index, int32_t base) {
-    if (index == base || base == kTVMFFIAny) return true;
-    if (base == kTVMFFIStr) return index == kTVMFFISmallStr;
-    if (base == kTVMFFIBytes) return index == kTVMFFISmallBytes;
-    if (base < kTVMFFIObject || index < base) return false;
-    const TVMFFITypeInfo* type = TVMFFIGetTypeInfo(index);
-    for (int32_t depth = 0; depth < type->type_depth; ++depth) {
-      if (type->type_ancestors[depth]->type_index == base) return true;
-    }
-    return false;
-  }
-
-  void Add(Entry entry) {
-    if (entry.function == nullptr) Throw("TypeError", {"A callback must be a function, not None"});
-    entries_.push_back(std::move(entry));
-  }
-
-  std::vector<Entry> entries_;
   mutable SignalClock signals_;
   mutable bool interrupted_ = false;
 };
@@ -110,16 +65,16 @@ Any Answer(Any returned, AnyView value) {
 }
 
 // Each of these is the one callback of an engine, and is called only for values that it takes.
-struct WalkCallback : CallbackTable {
-  using CallbackTable::CallbackTable;
+struct WalkCallback : InterruptibleTable {
+  using InterruptibleTable::InterruptibleTable;
   Expected<WalkResult> operator()(AnyView value, TVMFFIDefRegionKind region) const {
     return ResultOf<WalkResult>(For(value).Call(region, value),
                                 "None, a WalkResult or a VisitInterrupt");
   }
 };
 
-struct VisitCallback : CallbackTable {
-  using CallbackTable::CallbackTable;
+struct VisitCallback : InterruptibleTable {
+  using InterruptibleTable::InterruptibleTable;
   Expected<Optional<VisitInterrupt>> operator()(AnyView value,
                                                 StructuralVisitorObj* visitor) const {
     return ResultOf<Optional<VisitInterrupt>>(For(value).function(value, visitor),
@@ -127,15 +82,15 @@ struct VisitCallback : CallbackTable {
   }
 };
 
-struct MapCallback : CallbackTable {
-  using CallbackTable::CallbackTable;
+struct MapCallback : InterruptibleTable {
+  using InterruptibleTable::InterruptibleTable;
   Any operator()(AnyView value, TVMFFIDefRegionKind region) const {
     return Answer(For(value).Call(region, value), value);
   }
 };
 
-struct MutateCallback : CallbackTable {
-  using CallbackTable::CallbackTable;
+struct MutateCallback : InterruptibleTable {
+  using InterruptibleTable::InterruptibleTable;
   Any operator()(AnyView value, StructuralMutatorObj* mutator, InplaceMode mode) const {
     return Answer(For(value).Call(static_cast<int>(mode), value, mutator), value);
   }

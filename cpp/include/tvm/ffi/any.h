@@ -248,6 +248,10 @@ inline constexpr bool type_subsumes_v<Arc<Wide>, Arc<Narrow>> = std::is_base_of_
 
 namespace detail {
 
+using ffi::storage_enabled_v;
+template <typename... Types>
+inline constexpr bool all_storage_enabled_v = (storage_enabled_v<Types> && ...);
+
 // The unchecked value operations under the names that existing clients call them by.
 struct AnyUnsafe : ObjectUnsafe {
   static TVMFFIAny MoveAnyToTVMFFIAny(Any&& any) { return any.Detach(); }

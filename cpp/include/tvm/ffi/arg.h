@@ -6,7 +6,7 @@
 #define TVM_FFI_ARG_H_
 
 #include <tvm/ffi/any.h>
-#include <tvm/ffi/impl/contract/typed.h>
+#include <tvm/ffi/impl/guard.h>
 #include <tvm/ffi/impl/json_literal.h>
 
 namespace tvm::ffi::reflection {
@@ -14,9 +14,9 @@ namespace tvm::ffi::reflection {
 // Names a parameter. Give one for each, in order; a method's object needs none.
 struct TVM_FFI_LOCAL arg {
   explicit arg(const char* parameter) : name(parameter) {}
-  // With a tensor's contract, such as "out T[n, d]". The manual has the notation.
-  arg(const char* parameter, const char* tensor)
-      : name(parameter), contract(tensor), make_guard(&impl::contract::TypedGuard::Make) {}
+  // With a tensor's contract, such as "out T[n, d]". The manual has the notation. This is defined
+  // with container/tensor.h, so that a source without tensors does not read the checker.
+  inline arg(const char* parameter, const char* tensor);
 
   // Sets the default: None, a bool, number, string, dtype or device, an Array of these, or an enum.
   template <typename T>

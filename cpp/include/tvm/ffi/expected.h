@@ -154,6 +154,36 @@ class Expected<void> : public impl::Outcome {
   void value() const { ThrowIfError(); }
 };
 
+namespace detail {
+
+// The unchecked operations under the names that existing clients call them by.
+struct TVM_FFI_LOCAL ExpectedUnsafe {
+  template <typename T>
+  static Expected<T> MoveFromTVMFFIAny(TVMFFIAny owned) {
+    return {UnsafeInit{}, Any::Adopt(owned)};
+  }
+  template <typename T>
+  static TVMFFIAny MoveToTVMFFIAny(Expected<T>&& outcome) {
+    return std::move(outcome).any().Detach();
+  }
+  template <typename T>
+  static Any&& GetData(Expected<T>& outcome) noexcept {
+    return std::move(outcome).any();
+  }
+  template <typename T>
+  static const Any& GetData(const Expected<T>& outcome) noexcept {
+    return outcome.any();
+  }
+  // Throws the error, if that is what is held.
+  template <typename T, typename Held>
+  static T ValueAs(const Expected<Held>& outcome) {
+    if (outcome.is_err()) throw outcome.error();
+    if constexpr (!std::is_void_v<T>) return impl::Read<T>(outcome.any().raw());
+  }
+};
+
+}  // namespace detail
+
 template <typename T>
 struct TypeTraits<Expected<T>> : TypeTraitsBase {
   using Inner = impl::Traits<std::conditional_t<std::is_void_v<T>, std::nullptr_t, T>>;

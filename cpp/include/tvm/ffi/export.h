@@ -23,17 +23,18 @@ TVM_FFI_INLINE int CallExport(F&& function, TVMFFISafeCallType entry, Call call,
   return CallerOf<F>::Run(function, entry, call, count, result);
 }
 
-// Never freed: the function can be called until the process ends.
-template <typename F, typename... Extras>
-TVM_FFI_OUTLINE const FunctionInfo* DescribeExport(const char* name, const F&,
-                                                   const Extras&... extras) {
-  auto info = std::make_unique<FunctionInfo>(name, CallerOf<F>::kSignature);
-  (info->Add(extras), ...);
-  // The preprocessor cannot tell whether there is a doc, and so whether to define its symbol.
-  if (*info->doc != '\0') info->AddEntry("doc", Quoted(info->doc));
-  info->Finish();
-  return info.release();
-}
+struct TVM_FFI_LOCAL ExportInfo : FunctionInfo {
+  template <typename F, typename... Extras>
+  TVM_FFI_OUTLINE ExportInfo(const char* name, const F&, const Extras&... extras)
+      : FunctionInfo(name, CallerOf<F>::kSignature) {
+    if constexpr (sizeof...(Extras) > 0) {
+      (Add(extras), ...);
+      // The preprocessor cannot tell whether there is a doc, and so whether to define its symbol.
+      if (*doc != '\0') AddEntry("doc", Quoted(doc));
+      Finish();
+    }
+  }
+};
 
 inline bool NamesContract(const reflection::arg& parameter) {
   return parameter.contract != nullptr;
@@ -86,10 +87,11 @@ TVM_FFI_OUTLINE int ReturnMetadata(const FunctionInfo& (*describe)(void*), TVMFF
 #define TVM_FFI_IMPL_EXPORT_TEXT(symbol, status)
 #endif
 
-// A repeated call goes to the static function: another library may export the same symbol.
+// A repeated call goes to the static function: another library may export the same symbol. The
+// description is never freed, since the function can be called until the process ends.
 #define TVM_FFI_DLL_EXPORT_TYPED_FUNC(Name, ...)                                                  \
   static const ::tvm::ffi::impl::FunctionInfo& tvm_ffi_describe_##Name(void*) {                   \
-    static const auto* tvm_ffi_info = ::tvm::ffi::impl::DescribeExport(#Name, __VA_ARGS__);       \
+    static const auto* tvm_ffi_info = new ::tvm::ffi::impl::ExportInfo(#Name, __VA_ARGS__);       \
     return *tvm_ffi_info;                                                                         \
   }                                                                                               \
   static int tvm_ffi_call_##Name(void* tvm_ffi_self, const TVMFFIAny* tvm_ffi_args,               \

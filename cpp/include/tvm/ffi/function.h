@@ -13,6 +13,9 @@
 // Not used here, but sources count on getting them with this header.
 #include <climits>
 #include <functional>
+#ifdef TVM_FFI_WHOLE_STD_HEADERS
+#include <algorithm>
+#endif
 
 namespace tvm::ffi {
 

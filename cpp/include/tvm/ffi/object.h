@@ -24,6 +24,7 @@
 #include <cstdarg>
 #include <cstring>
 #include <iostream>
+#include <memory>
 #include <vector>
 
 namespace tvm::ffi {
@@ -123,11 +124,14 @@ struct TypeTraits<
     Ref, std::enable_if_t<use_default_type_traits_v<Ref> && std::is_base_of_v<ObjectRef, Ref>>>
     : ObjectRefTypeTraitsBase<Ref> {};
 
+// A value has no way to say that its object is const.
 template <typename Class>
-struct TypeTraits<Arc<Class>> : impl::PointerTraits<Arc<Class>, Class, false> {};
+struct TypeTraits<Arc<Class>, std::enable_if_t<!std::is_const_v<Class>>>
+    : impl::PointerTraits<Arc<Class>, Class, false> {};
 
 template <typename Class>
-struct TypeTraits<ObjectPtr<Class>> : impl::PointerTraits<ObjectPtr<Class>, Class, true> {
+struct TypeTraits<ObjectPtr<Class>, std::enable_if_t<!std::is_const_v<Class>>>
+    : impl::PointerTraits<ObjectPtr<Class>, Class, true> {
   static std::string TypeSchema() {
     return impl::Schema("Optional", {impl::kTypeSchema<Arc<Class>>});
   }

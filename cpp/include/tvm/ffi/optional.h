@@ -165,8 +165,13 @@ class Optional : public impl::OptionalStorage<T> {
     return AnyView::CopyFromTVMFFIAny(this->raw()).template as<U>();
   }
   template <typename U>
-  U as_or_throw() const {
+  U as_or_throw() const& {
     return impl::CopyStrictly<U>(this->raw());
+  }
+  template <typename U, impl::If<!std::is_pointer_v<U>> = 0>
+  U as_or_throw() && {
+    impl::RequireStrictly<U>(this->raw());
+    return Any(std::move(*this)).template as_or_throw<U>();
   }
 
   template <typename U>

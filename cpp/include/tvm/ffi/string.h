@@ -18,6 +18,22 @@
 namespace tvm::ffi {
 namespace impl {
 
+// The heap form of a string or bytes, around the buffer of a std::string that was moved in.
+struct AdoptedText {
+  TVM_FFI_LOCAL static TVMFFIAny New(int32_t type_index, std::string&& text) {
+    auto* object = new AdoptedText{{}, {}, std::move(text)};
+    object->span = Span(object->text);
+    InitHeader(&object->header, type_index, [](void* handle, int flags) {
+      if (flags & kTVMFFIObjectDeleterFlagBitMaskWeak) delete static_cast<AdoptedText*>(handle);
+    });
+    return ObjectValue(&object->header);
+  }
+
+  TVMFFIObject header;
+  TVMFFIByteArray span;
+  std::string text;
+};
+
 // An owned value of the type `kSmall`, or of its heap form.
 template <int32_t kSmall>
 class ByteSequence {
@@ -27,6 +43,14 @@ class ByteSequence {
     TVMFFIByteArray span{data, size};
     CheckStatus(kSmall == kTVMFFISmallStr ? TVMFFIStringFromByteArray(&span, &value_)
                                           : TVMFFIBytesFromByteArray(&span, &value_));
+  }
+  explicit ByteSequence(std::string&& text) {
+    if (text.size() < sizeof value_.v_bytes) {
+      ByteSequence(text.data(), text.size()).swap(*this);
+    } else {
+      value_ =
+          AdoptedText::New(kSmall == kTVMFFISmallStr ? kTVMFFIStr : kTVMFFIBytes, std::move(text));
+    }
   }
   ByteSequence(const ByteSequence& other) noexcept : value_(other.value_) { Retain(value_); }
   ByteSequence(ByteSequence&& other) noexcept { swap(other); }
@@ -55,7 +79,37 @@ class ByteSequence {
   TVMFFIAny value_ = MakeValue(kSmall);
 };
 
+// Any of the ways to spell text in an argument.
+struct TextArg : std::string_view {
+  TextArg(const char* text) : std::string_view(text) {}
+  TextArg(const std::string& text) : std::string_view(text) {}
+  TextArg(std::string_view text) : std::string_view(text) {}
+  TextArg(const TVMFFIByteArray& text) : std::string_view(text.data, text.size) {}
+  template <int32_t kSmall>
+  TextArg(const ByteSequence<kSmall>& text) : std::string_view(text.view()) {}
+};
+
 }  // namespace impl
+
+// The operators between a `Self` and itself, a std::string or a C string, on either side.
+#define TVM_FFI_OPERATOR_(Result, op, A, B, body)                       \
+  friend Result operator op(A left, B right) {                          \
+    std::string_view a = impl::TextArg(left), b = impl::TextArg(right); \
+    return body;                                                        \
+  }
+#define TVM_FFI_OPERATORS_(Self, Result, op, body)                     \
+  TVM_FFI_OPERATOR_(Result, op, const Self&, const Self&, body)        \
+  TVM_FFI_OPERATOR_(Result, op, const Self&, const std::string&, body) \
+  TVM_FFI_OPERATOR_(Result, op, const std::string&, const Self&, body) \
+  TVM_FFI_OPERATOR_(Result, op, const Self&, const char*, body)        \
+  TVM_FFI_OPERATOR_(Result, op, const char*, const Self&, body)
+#define TVM_FFI_COMPARISONS_(Self)                      \
+  TVM_FFI_OPERATORS_(Self, bool, ==, a == b)            \
+  TVM_FFI_OPERATORS_(Self, bool, !=, a != b)            \
+  TVM_FFI_OPERATORS_(Self, bool, <, a.compare(b) < 0)   \
+  TVM_FFI_OPERATORS_(Self, bool, <=, a.compare(b) <= 0) \
+  TVM_FFI_OPERATORS_(Self, bool, >, a.compare(b) > 0)   \
+  TVM_FFI_OPERATORS_(Self, bool, >=, a.compare(b) >= 0)
 
 class Bytes : public impl::ByteSequence<kTVMFFISmallBytes> {
  public:
@@ -63,30 +117,19 @@ class Bytes : public impl::ByteSequence<kTVMFFISmallBytes> {
   Bytes(const char* data, size_t size) : ByteSequence(data, size) {}
   Bytes(TVMFFIByteArray span) : Bytes(span.data, span.size) {}
   Bytes(const std::string& content) : Bytes(content.data(), content.size()) {}
+  Bytes(std::string&& content) : ByteSequence(std::move(content)) {}
 
+  // -1, 0 or 1.
   static int memncmp(const char* a, const char* b, size_t a_size, size_t b_size) {
-    return impl::View({a, a_size}).compare(impl::View({b, b_size}));
+    int order = impl::View({a, a_size}).compare(impl::View({b, b_size}));
+    return (order > 0) - (order < 0);
   }
   static bool memequal(const void* a, const void* b, size_t a_size, size_t b_size) {
     return a_size == b_size && (a_size == 0 || std::memcmp(a, b, a_size) == 0);
   }
 
-  friend bool operator==(const Bytes& a, const Bytes& b) { return a.view() == b.view(); }
-  friend bool operator!=(const Bytes& a, const Bytes& b) { return !(a == b); }
+  TVM_FFI_COMPARISONS_(Bytes)
 };
-
-namespace impl {
-
-// Any of the ways to spell text in an argument.
-struct TextArg : std::string_view {
-  TextArg(const char* text) : std::string_view(text) {}
-  TextArg(const std::string& text) : std::string_view(text) {}
-  TextArg(std::string_view text) : std::string_view(text) {}
-  TextArg(const TVMFFIByteArray& text) : std::string_view(text.data, text.size) {}
-  TextArg(const ByteSequence<kTVMFFISmallStr>& text) : std::string_view(text.view()) {}
-};
-
-}  // namespace impl
 
 // UTF-8 by convention, and always followed by a NUL.
 class String : public impl::ByteSequence<kTVMFFISmallStr> {
@@ -98,13 +141,16 @@ class String : public impl::ByteSequence<kTVMFFISmallStr> {
   String(const char* data, size_t size) : ByteSequence(data, size) {}
   String(const char* text) : String(text, std::strlen(text)) {}
   String(const std::string& text) : String(text.data(), text.size()) {}
+  String(std::string&& text) : ByteSequence(std::move(text)) {}
   explicit String(std::string_view text) : String(text.data(), text.size()) {}
   explicit String(TVMFFIByteArray span) : String(span.data, span.size) {}
 
   const char* c_str() const noexcept { return data(); }
   size_t length() const noexcept { return size(); }
   char at(size_t index) const { return view().at(index); }
-  int compare(impl::TextArg other) const { return view().compare(other); }
+  int compare(impl::TextArg other) const {
+    return Bytes::memncmp(data(), other.data(), size(), other.size());
+  }
 
   size_t find(impl::TextArg part, size_t from = 0) const {
     return view().find(part.data(), from, part.size());
@@ -136,31 +182,17 @@ class String : public impl::ByteSequence<kTVMFFISmallStr> {
     return pieces;
   }
 
-#define TVM_FFI_OPERATOR_(Result, op, A, B, body)                       \
-  friend Result operator op(A left, B right) {                          \
-    std::string_view a = impl::TextArg(left), b = impl::TextArg(right); \
-    return body;                                                        \
-  }
-#define TVM_FFI_OPERATORS_(Result, op, body)                             \
-  TVM_FFI_OPERATOR_(Result, op, const String&, const String&, body)      \
-  TVM_FFI_OPERATOR_(Result, op, const String&, const std::string&, body) \
-  TVM_FFI_OPERATOR_(Result, op, const std::string&, const String&, body) \
-  TVM_FFI_OPERATOR_(Result, op, const String&, const char*, body)        \
-  TVM_FFI_OPERATOR_(Result, op, const char*, const String&, body)
-  TVM_FFI_OPERATORS_(bool, ==, a == b)
-  TVM_FFI_OPERATORS_(bool, !=, a != b)
-  TVM_FFI_OPERATORS_(bool, <, a < b)
-  TVM_FFI_OPERATORS_(bool, <=, a <= b)
-  TVM_FFI_OPERATORS_(bool, >, a > b)
-  TVM_FFI_OPERATORS_(bool, >=, a >= b)
-  TVM_FFI_OPERATORS_(String, +, impl::Join({a, b}))
-#undef TVM_FFI_OPERATORS_
-#undef TVM_FFI_OPERATOR_
+  TVM_FFI_COMPARISONS_(String)
+  TVM_FFI_OPERATORS_(String, String, +, impl::Join({a, b}))
 
   friend std::ostream& operator<<(std::ostream& out, const String& text) {
     return out << text.view();
   }
 };
+
+#undef TVM_FFI_COMPARISONS_
+#undef TVM_FFI_OPERATORS_
+#undef TVM_FFI_OPERATOR_
 
 inline std::string_view ToStringView(TVMFFIByteArray span) { return impl::View(span); }
 

@@ -8,7 +8,7 @@
 
 #include <tvm/ffi/base/error.h>
 
-#include <memory>
+#include <optional>
 #include <sstream>
 
 #ifndef TVM_FFI_ALWAYS_LOG_BEFORE_THROW
@@ -50,14 +50,14 @@ struct Thrower {
   }
 };
 
-// The operands of a failed comparison as text. Null is the cheapest way to say that it held.
-using Operands = std::unique_ptr<std::string>;
+// The operands of a failed comparison as text. Empty if it held.
+using Operands = std::optional<std::string>;
 
 template <typename A, typename B>
 TVM_FFI_OUTLINE Operands ShowOperands(const A& a, const B& b) {
   std::ostringstream text;
   text << " (" << a << " vs. " << b << ") ";
-  return std::make_unique<std::string>(text.str());
+  return text.str();
 }
 
 // Callers compare sizes with plain literals, which is harmless but would warn inside a template.
@@ -66,7 +66,7 @@ TVM_FFI_OUTLINE Operands ShowOperands(const A& a, const B& b) {
 #define TVM_FFI_COMPARISON_(Name, op)                                  \
   template <typename A, typename B>                                    \
   TVM_FFI_LOCAL inline Operands Unless##Name(const A& a, const B& b) { \
-    return a op b ? nullptr : ShowOperands(a, b);                      \
+    return a op b ? Operands() : ShowOperands(a, b);                   \
   }
 TVM_FFI_COMPARISON_(LT, <)
 TVM_FFI_COMPARISON_(LE, <=)

@@ -20,6 +20,8 @@ const ObjectPtr<Object>& PointerOf(const ObjectRef& ref) noexcept;
 
 template <typename T>
 T CopyStrictly(const TVMFFIAny& value);
+template <typename T>
+void RequireStrictly(const TVMFFIAny& value);
 
 }  // namespace impl
 
@@ -50,21 +52,34 @@ class ObjectRef {
 
   // The object as a T, or null.
   template <typename T, impl::If<std::is_base_of_v<Object, T>> = 0>
-  const T* as() const {
+  const T* as() const& {
     return defined() && get()->IsInstance<T>() ? static_cast<const T*>(get()) : nullptr;
   }
 
   // This reference as another class, if the object is one. Nothing is converted.
   template <typename Ref, impl::If<!std::is_base_of_v<Object, Ref>> = 0>
-  std::optional<Ref> as() const {
+  std::optional<Ref> as() const& {
     TVMFFIAny value = impl::ObjectValue(impl::Header(get()));
     if (!TypeTraits<Ref>::CheckAnyStrict(&value)) return std::nullopt;
     return TypeTraits<Ref>::CopyFromAnyViewAfterCheck(&value);
   }
 
   template <typename Ref>
-  Ref as_or_throw() const {
+  Ref as_or_throw() const& {
     return impl::CopyStrictly<Ref>(impl::ObjectValue(impl::Header(get())));
+  }
+
+  // On a temporary these move the reference out, so that a sole one stays the only one.
+  template <typename Ref, impl::If<std::is_base_of_v<ObjectRef, Ref>> = 0>
+  std::optional<Ref> as() && {
+    TVMFFIAny value = impl::ObjectValue(impl::Header(get()));
+    if (!TypeTraits<Ref>::CheckAnyStrict(&value)) return std::nullopt;
+    return MoveAs<Ref>();
+  }
+  template <typename Ref, impl::If<std::is_base_of_v<ObjectRef, Ref>> = 0>
+  Ref as_or_throw() && {
+    impl::RequireStrictly<Ref>(impl::ObjectValue(impl::Header(get())));
+    return MoveAs<Ref>();
   }
 
  protected:
@@ -74,7 +89,22 @@ class ObjectRef {
 
  private:
   friend const ObjectPtr<Object>& impl::PointerOf(const ObjectRef&) noexcept;
+
+  template <typename Ref>
+  Ref MoveAs() {
+    TVMFFIAny owned = impl::ObjectValue(impl::Detach(std::move(data_)));
+    Ref ref = TypeTraits<Ref>::MoveFromAnyAfterCheck(&owned);
+    impl::Release(owned);  // unless the traits took it
+    return ref;
+  }
 };
+
+// Whether every object of the class `Class` is a valid value of the reference class `Ref`.
+template <typename Ref, typename Class,
+          typename = std::enable_if_t<std::is_base_of_v<ObjectRef, Ref> &&
+                                      std::is_base_of_v<Object, Class>>>
+inline constexpr bool object_ref_contains_v =
+    Ref::_type_container_is_exact && std::is_base_of_v<typename Ref::ContainerType, Class>;
 
 namespace impl {
 

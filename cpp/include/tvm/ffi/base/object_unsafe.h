@@ -6,6 +6,12 @@
 
 namespace tvm::ffi::detail {
 
+// Whether an object of the type `index` is a T.
+template <typename T>
+TVM_FFI_LOCAL inline bool IsObjectInstance(int32_t index) {
+  return std::is_same_v<T, Object> || impl::IsInstance<T>(index);
+}
+
 struct ObjectUnsafe {
   static TVMFFIObject* GetHeader(const Object* object) { return impl::Header(object); }
   template <typename T>

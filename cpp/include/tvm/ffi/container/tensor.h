@@ -9,6 +9,7 @@
 #include <tvm/ffi/container/tensor_accessor.h>
 #include <tvm/ffi/device.h>
 #include <tvm/ffi/function.h>
+#include <tvm/ffi/impl/contract/typed.h>
 #include <tvm/ffi/impl/tensor_alloc.h>
 
 namespace tvm::ffi {

@@ -47,8 +47,14 @@ class Tuple : public ObjectRef {
   Tuple(Tuple<Narrow...> narrower) : ObjectRef(std::move(impl::PointerOf(narrower))) {}
 
   template <size_t kIndex>
-  Item<kIndex> get() const {
-    return impl::Read<Item<kIndex>>(impl::ItemAt(impl::CellOrEmpty(data_.get()), kIndex));
+  Item<kIndex> get() const& {
+    return impl::Read<Item<kIndex>>(Slot(kIndex));
+  }
+  // A sole owner hands the item over.
+  template <size_t kIndex>
+  Item<kIndex> get() && {
+    if (!unique()) return get<kIndex>();
+    return impl::Traits<Item<kIndex>>::MoveFromAnyAfterCheck(&Slot(kIndex));
   }
   template <size_t kIndex, typename U>
   void Set(U&& item) {
@@ -58,6 +64,9 @@ class Tuple : public ObjectRef {
   }
 
  private:
+  TVMFFIAny& Slot(size_t index) const {
+    return impl::ItemAt(impl::CellOrEmpty(data_.get()), index);
+  }
   void Fill(Types... items) {
     data_ = impl::Adopt(impl::NewArray(sizeof...(Types)));
     (impl::PushOwned(impl::SeqCell(impl::Header(*this)), impl::ToAny(std::move(items)).Detach()),
@@ -71,6 +80,11 @@ Tuple(Args&&...) -> Tuple<impl::Bare<Args>...>;
 template <size_t kIndex, typename... Types>
 inline auto get(const Tuple<Types...>& tuple) {
   return tuple.template get<kIndex>();
+}
+
+template <size_t kIndex, typename... Types>
+inline auto get(Tuple<Types...>&& tuple) {
+  return std::move(tuple).template get<kIndex>();
 }
 
 template <typename... Wide, typename... Narrow>

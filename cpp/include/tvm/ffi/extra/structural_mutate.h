@@ -8,6 +8,7 @@
 #ifndef TVM_FFI_EXTRA_STRUCTURAL_MUTATE_H_
 #define TVM_FFI_EXTRA_STRUCTURAL_MUTATE_H_
 
+#include <tvm/ffi/extra/impl/callback_table.h>
 #include <tvm/ffi/extra/structural_mutator.h>
 #include <tvm/ffi/extra/structural_visit.h>
 
@@ -93,6 +94,23 @@ inline Expected<Any> MutateWith(Any root, Callbacks&&... callbacks) noexcept {
   return AsExpected<Any>((IsUnchanged(outcome) ? root : outcome).Detach());
 }
 
+// Calls the Function for a value's type. A Function cannot take the state of an engine.
+struct DynamicReplacer : CallbackTable {
+  using CallbackTable::CallbackTable;
+  Any operator()(AnyView value, TVMFFIDefRegionKind region) const {
+    return Find(value.type_index())->Call(region, value);
+  }
+};
+
+template <typename Parent>
+class Stateless : public Parent {
+ public:
+  explicit Stateless(const StructuralMutatorVTable* vtable) : Parent(vtable) {}
+
+ protected:
+  std::tuple<> StateTuple() const noexcept { return {}; }
+};
+
 }  // namespace impl
 
 // A `Parent` for the engines below that already stores the remap.
@@ -153,6 +171,17 @@ class TVM_FFI_LOCAL StructuralMapEngine : public impl::WithRemap<Parent> {
       &Enter<InplaceMode::kDisallow>, &Enter<InplaceMode::kAllow>, &Base::DispatchVarRemapGet,
       &Base::DispatchVarRemapSet};
   std::tuple<Callbacks...> callbacks_;
+};
+
+// As StructuralMapEngine, with callbacks that are chosen at run time. Each is a type index and a
+// Function, which gets the value and, if it is in the second list, the TVMFFIDefRegionKind.
+template <typename Parent, WalkOrder kOrder>
+class TVM_FFI_LOCAL StructuralMapDynEngine
+    : public StructuralMapEngine<impl::Stateless<Parent>, kOrder, impl::DynamicReplacer> {
+ public:
+  StructuralMapDynEngine(const impl::CallbackTable::Callbacks& callbacks,
+                         const impl::CallbackTable::Callbacks& callbacks_with_def_region_kind)
+      : StructuralMapDynEngine::StructuralMapEngine({callbacks, callbacks_with_def_region_kind}) {}
 };
 
 // The engine behind StructuralMutate, with a `Parent` as above.

@@ -8,10 +8,9 @@ namespace tvm::ffi::impl {
 
 // Such as `(int, str)`.
 TVM_FFI_OUTLINE std::string ArgumentTypes(const TVMFFIAny* args, int32_t count) {
-  std::string text = "(";
-  for (int32_t i = 0; i < count; ++i) Append(text, {i == 0 ? "" : ", ", ShownType(args[i])});
-  text += ')';
-  return text;
+  std::string types;
+  for (int32_t i = 0; i < count; ++i) Append(types, {i == 0 ? "" : ", ", ShownType(args[i])});
+  return Join({"(", types, ")"});
 }
 
 TVM_FFI_OUTLINE Error WrongCountError(const FunctionInfo& function, const TVMFFIAny* args,

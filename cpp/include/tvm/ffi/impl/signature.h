@@ -38,7 +38,7 @@ TVM_FFI_OUTLINE std::string FunctionSchema(Signature signature, TextSource TypeT
   for (int32_t i = 0; i < signature.count; ++i) {
     Append(json, {i == 0 ? "" : ",", (signature.parameter(i).*form)()});
   }
-  json += "]}}";
+  Append(json, {"]}}"});
   return json;
 }
 

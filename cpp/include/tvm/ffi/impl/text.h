@@ -31,17 +31,21 @@ TVM_FFI_OUTLINE std::string Decimal(int64_t number) { return std::to_string(numb
 // A JSON string, quotes included. Bytes beyond ASCII pass through.
 TVM_FFI_OUTLINE std::string Quoted(std::string_view text) {
   constexpr std::string_view kSpecial = "\"\\/\b\f\n\r\t", kLetters = "\"\\/bfnrt";
-  std::string json = "\"";
-  for (char byte : text) {
-    char escaped[8] = {byte};
-    if (size_t at = kSpecial.find(byte); at != kSpecial.npos) {
-      std::snprintf(escaped, sizeof escaped, "\\%c", kLetters[at]);
-    } else if (static_cast<unsigned char>(byte) < ' ' || byte == 0x7f) {
-      std::snprintf(escaped, sizeof escaped, "\\u%04x", static_cast<unsigned char>(byte));
+  std::string json = Join({"\""});
+  size_t plain = 0;  // where the bytes start that have yet to be copied
+  for (size_t at = 0; at < text.size(); ++at) {
+    unsigned char byte = text[at];
+    if (byte >= ' ' && byte != '"' && byte != '\\' && byte != '/' && byte != 0x7f) continue;
+    char escaped[8] = {'\\'};
+    if (size_t known = kSpecial.find(text[at]); known != kSpecial.npos) {
+      escaped[1] = kLetters[known];
+    } else {
+      std::snprintf(escaped, sizeof escaped, "\\u%04x", byte);
     }
-    json += escaped;
+    Append(json, {{text.data() + plain, at - plain}, escaped});
+    plain = at + 1;
   }
-  json += '"';
+  Append(json, {{text.data() + plain, text.size() - plain}, "\""});
   return json;
 }
 
@@ -50,7 +54,7 @@ TVM_FFI_OUTLINE std::string Enclose(Pieces open, std::initializer_list<TextSourc
                                     const char* separator, const char* close) {
   std::string text = Join(open);
   for (const TextSource& arg : args) Append(text, {&arg == args.begin() ? "" : separator, arg()});
-  text += close;
+  Append(text, {close});
   return text;
 }
 
@@ -76,9 +80,9 @@ TVM_FFI_OUTLINE std::string Annotated(TextSource plain, bool nullable,
                                       std::initializer_list<TextSource> sources = {}) {
   std::string json = plain();
   json.pop_back();
-  if (nullable) json += R"(,"nullable":true)";
+  if (nullable) Append(json, {R"(,"nullable":true)"});
   if (sources.size() != 0) json += Enclose({R"(,"converts_from":[)"}, sources, ",", "]");
-  json += '}';
+  Append(json, {"}"});
   return json;
 }
 

@@ -88,6 +88,13 @@ struct ReflectedEnumTraits : TypeTraitsBase {
   static std::string TypeSchema() { return Schema(TypeKey(Index())); }
 };
 
+template <typename E>
+void RegisterEnum() {
+  static_assert(kIsReflectedEnum<E>,
+                "TVM_FFI_REFLECT_ENUM belongs in the namespace of its enum, before any use of it");
+  if constexpr (kIsReflectedEnum<E>) ReflectedEnumObj<E>::Index();
+}
+
 }  // namespace impl
 
 template <typename E>
@@ -99,8 +106,7 @@ struct TypeTraits<E, std::enable_if_t<impl::kIsReflectedEnum<E>>> : impl::Reflec
   [[maybe_unused]] TVM_FFI_LOCAL inline ::tvm::ffi::impl::EnumListing<Type> TVMFFIListEnum(Type) { \
     return {type_key, {__VA_ARGS__}};                                                              \
   }                                                                                                \
-  TVM_FFI_STATIC_INIT_BLOCK() { ::tvm::ffi::impl::ReflectedEnumObj<Type>::Index(); }               \
-  static_assert(::tvm::ffi::impl::kIsReflectedEnum<Type>,                                          \
-                "TVM_FFI_REFLECT_ENUM belongs in the namespace of its enum, before any use of it")
+  TVM_FFI_STATIC_INIT_BLOCK() { ::tvm::ffi::impl::RegisterEnum<Type>(); }                          \
+  static_assert(::std::is_enum_v<Type>)
 
 #endif  // TVM_FFI_REFLECTION_REFLECT_ENUM_H_

@@ -108,6 +108,20 @@ init(bool) -> init<>;
 // `overload_cast<int>(&Pet::Get)`, and `overload_cast<int>(&Pet::Get, const_)` for a const one.
 template <typename... Leading>
 struct OverloadPicker {
+  // One whose parameters are exactly these wins over those that have more.
+  template <typename R>
+  constexpr auto operator()(R (*function)(Leading...)) const {
+    return function;
+  }
+  template <typename R, typename Class>
+  constexpr auto operator()(R (Class::*method)(Leading...), std::false_type = {}) const {
+    return method;
+  }
+  template <typename R, typename Class>
+  constexpr auto operator()(R (Class::*method)(Leading...) const, std::true_type) const {
+    return method;
+  }
+
   template <typename R, typename... Rest>
   constexpr auto operator()(R (*function)(Leading..., Rest...)) const {
     return function;

@@ -2,6 +2,7 @@
 #ifndef TVM_FFI_IMPL_CONTRACT_TYPED_H_
 #define TVM_FFI_IMPL_CONTRACT_TYPED_H_
 
+#include <tvm/ffi/arg.h>
 #include <tvm/ffi/impl/contract/call.h>
 #include <tvm/ffi/impl/guard.h>
 
@@ -74,5 +75,8 @@ class TVM_FFI_LOCAL TypedGuard final : public Guard {
 };
 
 }  // namespace tvm::ffi::impl::contract
+
+inline tvm::ffi::reflection::arg::arg(const char* parameter, const char* tensor)
+    : name(parameter), contract(tensor), make_guard(&impl::contract::TypedGuard::Make) {}
 
 #endif  // TVM_FFI_IMPL_CONTRACT_TYPED_H_
