@@ -92,6 +92,26 @@ def test_all_headers_under_nvcc(everything):
     assert (done.returncode, done.stdout + done.stderr) == (0, "")
 
 
+def test_a_kernel_library_under_nvcc_as_cxx20(everything):
+    """nvcc rewrites host code, and checks templates that the other compilers leave for later."""
+    kernel = """
+    __global__ void Fill(tvm::ffi::TensorAccessor<float, 2> x) { x(threadIdx.x, 0) = x.size(1); }
+    enum class Mode { kAll };
+    TVM_FFI_REFLECT_ENUM(Mode, "nvcc.Mode", {"all", Mode::kAll});
+    void Launch(tvm::ffi::TensorView x, Mode) {
+      tvm::ffi::DispatchDType<float>(x.dtype(), [&](auto zero) {
+        Fill<<<1, 1>>>(x.accessor<decltype(zero), 2>());
+      });
+    }
+    TVM_FFI_DLL_EXPORT_TYPED_FUNC(launch, Launch);
+    """
+    everything.write_text(everything.read_text() + kernel)
+    command = [tool("nvcc"), "-std=c++20", "-Werror=all-warnings", "-Xcompiler=-Wall,-Wextra"]
+    command += [f"-I{INCLUDE}", "-x", "cu", "-c", everything, "-o", everything.with_suffix(".o")]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stdout + done.stderr) == (0, "")
+
+
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_the_c_headers_are_c(compiler):
     assert not complaints([tool(compiler), "-xc", "-std=c11", "-pedantic"], C_HEADERS)

@@ -1,0 +1,73 @@
+"""The error for wrong arguments names the parameter and the Python type that came."""
+
+import fractions
+import pathlib
+
+import numpy as np
+import pytest
+from support import native
+
+import tvm_ffi
+
+SOURCE = pathlib.Path(__file__).with_name("refusing.cc")
+
+
+@pytest.fixture(scope="module", params=["ours", pytest.param("apache", marks=pytest.mark.client)])
+def library(request):
+    return tvm_ffi.load_module(native.build(SOURCE, peer=request.param == "apache"))
+
+
+@pytest.fixture(scope="module")
+def named():
+    return tvm_ffi.load_module(native.build(SOURCE)).named
+
+
+def refusal(function, *args, **keywords):
+    with pytest.raises(TypeError) as caught:
+        function(*args, **keywords)
+    return str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [
+        (pathlib.PurePosixPath(), "pathlib.PurePosixPath"),
+        ({1}, "set"),
+        ("a", "str"),
+        ("longer than seven bytes", "str"),
+        (b"a", "bytes"),
+        ([1], "list"),
+        (None, "None"),
+        (len, "builtin_function_or_method"),
+        (fractions.Fraction(1, 2), "fractions.Fraction"),
+        (np.zeros(2), "numpy.ndarray"),
+        (tvm_ffi.Array([1]), "ffi.Array"),
+    ],
+)
+def test_the_type_that_came(library, value, shown):
+    text = refusal(library.pick, np.zeros(1), value)
+    assert text.startswith("Mismatched type on argument #1 when calling: `pick(0: Tensor, 1: int)")
+    assert f"Expected `int` but got `{shown}`" in text.replace("._local", "")
+
+
+def test_an_item_of_a_container(library):
+    assert "but got `list[index 1: tuple[index 0: set]]`" in refusal(library.rows, [[1], ({1},)])
+    assert "some value is object" in refusal(library.ranks, {"a": {1}})
+
+
+def test_a_refusal_further_down_is_not_blamed_on_these_arguments(library):
+    text = refusal(library.forward, library.pick, {1}, 2)
+    assert "`pick(" in text and "Expected `Tensor` but got `object`" in text
+    inner = refusal(library.forward, lambda a, b: library.forward(1.5, a, b), 1, 2)
+    assert "`forward(" in inner and "but got `float`" in inner
+
+
+def test_the_parameter_is_named(named):
+    assert refusal(named, np.zeros(1), by={1}).endswith(
+        "Expected `float` but got `set` for `by`. The arguments were (numpy.ndarray, set)"
+    )
+
+
+def test_optional_parameters_are_counted(named):
+    assert "Expected 1 to 2 but got 0 arguments" in refusal(named)
+    assert "Expected 1 to 2 but got 3 arguments" in refusal(named, np.zeros(1), 1, 2)
