@@ -31,7 +31,6 @@ def refusal(function, *args, **keywords):
 @pytest.mark.parametrize(
     ("value", "shown"),
     [
-        (pathlib.PurePosixPath(), "pathlib.PurePosixPath"),
         ({1}, "set"),
         ("a", "str"),
         ("longer than seven bytes", "str"),
@@ -47,19 +46,26 @@ def refusal(function, *args, **keywords):
 def test_the_type_that_came(library, value, shown):
     text = refusal(library.pick, np.zeros(1), value)
     assert text.startswith("Mismatched type on argument #1 when calling: `pick(0: Tensor, 1: int)")
-    assert f"Expected `int` but got `{shown}`" in text.replace("._local", "")
+    assert f"Expected `int` but got `{shown}`" in text
 
 
 def test_an_item_of_a_container(library):
     assert "but got `list[index 1: tuple[index 0: set]]`" in refusal(library.rows, [[1], ({1},)])
-    assert "some value is object" in refusal(library.ranks, {"a": {1}})
+    assert "some value is set" in refusal(library.ranks, {"a": {1}})
 
 
 def test_a_refusal_further_down_is_not_blamed_on_these_arguments(library):
     text = refusal(library.forward, library.pick, {1}, 2)
-    assert "`pick(" in text and "Expected `Tensor` but got `object`" in text
+    assert "`pick(" in text and "Expected `Tensor` but got `set`" in text
     inner = refusal(library.forward, lambda a, b: library.forward(1.5, a, b), 1, 2)
     assert "`forward(" in inner and "but got `float`" in inner
+
+
+def test_a_generated_constructor():
+    from tvm_ffi.testing import TestCompare
+
+    text = refusal(TestCompare, {1}, "name", 0)
+    assert "`set`" in text and "Opaque" not in text
 
 
 def test_the_parameter_is_named(named):

@@ -20,6 +20,7 @@ HEADERS = sorted(
     if not PRIVATE & set(path.relative_to(INCLUDE).parts)
 )
 C_HEADERS = [name for name in HEADERS if Path(name).name.startswith(("c_", "dlpack"))]
+STANDARD = ("algorithm", "functional", "iomanip", "iostream", "memory", "optional", "sstream")
 STRICT = ["-Wall", "-Wextra", "-Werror", f"-I{INCLUDE}"]
 
 
@@ -68,6 +69,34 @@ def test_each_header_alone_under_clang(tmp_path):
     options = ["-xc++-header", "-fpch-instantiate-templates", "-o", precompiled]
     subprocess.run([*command, *options, tmp_path / "std.h"], check=True)
     check_each_alone([*command, "-xc++", "-include-pch", precompiled])
+
+
+@pytest.mark.parametrize(("compiler", "standard"), [("g++", "c++20"), ("clang++", "c++17")])
+def test_each_header_alone_under_the_other_standard(compiler, standard, tmp_path):
+    header = tmp_path / "std.h"
+    header.write_text("".join(f"#include <{name}>\n" for name in STANDARD))
+    # Each compiler looks for the precompiled form beside the header that `-include` names.
+    command = [tool(compiler), f"-std={standard}"]
+    suffix = ".gch" if compiler == "g++" else ".pch"
+    subprocess.run([*command, "-xc++-header", header, "-o", f"{header}{suffix}"], check=True)
+    check_each_alone([*command, "-xc++", "-include", header])
+
+
+@pytest.mark.parametrize("standard", ["c++17", "c++20"])
+def test_each_header_alone_under_nvcc(standard, tmp_path):
+    """Only NVIDIA's own parser runs, which reads the host code too."""
+
+    def compile_alone(header):
+        source = tmp_path / f"{header.replace('/', '_')}.cu"
+        source.write_text(f"#include <{header}>\n")
+        command = [tool("nvcc"), f"-std={standard}", "-Werror=all-warnings", f"-I{INCLUDE}"]
+        done = subprocess.run(
+            [*command, "-ptx", source, "-o", f"{source}.ptx"], capture_output=True, text=True
+        )
+        return f"{header}:\n{done.stdout}{done.stderr}" if done.returncode or done.stderr else ""
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        assert not "".join(pool.map(compile_alone, HEADERS))
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 
 from tvm_ffi import core
+from tvm_ffi._conversion.routes import classify
 from tvm_ffi._reflection.signature import label
 
 _PLAIN_NAMES = {
@@ -44,8 +45,31 @@ def reword(error: TypeError, function: core.Function, args: tuple[object, ...]) 
         text = _LISTED.sub(lambda _: f"({', '.join(map(_type_name, args))})", text)
         if refusal["index"] and (index := int(refusal["index"])) < len(args):
             text = _RECEIVED.sub(lambda found: _describe(found[0], args[index]), text)
-    error.args = (_NATIVE_NAME.sub(lambda name: _PLAIN_NAMES[name[0]], text),)
+    names = _PLAIN_NAMES
+    if len(opaque := _opaque_types(args)) == 1:
+        names = {**names, "ffi.OpaquePyObject": opaque.pop()}
+    error.args = (_NATIVE_NAME.sub(lambda name: names[name[0]], text),)
     vars(error)["_reworded"] = True
+
+
+def _opaque_types(args: tuple[object, ...]) -> set[str]:
+    """Name the types that have no conversion, at any depth."""
+    pending: list[object] = list(args)
+    seen: set[int] = set()
+    samples: dict[type, object] = {}
+    while pending:
+        value = pending.pop()
+        if id(value) in seen:
+            continue
+        seen.add(id(value))
+        if isinstance(value, dict):
+            pending += [*value, *value.values()]
+        elif isinstance(value, (list, tuple)):
+            pending += value
+        elif value is not None and not isinstance(value, core.CObject):
+            samples[type(value)] = value
+    opaque = (cls for cls in samples if classify(cls) is core._Converter.OPAQUE)
+    return {_type_name(samples[cls]) for cls in opaque}
 
 
 def _last_part(name: str) -> str:

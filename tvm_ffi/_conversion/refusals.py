@@ -12,11 +12,15 @@ def after_call(
     function: core.Function, args: tuple[object, ...], error: TypeError
 ) -> tuple[object, ...] | None:
     """Return the arguments for another try, or None to let the error stand."""
-    if not any(map(core._ambiguous_origin, args)):
-        return None
-    from tvm_ffi._conversion import everyday
+    if any(map(core._ambiguous_origin, args)):
+        from tvm_ffi._conversion import everyday
 
-    return everyday.arguments(function, args)
+        if (converted := everyday.arguments(function, args)) is not None:
+            return converted
+    from tvm_ffi._conversion import mismatch
+
+    mismatch.reword(error, function, args)
+    return None
 
 
 def after_write(owner: int, offset: int, value: object) -> tuple[object] | None:

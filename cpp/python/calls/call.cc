@@ -13,8 +13,7 @@ bool CallGenerally(PyObject* function, PyObject* const* args, size_t count, Outc
 }
 
 nb::object ConvertedArguments(PyObject* function, PyObject* const* args, size_t count) {
-  // A function with no attributes has no schema.
-  if (!PyErr_ExceptionMatches(PyExc_TypeError) || AsFunction(function)->dict == nullptr) return {};
+  if (!PyErr_ExceptionMatches(PyExc_TypeError)) return {};
   nb::object error = TakeException();
   nb::list given;
   for (size_t i = 0; i < count; ++i) given.append(nb::handle(args[i]));
