@@ -16,7 +16,7 @@ from tvm_ffi._reflection.schema import ANY, NONE, Schema, simplified
 from tvm_ffi._reflection.signature import Default, Parameter, Passing
 
 _RESULT = "return"
-_TENSOR = Schema("ffi.Tensor")
+_TENSOR = "ffi.Tensor"
 
 
 def with_contract(function: Callable[..., Any], /, **parameters: object) -> core.Function:
@@ -43,11 +43,12 @@ def with_contract(function: Callable[..., Any], /, **parameters: object) -> core
     # A kernel that writes to a tensor and publishes no types almost always returns nothing.
     if given_result is None and result == ANY and writes:
         declared = declared._replace(result=NONE)
-    checked = core._checked(target, model.native_contract(name, declared))
+    rules = model.native_contract(name, declared, model.label(target)[1])
+    checked = core._checked(target, rules)
     checked.release_gil = target.release_gil
     doc = model.label(target)[2] or getattr(model.python_callable(target), "__doc__", None) or ""
     core._label(checked, name, json.dumps({"arg_contracts": json.dumps(texts)}), doc)
-    vars(checked)["_declared"] = declared
+    vars(checked).update(_declared=declared, _contract=rules)
     return checked
 
 
@@ -80,7 +81,8 @@ def _with_known(name: str, items: list[Parameter], known: model.Signature) -> tu
             f"but {len(items)} are named"
         )
     for item, own in zip(items, known.parameters, strict=True):
-        if item.schema == _TENSOR and not {_TENSOR, ANY} & {own.schema, *own.schema.args}:
+        origins = {schema.origin for schema in own.schema.walk()}
+        if item.schema.origin == _TENSOR and not origins & {_TENSOR, "Any"}:
             raise TypeError(f"with_contract: in {name}, the parameter {item.name} is no tensor")
     return tuple(
         item._replace(default=own.default) if item.default is Default.REQUIRED else item

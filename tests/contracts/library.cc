@@ -118,7 +118,18 @@ void Misdeclare(String what) {
 }
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(misdeclare, Misdeclare);
 
+template <size_t>
+using View = TensorView;
+
+template <size_t... kIndex>
+void DefineTotal(std::index_sequence<kIndex...>) {
+  refl::GlobalDef().def(
+      "contracts.total", [](View<kIndex>... each) { return (*Data(each) + ...); },
+      refl::arg(("x" + std::to_string(kIndex)).c_str(), "float32[1]")...);
+}
+
 TVM_FFI_STATIC_INIT_BLOCK() {
+  DefineTotal(std::make_index_sequence<14>());
   refl::GlobalDef()
       .def("contracts.count", Count, refl::arg("n"), refl::arg("out", "out float32[n]"))
       .def(

@@ -96,6 +96,16 @@ def test_an_out_before_a_required_parameter(lib):
     assert lib.repeat.__signature__.bind(x=X, times=2)
 
 
+def test_arrays_of_any_rank_and_number_reach_the_function(lib):
+    for rank in (1, 6, 7, 20):
+        x = X.reshape((1,) * (rank - 1) + (4,))
+        assert lib.add(x, X).ravel().tolist() == [0, 2, 4, 6]
+    assert (
+        tvm_ffi.get_global_func("contracts.total")(*(np.full(1, at, "float32") for at in range(14)))
+        == 91
+    )
+
+
 def test_the_gil_setting_leaves_the_results_alone(lib):
     add = lib.get_function("add")
     for setting in (False, True):

@@ -38,7 +38,12 @@ def attribute(function: core.Function, name: str) -> Any:
         return wrapped or _as_python(function)
     if name == "_contract":
         signature = model.of_function(function)
-        return model.native_contract(full_name, signature) if signature.results else None
+        metadata = model.label(function)[1]
+        return (
+            model.native_contract(full_name, signature, metadata)
+            if signature.has_contract
+            else None
+        )
     return _slots(model.of_function(function))
 
 

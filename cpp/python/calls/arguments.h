@@ -45,13 +45,13 @@ class Arguments : public Converter {
     for (; count_ < count; ++count_) Add(args[count_], &values_[count_], &sources_[count_]);
   }
 
-  void Append(const Any& value) {
+  void Append(const TVMFFIAny& value) {
     sources_[count_].lender = nullptr;
-    impl::Retain(values_[count_++] = value.raw());
+    impl::Retain(values_[count_++] = value);
   }
   // Replaces a None.
   void Fill(size_t at, PyObject* value) { Add(value, &values_[at], &sources_[at]); }
-  const TVMFFIAny* values() { return values_.data(); }
+  TVMFFIAny* values() { return values_.data(); }
 
   // The tensors' library lends the call its stream and its allocator.
   bool Call(PyObject* function, TVMFFIObject* callee, TVMFFIAny* result) {

@@ -15,6 +15,7 @@ using contract::Parameter;
 // `args` has a tensor for each result.
 HOT nb::object Returned(const Contract& rules, const Outcome& outcome, PyObject* const* args) {
   bool has_own = rules.returns_value || outcome.value.type_index != kTVMFFINone;
+  if (rules.results.size == 0) return Adopt(outcome.value, outcome.exchange);
   if (!has_own && rules.results.size == 1) return nb::borrow(args[rules.results[0]->position]);
   nb::object own = Adopt(outcome.value, outcome.exchange);
   nb::object all = Steal(PyTuple_New(has_own + rules.results.size));
@@ -49,6 +50,34 @@ nb::object NewResult(const contract::Check& check, const Parameter& rule, PyObje
   return AdoptTensor(contract::AllocateResult(check, rule), table);
 }
 
+// A numpy array goes to a TensorView as a description on the stack, which saves more time than
+// the check takes. Other functions cannot have that without their schemas being read.
+class Viewed : public Arguments {
+ public:
+  HOT Viewed(const SharedContract& shared, PyObject* const* args, size_t count)
+      : Arguments(shared.rules->count), shared_(shared) {
+    for (size_t at = 0; at < count; ++at) {
+      Append({});
+      Put(at, args[at]);
+    }
+  }
+
+  // Replaces a None.
+  HOT void Put(size_t at, PyObject* value) {
+    if (shared_.views[at] && next_ != std::end(views_) &&
+        CachedConversion(Py_TYPE(value)).kind == Kind::kNumpy && ViewNumpy(value, next_)) {
+      values()[at] = impl::PointerValue(kTVMFFIDLTensorPtr, &next_++->tensor);
+    } else {
+      Fill(at, value);
+    }
+  }
+
+ private:
+  const SharedContract& shared_;
+  ArrayView views_[12];
+  ArrayView* next_ = views_;
+};
+
 // The arguments of a call, with the results that were allocated in their places.
 class Completed {
  public:
@@ -72,16 +101,13 @@ class Completed {
 
 nb::object CallReturning(PyObject* function, PyObject* const* args, size_t count);
 
-__attribute__((noinline)) nb::object CallAllocating(const Contract& rules, PyObject* function,
-                                                    PyObject* const* args, size_t count) {
-  if (count < static_cast<size_t>(rules.required) || count > static_cast<size_t>(rules.count)) {
-    contract::ThrowBadCount(rules, static_cast<int>(count));
-  }
+nb::object CallAllocating(const SharedContract& shared, PyObject* function, PyObject* const* args,
+                          size_t count) {
+  const Contract& rules = *shared.rules;
   Loan callee(function, kTVMFFIFunction);
   Completed completed(rules, args, count);
-  Arguments packed(rules.count);
-  packed.Pack(args, count);
-  for (int i = count; i < rules.count; ++i) packed.Append(rules.parameters[i].fallback);
+  Viewed packed(shared, args, count);
+  for (int i = count; i < rules.count; ++i) packed.Append(rules.parameters[i].fallback.raw());
   contract::Check check(rules, packed.values());
   // After a fault, the call goes ahead as it is, and the function says what is wrong.
   if (check.Run() == contract::Fault::kNone) {
@@ -89,7 +115,7 @@ __attribute__((noinline)) nb::object CallAllocating(const Contract& rules, PyObj
     for (const Parameter* result : rules.results) {
       int at = result->position;
       if (packed.values()[at].type_index != kTVMFFINone) continue;
-      packed.Fill(at, completed.Put(at, NewResult(check, *result, leader)));
+      packed.Put(at, completed.Put(at, NewResult(check, *result, leader)));
     }
   }
   Outcome outcome{{}, packed.exchange};
@@ -100,13 +126,19 @@ __attribute__((noinline)) nb::object CallAllocating(const Contract& rules, PyObj
 }
 
 nb::object CallReturning(PyObject* function, PyObject* const* args, size_t count) {
-  const Contract& rules = *AsFunction(function)->contract->rules;
+  const SharedContract& shared = *AsFunction(function)->contract;
+  const Contract& rules = *shared.rules;
+  if (count < static_cast<size_t>(rules.required) || count > static_cast<size_t>(rules.count)) {
+    contract::ThrowBadCount(rules, static_cast<int>(count));
+  }
   for (const Parameter* result : rules.results) {
     auto at = static_cast<size_t>(result->position);
-    if (at >= count || args[at] == Py_None) return CallAllocating(rules, function, args, count);
+    if (at >= count || args[at] == Py_None) return CallAllocating(shared, function, args, count);
   }
-  Outcome outcome;
-  if (UNLIKELY(!Call(function, args, count, &outcome))) {
+  Loan callee(function, kTVMFFIFunction);
+  Viewed packed(shared, args, count);
+  Outcome outcome{{}, packed.exchange};
+  if (UNLIKELY(!packed.Call(function, callee.get(), &outcome.value))) {
     return CallConverted<CallReturning>(function, args, count);
   }
   return Returned(rules, outcome, args);
@@ -114,8 +146,7 @@ nb::object CallReturning(PyObject* function, PyObject* const* args, size_t count
 
 }  // namespace
 
-__attribute__((flatten)) PyObject* CallForResults(PyObject* function, PyObject* const* args,
-                                                  size_t count) {
+PyObject* CallForResults(PyObject* function, PyObject* const* args, size_t count) {
   return Guarded<CallReturning>(function, args, count);
 }
 

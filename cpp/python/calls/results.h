@@ -1,10 +1,11 @@
-// Calls a function whose contract has `out` tensors. It returns them, and first allocates those
-// that were left out, since only this side knows the caller's framework.
+// Calls a function with a contract. It returns the `out` tensors, and first allocates those that
+// were left out, since only this side knows the caller's framework.
 #ifndef TVM_FFI_PYTHON_CALLS_RESULTS_H_
 #define TVM_FFI_PYTHON_CALLS_RESULTS_H_
 
 #include <tvm/ffi/impl/contract/call.h>
 
+#include <bitset>
 #include <memory>
 
 #include "calls/call.h"
@@ -16,6 +17,7 @@ namespace contract = impl::contract;
 // What a `core._Contract` holds. A function from `with_contract` may outlive it.
 struct SharedContract {
   std::shared_ptr<const contract::Contract> rules;
+  std::bitset<contract::kMostParameters> views;  // the parameters that only borrow their tensor
 };
 
 // The function's `contract` must be set.

@@ -15,7 +15,7 @@ struct FunctionObject : Wrapper {
   vectorcallfunc vectorcall;  // null until the first call
   PyObject* dict;
   PyObject* parameters;      // see Keywords; null until the first call with a keyword
-  SharedContract* contract;  // owned; null until the first call, and if it has no `out`
+  SharedContract* contract;  // owned; null until the first call, and if it has none
   Gil gil;
 };
 

@@ -60,18 +60,23 @@ void DestroyArrayTensor(void* handle, int flags) {
   impl::FreeObject(handle, flags);
 }
 
-// The strides are in units of 2 ** `shift` per element.
+// The strides of `view` are in units of 2 ** `shift` per element. The copy's extents and strides
+// go to `numbers`.
+HOT void CopyDescription(const DLTensor& view, int shift, DLTensor* copy, int64_t* numbers) {
+  *copy = view;
+  copy->shape = numbers;
+  copy->strides = numbers + view.ndim;
+  for (int i = 0; i < view.ndim; ++i) {
+    copy->shape[i] = view.shape[i];
+    copy->strides[i] = view.strides[i] >> shift;
+  }
+}
+
 TVMFFIObject* NewArrayTensor(PyObject* owner, const DLTensor& view, int shift) {
   auto* tensor = static_cast<ArrayTensor*>(
       impl::Allocate(sizeof(ArrayTensor) + 2 * view.ndim * sizeof(int64_t)));
   impl::InitHeader(&tensor->header, kTVMFFITensor, &impl::FlatDeleter<&DestroyArrayTensor>);
-  tensor->view = view;
-  tensor->view.shape = reinterpret_cast<int64_t*>(tensor + 1);
-  tensor->view.strides = tensor->view.shape + view.ndim;
-  for (int i = 0; i < view.ndim; ++i) {
-    tensor->view.shape[i] = view.shape[i];
-    tensor->view.strides[i] = view.strides[i] >> shift;
-  }
+  CopyDescription(view, shift, &tensor->view, reinterpret_cast<int64_t*>(tensor + 1));
   tensor->array = Py_NewRef(owner);
   return &tensor->header;
 }
@@ -82,6 +87,30 @@ TVMFFIObject* MarkReadOnly(Any tensor) {
   impl::CheckStatus(TVMFFITensorToDLPackVersioned(tensor.raw().v_obj, &managed));
   managed->flags |= DLPACK_FLAG_BITMASK_READ_ONLY;
   return ImportManaged(managed);
+}
+
+bool IsWritable(PyObject* array) { return reinterpret_cast<Array*>(array)->flags & kWritable; }
+
+// The strides stay in bytes, and the result is their `shift`: -1 for an array that is one to leave
+// to `__dlpack__`.
+HOT int DescribeNumpy(PyObject* object, DLTensor* out) {
+  const auto& array = *reinterpret_cast<Array*>(object);
+  auto number = static_cast<size_t>(array.descriptor->number);
+  if (number >= std::size(kElements) || array.descriptor->byte_order == '>') return -1;
+  Element element = kElements[number];
+  if (element.log_size < 0) return -1;
+  // An array made by from_dlpack may be over pinned or managed memory, which only numpy can tell.
+  PyObject* root = array.base;
+  while (root != nullptr && Py_TYPE(root) == Py_TYPE(object)) {
+    root = reinterpret_cast<Array*>(root)->base;
+  }
+  if (root != nullptr && PyCapsule_CheckExact(root)) return -1;
+  for (int i = 0; i < array.rank; ++i) {
+    if (array.strides[i] & ((1 << element.log_size) - 1)) return -1;
+  }
+  DLDataType dtype{element.code, static_cast<uint8_t>(8 << element.log_size), 1};
+  *out = {array.data, {kDLCPU, 0}, array.rank, dtype, array.extents, array.strides, 0};
+  return element.log_size;
 }
 
 // The table of numpy's C API, found as its `import_array` finds it.
@@ -144,26 +173,20 @@ nb::object NewNumpyArray(const DLTensor& like, size_t alignment) {
   return {};
 }
 
+bool ViewNumpy(PyObject* object, ArrayView* view) {
+  DLTensor found;
+  int shift = DescribeNumpy(object, &found);
+  if (shift < 0 || !IsWritable(object) || found.ndim > ArrayView::kMostRank) return false;
+  CopyDescription(found, shift, &view->tensor, view->numbers);
+  return true;
+}
+
 TVMFFIObject* ImportNumpy(PyObject* object) {
-  const auto& array = *reinterpret_cast<Array*>(object);
-  auto number = static_cast<size_t>(array.descriptor->number);
-  if (number >= std::size(kElements) || array.descriptor->byte_order == '>') return nullptr;
-  Element element = kElements[number];
-  if (element.log_size < 0) return nullptr;
-  // An array made by from_dlpack may be over pinned or managed memory, which only numpy can tell.
-  PyObject* root = array.base;
-  while (root != nullptr && Py_TYPE(root) == Py_TYPE(object)) {
-    root = reinterpret_cast<Array*>(root)->base;
-  }
-  if (root != nullptr && PyCapsule_CheckExact(root)) return nullptr;
-  for (int i = 0; i < array.rank; ++i) {
-    if (array.strides[i] & ((1 << element.log_size) - 1)) return nullptr;
-  }
-  DLDataType dtype{element.code, static_cast<uint8_t>(8 << element.log_size), 1};
-  TVMFFIObject* tensor = NewArrayTensor(
-      object, {array.data, {kDLCPU, 0}, array.rank, dtype, array.extents, array.strides, 0},
-      element.log_size);
-  return array.flags & kWritable ? tensor : MarkReadOnly(Own(tensor));
+  DLTensor found;
+  int shift = DescribeNumpy(object, &found);
+  if (shift < 0) return nullptr;
+  TVMFFIObject* tensor = NewArrayTensor(object, found, shift);
+  return IsWritable(object) ? tensor : MarkReadOnly(Own(tensor));
 }
 
 // torch's export checks none of this, and holds the tensor, whose storage `tensor.data = other`

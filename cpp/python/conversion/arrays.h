@@ -7,6 +7,15 @@
 
 namespace tvm::ffi::python {
 
+// Describes an array for as long as its caller keeps it alive.
+struct ArrayView {
+  static constexpr int kMostRank = 6;
+  DLTensor tensor;
+  int64_t numbers[2 * kMostRank];
+};
+// False if ImportNumpy is needed, as for a read-only array, since a view has no flags.
+bool ViewNumpy(PyObject* array, ArrayView* view);
+
 // The results are owned. This one is null if the array is one to leave to `__dlpack__`.
 TVMFFIObject* ImportNumpy(PyObject* array);
 // Refuses a tensor whose values are not in its memory. An old torch has no table.

@@ -16,7 +16,7 @@ using contract::Parameter;
 using Declared = std::tuple<std::string_view, std::optional<std::string_view>, bool>;
 
 void Parse(SharedContract* self, std::string_view label, const std::vector<Declared>& declared,
-           nb::dict defaults, bool returns_value) {
+           nb::dict defaults, bool returns_value, const std::vector<size_t>& views) {
   auto rules = std::make_shared<Contract>(label, static_cast<int>(declared.size()));
   rules->returns_value = returns_value;
   for (int i = 0; i < rules->count; ++i) {
@@ -30,7 +30,8 @@ void Parse(SharedContract* self, std::string_view label, const std::vector<Decla
     if (parameter.has_default) parameter.fallback = ToNative(defaults[nb::int_(i)]);
   }
   contract::Prepare(*rules);
-  new (self) SharedContract{std::move(rules)};
+  new (self) SharedContract{std::move(rules), {}};
+  for (size_t at : views) self->views.set(at);
 }
 
 nb::list SizeAsTerms(const Contract& rules, const contract::Size& size) {
@@ -127,7 +128,7 @@ int AllocateOnCpu(DLTensor* like, DLManagedTensorVersioned** made, void* context
 
 void BindContracts(nb::module_& module) {
   nb::class_<SharedContract>(module, "_Contract")
-      .def("__init__", Parse, "label"_a, "parameters"_a, "defaults"_a, "returns_value"_a)
+      .def("__init__", Parse, "label"_a, "parameters"_a, "defaults"_a, "returns_value"_a, "views"_a)
       .def("tensors", Tensors)
       .def("accepts", Accepts, "args"_a);
   module.def("_checked", Checked, "function"_a, "contract"_a);
