@@ -101,7 +101,11 @@ def pyright(folder, *targets, peer=False):
 def stubtest(folder, *modules, path=(), allowlist=None):
     """Require the modules' stubs to agree with what importing them gives."""
     config = Path(folder) / "stubtest.ini"
-    config.write_text(f"[mypy]\ncache_dir = {MYPY_CACHE / 'stubtest'}\n")
+    settings = f"[mypy]\ncache_dir = {MYPY_CACHE / 'stubtest'}\n"
+    if modules == ("tvm_ffi",):  # as in pyproject.toml
+        settings += "[mypy-torch.*,jax.*,jax_tvm_ffi]\nignore_missing_imports = True\n"
+        settings += "follow_imports = skip\nfollow_imports_for_stubs = True\n"
+    config.write_text(settings)
     options = [
         "--mypy-config-file",
         config,

@@ -105,7 +105,7 @@ using PinnedModules = std::unordered_multiset<Module, ObjectPtrHash, ObjectPtrEq
 
 intptr_t FunctionIdentity(const Function& function) {
   TVMFFIObject* header = impl::Header(function);
-  if (TVMFFIFunctionGetCellPtr(header)->safe_call != &SymbolFunction::Entry) {
+  if (header == nullptr || TVMFFIFunctionGetCellPtr(header)->safe_call != &SymbolFunction::Entry) {
     return reinterpret_cast<intptr_t>(header);
   }
   return reinterpret_cast<intptr_t>(impl::FromHeader<SymbolFunction>(header)->symbol);
