@@ -35,15 +35,25 @@ def test_a_changed_file(editions, update):
     )
 
 
-@pytest.mark.parametrize(
-    "write", ["shutil.copy(sys.argv[2], 'library.so')", "os.utime('library.so', (1, 1))"]
-)
-def test_a_file_written_in_place_is_refused(editions, write):
+def test_a_file_that_was_only_touched_loads_again():
+    source = """
+        import os, shutil, sys, tvm_ffi
+        tvm_ffi.load_module(shutil.copy(sys.argv[1], 'library.so'))
+        os.utime('library.so', (1, 1))
+        assert tvm_ffi.load_module('library.so').closure()() == 1
+    """
+    process.script(source, native.build(SOURCE, flags=["-DEDITION=1", "-Wl,--build-id=sha1"]))
+
+
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_a_file_written_in_place_is_refused(build_id):
+    flag = f"-Wl,--build-id={build_id}"
+    editions = [native.build(SOURCE, flags=[f"-DEDITION={n}", flag]) for n in (1, 2)]
     process.script(
-        f"""
+        """
         import os, shutil, sys, pytest, tvm_ffi
         tvm_ffi.load_module(shutil.copy(sys.argv[1], 'library.so'), keep_module_alive=False)
-        {write}
+        shutil.copy(sys.argv[2], 'library.so')
         with pytest.raises(RuntimeError, match='overwritten in place.*rename'):
             tvm_ffi.load_module('library.so')
         os._exit(0)  # The exit handlers of the damaged library would crash.

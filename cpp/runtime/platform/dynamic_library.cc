@@ -14,7 +14,7 @@ namespace {
 
 // A loaded file stays mapped, even once it is deleted, so no other file can get its identity.
 using FileId = std::pair<dev_t, ino_t>;
-using Revision = std::tuple<off_t, time_t, long>;  // size and modification time
+using Revision = std::pair<off_t, std::string>;  // size, and build ID or else time of modification
 
 struct Files {
   struct Latest {
@@ -58,9 +58,13 @@ OpenedLibrary OpenDynamicLibrary(const std::string& path, bool global_symbols) {
   struct stat status;
   if (stat(path.c_str(), &status) != 0) return Open(path, global_symbols);
   if (!S_ISREG(status.st_mode)) return {nullptr, "it is not a regular file"};
-  if (IsTruncated(path)) return {nullptr, "the file is truncated"};
+  auto [is_truncated, edition] = Inspect(path);
+  if (is_truncated) return {nullptr, "the file is truncated"};
   FileId file{status.st_dev, status.st_ino};
-  Revision revision{status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+  if (edition.empty()) {
+    edition = std::to_string(status.st_mtim.tv_sec) + "." + std::to_string(status.st_mtim.tv_nsec);
+  }
+  Revision revision{status.st_size, edition};
   std::filesystem::path place = std::filesystem::absolute(path);
   place = std::filesystem::canonical(place.parent_path()) / place.filename();
 
@@ -68,12 +72,10 @@ OpenedLibrary OpenDynamicLibrary(const std::string& path, bool global_symbols) {
   auto lock = Acquire(Mutex::kModules);
   if (auto known = files.loaded.find(file);
       known != files.loaded.end() && known->second != revision) {
-    return {
-        nullptr,
-        "the file was overwritten in place or touched since it was loaded, and a write damages the "
-        "loaded code. "
-        "Restart the process. To replace a library, delete the old file first or rename the new "
-        "one over it"};
+    return {nullptr,
+            "the file was overwritten in place since it was loaded, which damages the loaded code. "
+            "Restart the process. To replace a library, delete the old file first or rename the "
+            "new one over it"};
   }
   Files::Latest& latest = files.at_path.try_emplace(place, Files::Latest{file, 0}).first->second;
   if (latest.file != file) latest = {file, latest.number + 1};

@@ -16,6 +16,21 @@ bool ReadAt(std::ifstream& file, uint64_t offset, Record& record) {
   return !file.seekg(offset).read(reinterpret_cast<char*>(&record), sizeof record).fail();
 }
 
+std::string BuildIdIn(std::ifstream& file, const ElfW(Phdr) & notes) {
+  auto padded = [](uint64_t size) { return (size + 3) / 4 * 4; };
+  ElfW(Nhdr) note;
+  for (uint64_t at = 0; at < notes.p_filesz && ReadAt(file, notes.p_offset + at, note);) {
+    uint64_t size = padded(note.n_namesz) + padded(note.n_descsz);
+    if (note.n_type == NT_GNU_BUILD_ID && size <= notes.p_filesz) {
+      std::string id(size, '\0');
+      file.read(id.data(), size);
+      return id;
+    }
+    at += sizeof note + size;
+  }
+  return {};
+}
+
 // The dynamic section records no count of symbols, so it is worked out from the hash table.
 uint32_t CountByGnuHash(const uint32_t* table) {
   uint32_t bucket_count = table[0], first_hashed = table[1];
@@ -54,24 +69,26 @@ std::vector<std::string_view> DynamicSymbols(void* handle, bool defined) {
 
 }  // namespace
 
-bool IsTruncated(const std::string& path) {
+LibraryFile Inspect(const std::string& path) {
   std::ifstream file(path, std::ios::binary | std::ios::ate);
   uint64_t size = file.tellg();
   ElfW(Ehdr) header;
+  LibraryFile found;
   // dlopen itself explains a file that is no ELF library of this machine's kind.
   if (!ReadAt(file, 0, header) || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
       header.e_phentsize != sizeof(ElfW(Phdr))) {
-    return false;
+    return found;
   }
   for (uint64_t i = 0; i < header.e_phnum; ++i) {
     ElfW(Phdr) segment;
-    if (!ReadAt(file, header.e_phoff + i * sizeof segment, segment)) return true;
-    if (segment.p_type == PT_LOAD &&
-        (segment.p_offset > size || segment.p_filesz > size - segment.p_offset)) {
-      return true;
+    if (!ReadAt(file, header.e_phoff + i * sizeof segment, segment)) return {true, {}};
+    if (segment.p_offset > size || segment.p_filesz > size - segment.p_offset) {
+      if (segment.p_type == PT_LOAD) return {true, {}};
+    } else if (segment.p_type == PT_NOTE && found.build_id.empty()) {
+      found.build_id = BuildIdIn(file, segment);
     }
   }
-  return false;
+  return found;
 }
 
 std::vector<std::string> DefinedSymbols(void* handle) {

@@ -8,8 +8,12 @@
 
 namespace tvm::ffi::runtime {
 
-// Whether a segment lies beyond the file's end. dlopen would map it, and die on touching it.
-bool IsTruncated(const std::string& path);
+struct LibraryFile {
+  bool is_truncated = false;  // dlopen would map a segment beyond the end, and die on touching it
+  std::string build_id;       // the linker's digest of the content, if it wrote one
+};
+
+LibraryFile Inspect(const std::string& path);
 
 // The dynamic symbols that a loaded library defines.
 std::vector<std::string> DefinedSymbols(void* handle);
