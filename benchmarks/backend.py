@@ -119,7 +119,7 @@ def main() -> None:
         page = ROOT / "docs" / "deploy.md"
         publish(page, "machine", f"Measured on {machine()}.")
         for name, table in tables.items():
-            publish(page, name, table.markdown())
+            publish(page, name, table.for_manual())
 
 
 if __name__ == "__main__":

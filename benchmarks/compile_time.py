@@ -77,7 +77,9 @@ def main() -> int:
     if options.publish and not table.failed:
         version = subprocess.check_output([options.compiler, "--version"], text=True)
         setting = f"Measured with {version.splitlines()[0]} on {machine()}."
-        publish(ROOT / "docs" / "packaging.md", "compile-time", f"{table.markdown()}\n\n{setting}")
+        publish(
+            ROOT / "docs" / "packaging.md", "compile-time", f"{table.for_manual()}\n\n{setting}"
+        )
     return int(table.failed)
 
 

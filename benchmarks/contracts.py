@@ -68,7 +68,7 @@ def main() -> int:
                     f"{framework}: {name}", target, functools.partial(compare, worker, *jobs)
                 )
     if args.publish and not table.failed:
-        text = f"{table.markdown()}\n\nMeasured on {report.machine()}."
+        text = f"{table.for_manual()}\n\nMeasured on {report.machine()}."
         report.publish(ROOT / "docs" / "contracts.md", "contracts", text)
     return int(table.failed)
 

@@ -73,7 +73,7 @@ def main() -> int:
         return 1
     print(f"\n{machine}")
     if args.publish:
-        report.publish(ROOT / "docs" / "gpu.md", "launch", f"{table.markdown()}\n\n{machine}")
+        report.publish(ROOT / "docs" / "gpu.md", "launch", f"{table.for_manual()}\n\n{machine}")
     return 0
 
 

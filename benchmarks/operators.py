@@ -163,7 +163,7 @@ def main() -> int:
         failed |= table.failed
         if args.publish and not table.failed:
             machine = f"{report.machine()}, {framework} {metadata.version(framework)}"
-            text = f"{table.markdown()}\n\nMeasured on {machine}."
+            text = f"{table.for_manual()}\n\nMeasured on {machine}."
             report.publish(ROOT / "docs" / f"{framework}.md", "operators", text)
     return int(failed)
 

@@ -70,7 +70,7 @@ def write(tables: Mapping[str, Table]) -> None:
     page = ROOT / "docs" / "performance.md"
     publish(page, "machine", f"Measured on {machine()}.")
     for name, table in tables.items():
-        publish(page, name, table.markdown())
+        publish(page, name, table.for_manual())
     drawing = chart("Times faster than Apache TVM FFI 0.1.16", tables["crossings"].rows)
     page.with_suffix(".svg").write_text(drawing, encoding="utf-8")
 

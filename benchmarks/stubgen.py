@@ -155,7 +155,7 @@ def main() -> int:
     tables = [speed, space, scaling]
     failed = any(table.failed for table in tables)
     if options.publish and not failed:
-        text = "\n\n".join([*(table.markdown() for table in tables), f"Measured on {machine()}."])
+        text = "\n\n".join([*(table.for_manual() for table in tables), f"Measured on {machine()}."])
         publish(ROOT / "docs" / "stubs.md", "stubgen", text)
     return int(failed)
 
