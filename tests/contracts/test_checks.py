@@ -60,6 +60,12 @@ def message(kind, function, *args, **kwargs):
             "out is read-only, but must be writable, since it is marked `out`",
         ),
         ((ones(2), None), TypeError, "weight is None, but must be a tensor: T[d]"),
+        ((ones(2), [1.5]), TypeError, "weight is of type list, but must be a tensor: T[d]"),
+        (
+            (range(2), ones(2)),
+            TypeError,
+            "x is of type range, but must be a tensor: T=float16|float32[..., d]",
+        ),
         ((ones(2), 1.5), TypeError, "weight is of type float, but must be a tensor: T[d]"),
     ],
 )

@@ -9,7 +9,7 @@ import re
 
 from tvm_ffi import core
 from tvm_ffi._conversion.routes import classify
-from tvm_ffi._reflection.signature import label
+from tvm_ffi._reflection.signature import label, of_function
 
 _PLAIN_NAMES = {
     "ffi.OpaquePyObject": "object",
@@ -27,6 +27,9 @@ _REFUSAL = re.compile(
     r"|No matching overload found) when calling: `(?P<callee>[^(`]*)"
 )
 _FIELD_REFUSAL = re.compile(r"\S+\.__ffi_init__\(\) ")
+_CONTRACT_REFUSAL = re.compile(
+    r"(?P<callee>\S+): (?P<name>\S+) is (?P<got>another Python object|a sequence|of type \S+), but"
+)
 _RECEIVED = re.compile(r"(?<=` but got `)[^`]*(?=`)")
 _LISTED = re.compile(r"(?<=The arguments were )\(.*\)$|(?<= arguments )\(.*\)(?=\. The overloads)")
 _ITEM = re.compile(r"(?:Array|List)\[index (\d+): (.*)\]")
@@ -37,8 +40,10 @@ def reword(error: TypeError, function: core.Function, args: tuple[object, ...]) 
     text = error.args[0] if len(error.args) == 1 else None
     if not isinstance(text, str) or "_reworded" in vars(error):
         return
+    if broken := _CONTRACT_REFUSAL.match(text):
+        text = _with_python_type(broken, function, args)
     refusal = _REFUSAL.match(text)
-    if not refusal and not _FIELD_REFUSAL.match(text):
+    if not broken and not refusal and not _FIELD_REFUSAL.match(text):
         return
     # The refusal may be that of another function, which this one called with other arguments.
     if refusal and _last_part(refusal["callee"]) == _last_part(label(function)[0]):
@@ -70,6 +75,16 @@ def _opaque_types(args: tuple[object, ...]) -> set[str]:
             samples[type(value)] = value
     opaque = (cls for cls in samples if classify(cls) is core._Converter.OPAQUE)
     return {_type_name(samples[cls]) for cls in opaque}
+
+
+def _with_python_type(
+    found: re.Match[str], function: core.Function, args: tuple[object, ...]
+) -> str:
+    given = dict(zip((item.name for item in of_function(function).parameters), args, strict=False))
+    text, (start, end) = found.string, found.span("got")
+    if _last_part(found["callee"]) != _last_part(label(function)[0]) or found["name"] not in given:
+        return text
+    return f"{text[:start]}of type {_type_name(given[found['name']])}{text[end:]}"
 
 
 def _last_part(name: str) -> str:
