@@ -1,4 +1,4 @@
-"""The registry of this process, for tools that build on it. The records are the peer's."""
+"""The registry of this process, for tools that build on it. Its records have Apache's form."""
 
 from __future__ import annotations
 

@@ -49,7 +49,8 @@ class CObject:
     def __reduce__(self) -> tuple[Any, ...]: ...
     def __move_handle_from__(self, other: CObject, /) -> None: ...
     def __init_handle_by_constructor__(self, fconstructor: Any, /, *args: Any) -> None: ...
-    def same_as(self, other: object) -> bool: ...
+    def same_as(self, other: object) -> bool:
+        """Whether both refer to one native object."""
     def is_(self, other: object) -> bool: ...
     @property
     def id_(self) -> int: ...
@@ -65,6 +66,7 @@ class Function(CObject):
     """A function of any language. Named parameters may be given as keywords."""
 
     release_gil: bool
+    """Whether other threads may run during a call."""
     __name__: str
     __qualname__: str
     @property
@@ -120,6 +122,8 @@ class DataType:
 
 @disjoint_base
 class Device:
+    """A kind of device and an index, such as `cuda:1`."""
+
     _DEVICE_TYPE_TO_NAME: ClassVar[dict[int, str]]
     _DEVICE_NAME_TO_TYPE: ClassVar[dict[str, int]]
     _type: int
@@ -127,27 +131,41 @@ class Device:
     def __eq__(self, other: object, /) -> bool: ...
     def __hash__(self) -> int: ...
     def __device_type_name__(self) -> str: ...
-    def dlpack_device_type(self) -> int: ...
+    def dlpack_device_type(self) -> int:
+        """The number that DLPack gives the device's type."""
     @property
-    def type(self) -> str: ...
+    def type(self) -> str:
+        """The name of the device's type, such as `cuda`."""
     @property
-    def index(self) -> int: ...
+    def index(self) -> int:
+        """The number of the device among those of its type."""
 
 class Tensor(CObject):
+    """An array on any device, shared through DLPack."""
+
     @property
-    def shape(self) -> tuple[int, ...]: ...
+    def shape(self) -> tuple[int, ...]:
+        """The extent of each dimension."""
     @property
-    def strides(self) -> tuple[int, ...]: ...
+    def strides(self) -> tuple[int, ...]:
+        """The step of each dimension, in elements."""
     @property
-    def ndim(self) -> int: ...
+    def ndim(self) -> int:
+        """The number of dimensions."""
     @property
-    def dtype(self) -> _dtype: ...
+    def dtype(self) -> _dtype:
+        """The type of the elements."""
     @property
-    def device(self) -> Device: ...
-    def numel(self) -> int: ...
-    def size(self, idx: int) -> int: ...
-    def data_ptr(self) -> int: ...
-    def is_contiguous(self) -> bool: ...
+    def device(self) -> Device:
+        """Where the data is."""
+    def numel(self) -> int:
+        """The number of elements."""
+    def size(self, idx: int) -> int:
+        """The extent of one dimension, counted from the end if `idx` is negative."""
+    def data_ptr(self) -> int:
+        """The address of the first element."""
+    def is_contiguous(self) -> bool:
+        """Whether the elements lie in row-major order without gaps."""
     def __array__(self, dtype: Any = None, /, *, copy: bool | None = None) -> Any: ...
     def __buffer__(self, flags: int, /) -> memoryview: ...
     def __release_buffer__(self, buffer: memoryview, /) -> None: ...
@@ -163,7 +181,8 @@ class Tensor(CObject):
 
 def from_dlpack(
     ext_tensor: Any, *, require_alignment: int = 0, require_contiguous: bool = False
-) -> Tensor: ...
+) -> Tensor:
+    """Return a `Tensor` over the memory of a DLPack tensor or capsule, without a copy."""
 
 # Fields
 
@@ -192,7 +211,7 @@ class FFIProperty(property):
     def set(self, obj: object, value: object) -> None:
         """Assign the field, even a frozen one."""
 
-# The raw registry. Records are snapshots; `metadata` is JSON text, or empty.
+# The raw registry. Records are snapshots.
 
 class FieldFlag(enum.IntFlag):
     """The bits of `FieldRecord.flags`."""
@@ -262,6 +281,8 @@ class TypeIndex(enum.IntEnum):
 
 @final
 class FieldRecord:
+    """A field, as it was registered. `metadata` is JSON text, or empty."""
+
     @property
     def name(self) -> str: ...
     @property
@@ -288,6 +309,8 @@ class FieldRecord:
 
 @final
 class MethodRecord:
+    """A method or a global function, as it was registered. `metadata` is JSON text, or empty."""
+
     @property
     def name(self) -> str: ...
     @property
@@ -303,6 +326,8 @@ class MethodRecord:
 
 @final
 class TypeRecord:
+    """A type, as it was registered."""
+
     @property
     def index(self) -> int: ...
     @property
@@ -325,8 +350,12 @@ class TypeRecord:
     def methods(self) -> list[MethodRecord]:
         """The type's own methods. Overloads repeat a name."""
 
-def list_type_keys() -> list[str]: ...
-def list_global_func_names() -> list[str]: ...
+def list_type_keys() -> list[str]:
+    """Return the key of each registered type."""
+
+def list_global_func_names() -> list[str]:
+    """Return the name of each global function."""
+
 def type_record(key_or_index: str | int) -> TypeRecord:
     """Describe a type; `KeyError` if there is none."""
 
@@ -364,11 +393,11 @@ class _Converter(enum.Enum):
 def _object_type_key_to_index(type_key: str) -> int | None: ...
 def _type_index_of(obj: CObject) -> int: ...
 def _bind_class(type_index: int, cls: type | None) -> None:
-    """Make objects of that type arrive as instances of `cls`; None undoes it."""
+    """Wrap objects of that type in instances of `cls`; None undoes it."""
 
 def _bound_class(type_index: int) -> type | None: ...
 def _class_of(type_index: int) -> type:
-    """Return the bound class, making a stand-in first if there is none."""
+    """Return the bound class, making a default one first if there is none."""
 
 def _register_type_attr(type_index: int, attr_key: str, value: object) -> None: ...
 def _set_class_tensor(cls: type[Tensor]) -> None: ...

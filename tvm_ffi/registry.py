@@ -49,7 +49,7 @@ if TYPE_CHECKING:
 def register_object(type_key: str | type | None = None, *, init: bool = True) -> Any:
     """Bind the decorated class to a native type, by default the one with the class's name.
 
-    Objects of the type then arrive as instances of the class. It gains the type's own fields and
+    Calls then return objects of the type as instances of the class. It gains the type's fields and
     methods and, with `init`, its constructor. Whatever the class body defines is kept.
     """
 

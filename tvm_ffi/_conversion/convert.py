@@ -32,7 +32,7 @@ def convert(value: Any) -> Any:
 
 
 def convert_func(pyfunc: Callable[..., Any], tensor_cls: type | None = None) -> core.Function:
-    """Wrap a callable. With `tensor_cls`, such as `torch.Tensor`, its tensors arrive as those."""
+    """Wrap a callable. With `tensor_cls`, such as `torch.Tensor`, it gets tensors of that class."""
     if not callable(pyfunc):
         raise TypeError(f"`{type(pyfunc).__name__}` is not callable")
     return core._convert_to_ffi_func(pyfunc, tensor_cls)

@@ -73,7 +73,7 @@ class OpaquePyObjectMembers:
 class _ObjectSlotsMeta(ABCMeta):
     """Gives instances no `__dict__` unless their class asks for one.
 
-    A native object gets a new wrapper each time it arrives, so attributes set on one would be lost.
+    Each call that returns an object makes a new wrapper, so attributes set on one would be lost.
     A class that sets `_ffi_open`, as generated ones do, leaves its subclasses to Python's rule.
     """
 
