@@ -116,12 +116,14 @@ def test_each_header_brings_what_apaches_does():
     ours, theirs = (native.package(peer) / "include" for peer in (False, True))
     headers = [str(path.relative_to(theirs)) for path in theirs.glob("tvm/**/*.h")]
     headers = [header for header in headers if "/cuda/" not in header]
-    # These of ours only include others.
-    aliases = {"error.h", "memory.h", "type_traits.h", "container/container_detail.h"}
+    # These of ours define nothing, so it is enough that what they include has come.
+    aliases = {f"tvm/ffi/{name}.h" for name in ("error", "memory", "type_traits", "dtype")}
+    brought = {alias: included(ours, alias) for alias in aliases}
 
     def lacking(header):
-        names = included(theirs, header) - included(ours, header) - {header}
-        return {name for name in names if name.removeprefix("tvm/ffi/") not in aliases}
+        came = {header, "tvm/ffi/container/container_detail.h", *included(ours, header)}
+        names = included(theirs, header) - came
+        return {name for name in names if name not in aliases or brought[name] - came}
 
     assert len(headers) > 40
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
