@@ -13,6 +13,9 @@ from filelock import FileLock
 from support.external import ROOT, external
 
 CACHE = ROOT / "build" / "fixtures"
+CC = shlex.split(os.environ.get("CC", "cc"))
+CXX = shlex.split(os.environ.get("CXX", "c++"))
+EMULATOR = os.environ.get("TVM_FFI_TEST_EMULATOR")
 
 
 @functools.cache
@@ -37,7 +40,7 @@ def build(source, *, peer=False, program=False, flags=()):
     """
     source = Path(source)
     include, lib = package(peer) / "include", package(peer and not program) / "lib"
-    compiler = ["cc", "-std=c11"] if source.suffix == ".c" else ["c++", "-std=c++17"]
+    compiler = [*CC, "-std=c11"] if source.suffix == ".c" else [*CXX, "-std=c++17"]
     command = [*compiler, "-O0", "-g1", "-pthread", f"-I{include}", str(source)]
     command += [f"-Wl,-rpath,{lib}"] if program else ["-shared", "-fPIC"]
     command += [f"-L{lib}", "-ltvm_ffi", *map(str, flags)]
@@ -46,7 +49,9 @@ def build(source, *, peer=False, program=False, flags=()):
         command += shlex.split(os.environ.get("TVM_FFI_TEST_FLAGS", ""))
 
     inputs = [source, *sorted(source.parent.glob("*.h"))]
-    digest = hashlib.sha256(repr(command).encode() + _header_digest(include))
+    # A library depends on what the headers say and not on where they are, so interpreters share it.
+    key = [word for word in command if word not in (f"-I{include}", f"-L{lib}")]
+    digest = hashlib.sha256(repr(key).encode() + _header_digest(include))
     digest.update(b"".join(file.read_bytes() for file in inputs))
     folder = CACHE / digest.hexdigest()[:16]
     output = folder / (source.stem if program else f"lib{source.stem}.so")
@@ -60,5 +65,9 @@ def build(source, *, peer=False, program=False, flags=()):
                 [*command, "-o", partial], capture_output=True, text=True, env=plain
             )
             assert done.returncode == 0, done.stderr
+            if program and EMULATOR:
+                binary = shlex.quote(str(partial.rename(folder / "emulated")))
+                partial.write_text(f'#!/bin/sh\nexec {EMULATOR} {binary} "$@"\n')
+                partial.chmod(0o755)
             partial.rename(output)
     return output

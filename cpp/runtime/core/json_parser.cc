@@ -6,6 +6,8 @@
 
 #include "core/json_document.h"
 
+#include "platform/decimal.h"
+
 namespace tvm::ffi::runtime {
 
 using namespace impl;
@@ -125,27 +127,15 @@ class JsonParser {
 
   const char* ReadNumber(const char* at) {
     const char* stop = std::find_if_not(at, end_, IsInNumber);
-    auto read = [&](auto& number) {
-      auto [reached, error] = std::from_chars(at, stop, number);
-      return reached == stop ? error : std::errc::invalid_argument;
-    };
-    if (int64_t integer; read(integer) == std::errc()) {
+    int64_t integer = 0;
+    if (auto read = std::from_chars(at, stop, integer); read.ptr == stop && read.ec == std::errc()) {
       Add(JsonToken::kInt).integer = integer;
       return stop;
     }
-    double number = 0;
-    std::errc error = read(number);
-    if (error == std::errc::result_out_of_range) {
-      // libstdc++ before version 12 says this of subnormal numbers too.
-      long double wide = 0;
-      if (read(wide) != std::errc() || std::fabs(wide) > 1) {
-        return Fail("Expecting value within the range of a double", at);
-      }
-      number = static_cast<double>(wide);
-    } else if (error != std::errc()) {
-      return Fail("Expecting value", at);
-    }
-    Add(JsonToken::kFloat).number = number;
+    std::optional<double> number = ReadDecimal(at, stop);
+    if (!number) return Fail("Expecting value", at);
+    if (std::isinf(*number)) return Fail("Expecting value within the range of a double", at);
+    Add(JsonToken::kFloat).number = *number;
     return stop;
   }
 

@@ -5,7 +5,6 @@ import json
 import pickle
 
 import numpy as np
-import torch
 import tvm
 from tvm import relax, te, tirx
 from tvm.script import ir as I
@@ -153,11 +152,18 @@ def scenario_tvm_schedules_and_runs_a_kernel():
     schedule.decompose_reduction(block, k)
     kernel = tvm.compile(schedule.mod, "llvm")["matmul"]
     assert (multiply(kernel) == A @ B).all()
-    out = torch.empty(32, 32)
-    kernel(torch.tensor(A), torch.tensor(B), out)
-    assert (out.numpy() == A @ B).all()
+    out = tvm.runtime.empty((32, 32))
     wrong = failure(kernel, tvm.runtime.empty((2, 2)), out, out)
     return [schedule.mod.script(), str(schedule.trace), wrong]
+
+
+def scenario_tvm_runs_a_kernel_on_torch_tensors():
+    import torch
+
+    out = torch.empty(32, 32)
+    tvm.compile(Kernels, "llvm")["matmul"](torch.tensor(A), torch.tensor(B), out)
+    assert (out.numpy() == A @ B).all()
+    return out.tolist()
 
 
 def scenario_tvm_exports_and_loads_a_kernel():

@@ -1,0 +1,142 @@
+"""Builds the package and runs its tests on other interpreters, processors and toolchains.
+
+Each platform gets an interpreter from conda-forge in `build/platforms`. docs/platforms.md says what
+runs where, and why.
+"""
+
+import argparse
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+HOME = ROOT / "build" / "platforms"
+UV = [sys.executable, "-m", "uv", "pip", "install", "--quiet"]
+MARKS = "not tooling and not client and not install and not gpu"
+
+# These run native programs, or read the sources or the binaries, whatever the interpreter.
+NATIVE = ["cpp", "abi/test_interface.py", "backend/test_services.py"]
+# These spend their time in the interpreter, whatever the processor or the compiler.
+PYTHON = ["stubgen", "utils", "layers", "fuzz"]
+
+
+def without(paths: list[str]) -> list[str]:
+    return [f"--ignore={ROOT / 'tests' / path}" for path in paths]
+
+
+@dataclass
+class Platform:
+    python: str
+    pytest: list[str]
+    # Platforms with the same toolchain share a build folder, so only the module is compiled again.
+    toolchain: str = "host"
+    tools: dict[str, str] = field(default_factory=dict)
+    # Folders of wheels for this platform, in place of those of `make external`.
+    external: dict[str, str] = field(default_factory=dict)
+
+
+ARM = Platform(
+    python="3.12",
+    pytest=[
+        *without([*PYTHON, "robustness/test_bad_arguments.py", "reflection/test_stress.py"]),
+        str(ROOT / "tests" / "platforms" / "emulated_tvm.py"),
+    ],
+    toolchain="aarch64",
+    tools={
+        "CC": "aarch64-linux-gnu-gcc",
+        "CXX": "aarch64-linux-gnu-g++",
+        "TVM_FFI_TEST_EMULATOR": "qemu-aarch64 -L /usr/aarch64-linux-gnu",
+    },
+    external={
+        "peer": "apache-tvm-ffi==0.1.16",
+        "peer-0.1.14": "apache-tvm-ffi==0.1.14.post1",
+        "clients": "apache-tvm==0.27.0.post1",
+    },
+)
+CLANG = Platform(
+    python="3.12",
+    pytest=without(PYTHON),
+    toolchain="clang",
+    tools={"CC": "clang", "CXX": "clang++ -stdlib=libc++"},
+)
+
+
+def find(name: str) -> Platform:
+    """Return `arm`, `clang`, or the host with an interpreter such as `3.14` or `3.14t`."""
+    return {"arm": ARM, "clang": CLANG}.get(name) or Platform(name, without(NATIVE))
+
+
+def run(*command: object, env: dict[str, str] | None = None, cwd: Path = ROOT) -> None:
+    subprocess.run(list(map(str, command)), env={**os.environ, **(env or {})}, cwd=cwd, check=True)
+
+
+def install_interpreter(platform: Platform, prefix: Path) -> Path:
+    emulator = platform.tools.get("TVM_FFI_TEST_EMULATOR")
+    python = prefix / "bin" / "python"
+    if not python.exists():
+        version = platform.python.removesuffix("t")
+        # From 3.13 each release has a build with a GIL and one without.
+        old = version in ("3.10", "3.11", "3.12")
+        build = "*_cpython" if old else f"*_cp{platform.python.replace('.', '')}"
+        options = ["--platform", f"linux-{platform.toolchain}"] if emulator else []
+        options += ["--quiet", "--yes", "--no-pyc", "--channel", "conda-forge", "--prefix", prefix]
+        run("micromamba", "create", *options, f"python={version}={build}")
+    if not emulator:
+        return python
+    # With -0 this script is `sys.executable`, so child processes are emulated too.
+    script = python.with_name("python-emulated")
+    script.write_text(f'#!/bin/sh\nexec {emulator} -0 "$0" {shlex.quote(str(python))} "$@"\n')
+    script.chmod(0o755)
+    return script
+
+
+def check(name: str, pytest_arguments: list[str]) -> None:
+    platform, prefix = find(name), HOME / name
+    python = install_interpreter(platform, prefix)
+    install, env = [*UV, "--python", python], dict(platform.tools)
+    run(*install, "--group", "platforms")
+    for folder, wheel in platform.external.items():
+        run(*install, "--no-deps", "--target", prefix / "external" / folder, wheel)
+        env["TVM_FFI_TEST_EXTERNAL"] = str(prefix / "external")
+
+    options = ["--no-build-isolation", "--reinstall-package", "tvm-ffi-typed"]
+    options += [f"-Cbuild-dir={ROOT / 'build' / f'platforms-{platform.toolchain}'}"]
+    options += ["-Ccmake.define.CMAKE_CXX_FLAGS_RELEASE=-O1", "-Cinstall.strip=false"]
+    run(*install, *options, ROOT, env=env)
+
+    # Outside the checkout, so that the installed package is the one under test.
+    tests = pytest_arguments or [ROOT / "tests"]
+    command = [python, "-m", "pytest", "-q", "--timeout", 1800, "-m", MARKS, *platform.pytest]
+    run(*command, *tests, env=env, cwd=prefix)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("platforms", nargs="+", help=find.__doc__)
+    parser.add_argument("--only", nargs="+", default=[], help="test files, in place of all")
+    options = parser.parse_args()
+    tools = {tool.split()[0] for name in options.platforms for tool in find(name).tools.values()}
+    if absent := sorted(tool for tool in {"micromamba", *tools} if not shutil.which(tool)):
+        parser.error(f"cannot find {', '.join(absent)}. docs/platforms.md says what to install")
+
+    results = {}
+    for name in options.platforms:
+        print(f"== {name}", flush=True)
+        start = time.monotonic()
+        try:
+            check(name, [str(Path(path).resolve()) for path in options.only])
+            results[name] = f"passed in {time.monotonic() - start:.0f} s"
+        except subprocess.CalledProcessError as error:
+            results[name] = f"FAILED: {shlex.join(error.cmd[:5])}"
+    for name, result in results.items():
+        print(f"{name}: {result}")
+    return any(result.startswith("FAILED") for result in results.values())
+
+
+if __name__ == "__main__":
+    sys.exit(main())
