@@ -7,11 +7,13 @@
 #   make test-clients  XGrammar, Apache TVM and FlashInfer's sources on this runtime
 #   make lint          formatting, types and stub drift
 #   make asan, tsan    the tests under sanitizers
-#
-# For another interpreter: make test-runtime PYTHON=python3.13 VENV=build/venv-3.13
+#   make matrix        the tests on each interpreter in PYTHONS; this and the next two need micromamba
+#   make arm           cross-builds for aarch64, and runs the tests and Apache TVM under emulation
+#   make clang         builds and tests with clang and libc++
 
 PYTHON ?= python3
 VENV ?= .venv
+PYTHONS ?= 3.10 3.11 3.12 3.13 3.14 3.15 3.13t 3.14t
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 BUILD := build/$(notdir $(VENV))-native
@@ -22,7 +24,7 @@ RUNTIME_TESTS := not tooling and not client and not install and not gpu
 SOURCES := CMakeLists.txt pyproject.toml $(shell find cpp startup stubgen tvm_ffi -type f -not -name '*.pyc')
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: demo test test-runtime test-clients external lint asan tsan
+.PHONY: demo test test-runtime test-clients external lint asan tsan matrix arm clang
 
 demo: $(VENV)/.installed $(VENV)/.group-demo
 	$(VENV)/bin/python examples/quickstart/run.py
@@ -35,6 +37,12 @@ test-runtime: $(VENV)/.installed $(VENV)/.group-runtime
 
 test-clients: $(VENV)/.installed external
 	$(WITH_WHEEL) $(PYTEST) -m client
+
+matrix: $(VENV)/.group-platforms-host .external/peer
+	$(VENV)/bin/python tests/platforms/run.py --jobs $(JOBS) $(PYTHONS)
+
+arm clang: $(VENV)/.group-platforms-host .external/peer
+	$(VENV)/bin/python tests/platforms/run.py --jobs $(JOBS) $@
 
 lint: $(VENV)/.installed $(VENV)/.group-lint $(VENV)/.group-test $(VENV)/.group-external
 	$(VENV)/bin/ruff check

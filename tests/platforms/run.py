@@ -95,7 +95,7 @@ def install_interpreter(platform: Platform, prefix: Path) -> Path:
     return script
 
 
-def check(name: str, pytest_arguments: list[str]) -> None:
+def check(name: str, only: list[Path], jobs: str) -> None:
     platform, prefix = find(name), HOME / name
     python = install_interpreter(platform, prefix)
     install, env = [*UV, "--python", python], dict(platform.tools)
@@ -110,15 +110,17 @@ def check(name: str, pytest_arguments: list[str]) -> None:
     run(*install, *options, ROOT, env=env)
 
     # Outside the checkout, so that the installed package is the one under test.
-    tests = pytest_arguments or [ROOT / "tests"]
-    command = [python, "-m", "pytest", "-q", "--timeout", 1800, "-m", MARKS, *platform.pytest]
-    run(*command, *tests, env=env, cwd=prefix)
+    env["TVM_FFI_TEST_EVERYTHING"] = ""  # There is no torch here, so its tests are skipped.
+    pytest = [python, "-m", "pytest", "--quiet", "--timeout", "1800", "-m", MARKS]
+    pytest += ["--numprocesses", jobs, "--dist", "loadfile"]
+    run(*pytest, *(only or [ROOT / "tests", *platform.pytest]), env=env, cwd=prefix)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("platforms", nargs="+", help=find.__doc__)
     parser.add_argument("--only", nargs="+", default=[], help="test files, in place of all")
+    parser.add_argument("--jobs", default="0", help="how many test files to run at once")
     options = parser.parse_args()
     tools = {tool.split()[0] for name in options.platforms for tool in find(name).tools.values()}
     if absent := sorted(tool for tool in {"micromamba", *tools} if not shutil.which(tool)):
@@ -129,7 +131,7 @@ def main() -> int:
         print(f"== {name}", flush=True)
         start = time.monotonic()
         try:
-            check(name, [str(Path(path).resolve()) for path in options.only])
+            check(name, [Path(path).resolve() for path in options.only], options.jobs)
             results[name] = f"passed in {time.monotonic() - start:.0f} s"
         except subprocess.CalledProcessError as error:
             results[name] = f"FAILED: {shlex.join(error.cmd[:5])}"

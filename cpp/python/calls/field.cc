@@ -1,7 +1,11 @@
 #include "calls/field.h"
 
+#include <tvm/ffi/impl/sequence.h>
+#include <tvm/ffi/impl/table_layout.h>
+
 #include "conversion/to_native.h"
 #include "conversion/to_python.h"
+#include "interpreter/builtins.h"
 #include "wrappers/slots.h"
 
 namespace tvm::ffi::python {
@@ -37,18 +41,32 @@ class Accessor {
   HOT bool TryWrite(nb::handle object, nb::handle value) {
     RequireWrapper(object);
     // The old value outlives the assignment, so a finaliser never sees it half done.
-    Any native = ToNative(value), old, result;
+    Any native = ToNative(value), old, newer, result;
     Loan loan(object);
     void* address = Locate(object, loan.get());
     if (setter_ == nullptr) Throw(PyExc_AttributeError, "The field has no setter");
     WriteLock lock(loan.get());
-    if (int status = getter_(address, old.slot())) impl::TakeRaised(status);
+    Keep(address, &old);
+    if (!kHasGil && MayConvert(old.raw(), native.raw())) {
+      lock.AllowPython();
+      Keep(address, &newer);
+    }
     TVMFFIAny args[] = {impl::PointerValue(kTVMFFIOpaquePtr, address), native.raw()};
     int status = setter_is_function_
                      ? TVMFFIFunctionCall(setter_, args, 2, result.slot())
                      : reinterpret_cast<TVMFFIFieldSetter>(setter_)(address, &args[1]);
     if (UNLIKELY(status != 0)) RaiseStatus(status);
     return status == 0;
+  }
+
+  HOT void Keep(void* address, Any* value) const {
+    if (int status = getter_(address, value->slot())) impl::TakeRaised(status);
+  }
+
+  // A setter may convert through Python, unless the field already holds a value of that type.
+  static bool MayConvert(const TVMFFIAny& held, const TVMFFIAny& given) {
+    if (impl::IsString(held) && impl::IsString(given)) return false;
+    return held.type_index != given.type_index || impl::IsSequence(given) || impl::IsMapping(given);
   }
 
   __attribute__((cold)) void WriteConverted(nb::handle object, nb::handle value) {
@@ -125,6 +143,7 @@ void InitProperty(PyObject* self, PyObject* args, PyObject* keywords) {
          AccessorIn<FieldSetter>(setter),
          Py_NewRef(doc),
          frozen != 0};
+  ShareAmongThreads(self);
 }
 
 nb::object GetProperty(PyObject* self, PyObject* object, PyObject* cls) {

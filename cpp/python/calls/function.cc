@@ -7,6 +7,7 @@
 #include "calls/keywords.h"
 #include "calls/results.h"
 #include "conversion/to_python.h"
+#include "interpreter/builtins.h"
 #include "wrappers/cycles.h"
 #include "wrappers/globals.h"
 
@@ -146,7 +147,12 @@ void Label(nb::handle function, nb::handle name, nb::str metadata, nb::handle do
     Throw(PyExc_TypeError, "Expected a `Function`, not `%s`", Py_TYPE(function.ptr())->tp_name);
   }
   if (AsksToKeepGil(nb::cast<std::string_view>(metadata))) {
-    StoreShared(AsFunction(function)->gil, Gil::kKeep);
+    StoreShared(AsFunction(function)->gil, KeepingOf(function));
+  }
+  // The collector must still be able to look into one that holds a Python function.
+  if (Loan loan(function); !kHasGil && loan.get() && !HeldObject(loan.get())) {
+    AsWrapper(function)->LendForGood();
+    ShareAmongThreads(function);
   }
   // The model reads the metadata at the first call. This only spares most functions that step.
   if (nb::cast<std::string_view>(metadata).find("arg_contracts") != std::string_view::npos &&

@@ -7,7 +7,8 @@
 
 namespace tvm::ffi::python {
 
-enum class Gil : uint8_t { kUndecided, kRelease, kKeep };
+// The last is as kKeep where there is a GIL. Without one, it need lock only its arguments.
+enum class Gil : uint8_t { kUndecided, kRelease, kKeep, kKeepForArguments };
 
 struct SharedContract;
 
@@ -39,12 +40,20 @@ HOT bool ReleasesGil(nb::handle function) {
          (UNLIKELY(gil == Gil::kUndecided) && ReleasesGilByDefault(function));
 }
 
+// The `gil` of a function whose metadata asks to keep it.
+Gil KeepingOf(nb::handle function);
+
+// Runs a function that keeps the GIL, on an interpreter that has none.
+int RunLocked(Gil gil, TVMFFIObject* callee, const TVMFFIAny* args, size_t count,
+              TVMFFIAny* result);
+
 // `callee` is the object of `function`.
 HOT int Run(PyObject* function, TVMFFIObject* callee, const TVMFFIAny* args, size_t count,
             TVMFFIAny* result) {
   TVMFFISafeCallType call = TVMFFIFunctionGetCellPtr(callee)->safe_call;
   if (!ReleasesGil(function)) {
-    WriteLock lock(count != 0 && impl::HoldsObject(args[0]) ? args[0].v_obj : callee);
+    if (!kHasGil)
+      return RunLocked(LoadShared(AsFunction(function)->gil), callee, args, count, result);
     return call(callee, args, static_cast<int32_t>(count), result);
   }
   PyThreadState* own = PyEval_SaveThread();

@@ -271,6 +271,7 @@ nb::object Remove(PyObject* self, PyObject* args) {
   Wanted wanted = WantedIn(args);
   Any removed;
   WritingList list(self);
+  list.AllowPython();
   for (int64_t at = 0; at < list.cell.size; ++at) {
     Any item = impl::Read<Any>(impl::Items(list.cell)[at]);
     if (!wanted.Equals(item.raw(), ExchangeOf(self))) continue;

@@ -251,7 +251,7 @@ Any Converter::ConvertContainer(PyObject* wrapper) {
   if (exchange == nullptr) exchange = table;
   if (table != nullptr && !has_stream) {
     static auto* find = RequireGlobal("ffi.ContainerFindFirstNonCPUDevice").Detach().v_obj;
-    ProcessLock lock;
+    WalkLock lock(container.raw().v_obj);
     NoteStream(table, CallNative(find, {container.raw()}).raw().v_device);
   }
   return container;

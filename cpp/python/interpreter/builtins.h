@@ -23,6 +23,14 @@ inline nb::object DictItem(nb::handle dict, nb::handle key) {
   return nb::borrow(item);
 }
 
+// Lets threads use an object without all writing to its reference count. Without a GIL, only the
+// collector frees it from then on.
+inline void ShareAmongThreads([[maybe_unused]] nb::handle object) {
+#if PY_VERSION_HEX >= 0x030E0000
+  PyUnstable_Object_EnableDeferredRefcount(object.ptr());
+#endif
+}
+
 inline nb::object Decode(std::string_view text, const char* errors = nullptr) {
   return Steal(PyUnicode_DecodeUTF8(text.data(), text.size(), errors));
 }

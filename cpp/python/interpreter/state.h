@@ -32,8 +32,7 @@ struct State {
   bool release_by_default;
   void* keeping_entry;             // of the runtime's nameless functions that must keep the GIL
   TVMFFISafeCallType call_python;  // calls/callback.cc, which the layers below it cannot name
-  const TVMFFITypeAttrColumn* value_fields;   // says which fields the collector may follow
-  nb::handle process_lock, object_locks[64];  // see locks.h
+  const TVMFFITypeAttrColumn* value_fields;  // says which fields the collector may follow
 
   // Set by `core._complete`, which `_handover.py` calls before any other code uses the module.
   struct {
@@ -61,6 +60,15 @@ struct State {
   const void* conversion_details[256];
   PyTypeObject* tag_witness;  // likewise, for Python 3.10
   uint32_t witness_tag;
+
+  // See locks.h. All but the handles is written under the process's lock.
+  struct {
+    nb::handle objects[kHasGil ? 1 : 1024];
+    bool writes_alone;  // whether a write may go without that lock
+    nb::handle process;
+    alignas(64) bool writers_left;  // whether all writes that did so have ended
+    uint32_t walks, writes_since_walk;
+  } locks;
 
   // Dicts that serve as caches.
   nb::handle dtypes, frames;

@@ -57,7 +57,7 @@ void InitState(nb::handle module) {
        {&state.class_by_kind, &state.kind_by_class, &state.dtypes, &state.frames}) {
     *dict = Steal(PyDict_New()).release();
   }
-  if (!kHasGil) InitLocks();
+  InitLocks();
   state.module = module.inc_ref();
 }
 

@@ -21,13 +21,20 @@ struct Wrapper {
   bool lent() const { return LoadShared(loans) != 0; }
 
 #ifdef Py_GIL_DISABLED
+  static constexpr intptr_t kForGood = intptr_t{1} << 60;
+  // Ends the counting, which slows threads that share a wrapper, as they do a named function.
+  void LendForGood() { __atomic_or_fetch(&loans, kForGood, __ATOMIC_ACQ_REL); }
   TVMFFIObject* Lend() {
+    if (LoadShared(loans) >= kForGood / 2) return handle();
     intptr_t count = __atomic_add_fetch(&loans, 1, __ATOMIC_ACQUIRE);
     while (UNLIKELY(count < 0)) count = LoadShared(loans);
     return handle();
   }
-  void EndLoan() { __atomic_sub_fetch(&loans, 1, __ATOMIC_RELEASE); }
+  void EndLoan() {
+    if (LoadShared(loans) < kForGood / 2) __atomic_sub_fetch(&loans, 1, __ATOMIC_RELEASE);
+  }
 #else
+  void LendForGood() {}
   TVMFFIObject* Lend() { return ++loans, object; }
   void EndLoan() { --loans; }
 #endif

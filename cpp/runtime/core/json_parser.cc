@@ -5,7 +5,6 @@
 #include <limits>
 
 #include "core/json_document.h"
-
 #include "platform/decimal.h"
 
 namespace tvm::ffi::runtime {
@@ -128,7 +127,8 @@ class JsonParser {
   const char* ReadNumber(const char* at) {
     const char* stop = std::find_if_not(at, end_, IsInNumber);
     int64_t integer = 0;
-    if (auto read = std::from_chars(at, stop, integer); read.ptr == stop && read.ec == std::errc()) {
+    if (auto read = std::from_chars(at, stop, integer);
+        read.ptr == stop && read.ec == std::errc()) {
       Add(JsonToken::kInt).integer = integer;
       return stop;
     }

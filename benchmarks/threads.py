@@ -1,0 +1,86 @@
+"""Measures how much more work two threads do than one, each on objects of its own.
+
+Run it on free-threaded Python, with two idle cores. The first row shows the machine's limit.
+"""
+
+import argparse
+import functools
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from harness import builds
+from harness.report import duration, machine, publish
+from harness.runtimes import ROOT, ours
+from harness.turns import ratio, take_turns
+
+import tvm_ffi
+from tvm_ffi.dataclasses import py_class
+
+# What a thread makes for itself, and what it then repeats. Classes and functions are shared.
+CASES = {
+    "Python alone: read and write a `list`": ("it = [0]", "it[0] = it[0]"),
+    "Read a field": ("it = Pair(1, 'text')", "it.number"),
+    "Write a field": ("it = Pair(1, 'text')", "it.number = 2"),
+    "Read a `List`": ("it = List([1])", "it[0]"),
+    "Write a `List`": ("it = List([1])", "it[0] = 2"),
+    "`append` and `pop`": ("it = List()", "it.append(2); it.pop()"),
+    "Read a `Dict`": ("it = Dict({'key': 1})", "it['key']"),
+    "Add and delete a key": ("it = Dict({n: n for n in range(9)})", "it[-1] = 2; del it[-1]"),
+    "`keep_gil` function": ("", "add(1, 2)"),
+    "`keep_gil` method": ("it = Point(1, 2)", "it.sum()"),
+    "`structural_hash`": ("it = List([1, 2])", "structural_hash(it)"),
+}
+REPEATS = 1_000_000
+
+
+@py_class("threads.Pair")
+class Pair(tvm_ffi.Object):
+    number: int
+    text: str
+
+
+def shared_names() -> dict[str, Any]:
+    tvm_ffi.load_module(builds.library("annotated.cc", ours()))
+    point = tvm_ffi.register_object("annotated.Point")(type("Point", (tvm_ffi.Object,), {}))
+    add = tvm_ffi.get_global_func("annotated.add")
+    return {**vars(tvm_ffi), "Pair": Pair, "Point": point, "add": add}
+
+
+def sample(work: Callable[[threading.Barrier], None], count: int) -> float:
+    """Return the seconds that pass for each repeat, when that many threads share them."""
+    barrier = threading.Barrier(count + 1, timeout=60)
+    for _ in range(count):
+        threading.Thread(target=work, args=[barrier]).start()
+    barrier.wait()
+    start = time.perf_counter()
+    barrier.wait()
+    return (time.perf_counter() - start) / (count * REPEATS)
+
+
+def row(name: str, names: dict[str, Any]) -> str:
+    setup, statement = CASES[name]
+    lines = [setup, "barrier.wait()", f"for _ in range({REPEATS}): {statement}", "barrier.wait()"]
+    exec("def work(barrier):\n    " + "\n    ".join(lines), names)
+    times = take_turns({n: functools.partial(sample, names["work"], int(n)) for n in "12"}, 9)
+    return f"| {name} | {duration(times['1'])} | {ratio(times['1'], times['2']).median:.2f} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--publish", action="store_true", help="write the table into the manual")
+    options = parser.parse_args()
+    if getattr(sys, "_is_gil_enabled", lambda: True)():
+        parser.error("this interpreter has a GIL")
+    names = shared_names()
+    heading = ["| Each thread | One thread | Work of two over one |", "| --- | ---: | ---: |"]
+    table = "\n".join([*heading, *(row(name, names) for name in CASES)])
+    print(table)
+    if options.publish:
+        publish(ROOT / "docs" / "platforms.md", "threads", f"{table}\n\nMeasured on {machine()}.")
+
+
+if __name__ == "__main__":
+    main()
