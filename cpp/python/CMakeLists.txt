@@ -15,4 +15,11 @@ target_include_directories(core PRIVATE .)
 target_link_options(core PRIVATE LINKER:--wrap=__gxx_personality_v0)  # interpreter/thread_exit.cc
 target_compile_options(core PRIVATE -fno-plt -fno-strict-aliasing)
 set_target_properties(core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
+
+option(TVM_FFI_QUICK_MODULE "Compile the module quickly and unoptimised, for tests alone" OFF)
+if(TVM_FFI_QUICK_MODULE)
+  set(CMAKE_CXX_FLAGS_RELEASE -O0)
+  target_precompile_headers(core PRIVATE interpreter/state.h <algorithm> <tvm/ffi/impl/table.h>)
+endif()
+
 install(TARGETS core LIBRARY DESTINATION .)

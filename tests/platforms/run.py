@@ -107,6 +107,7 @@ def check(name: str, only: list[Path], jobs: str) -> None:
     options = ["--no-build-isolation", "--reinstall-package", "tvm-ffi-typed"]
     options += [f"-Cbuild-dir={ROOT / 'build' / f'platforms-{platform.toolchain}'}"]
     options += ["-Ccmake.define.CMAKE_CXX_FLAGS_RELEASE=-O1", "-Cinstall.strip=false"]
+    options += ["-Ccmake.define.TVM_FFI_QUICK_MODULE=ON"]
     run(*install, *options, ROOT, env=env)
 
     # Outside the checkout, so that the installed package is the one under test.
