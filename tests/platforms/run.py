@@ -110,6 +110,7 @@ def check(name: str, only: list[Path], jobs: str) -> None:
     options += ["-Ccmake.define.TVM_FFI_QUICK_MODULE=ON"]
     run(*install, *options, ROOT, env=env)
 
+    env["PYTHONDONTWRITEBYTECODE"] = ""  # Else each child would compile the standard library.
     # Outside the checkout, so that the installed package is the one under test.
     env["TVM_FFI_TEST_EVERYTHING"] = ""  # There is no torch here, so its tests are skipped.
     pytest = [python, "-m", "pytest", "--quiet", "--timeout", "1800", "-m", MARKS]
