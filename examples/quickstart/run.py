@@ -47,6 +47,10 @@ def main(folder: Path) -> None:
     step("mypy catches the wrong ones")
     python(folder, "-m", "mypy", "--strict", "--config-file=", "mistakes.py", expect=1)
 
+    step("Done")
+    print("The extension ran, and mypy found the three wrong calls without running them.")
+    print("To build a wheel of your own, follow docs/tutorial.md.")
+
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

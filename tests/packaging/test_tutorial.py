@@ -5,7 +5,6 @@ import shlex
 import sys
 import zipfile
 from importlib import metadata
-from pathlib import Path
 
 import pytest
 from support.external import missing
@@ -14,7 +13,7 @@ from support.pages import follow
 pytestmark = [pytest.mark.install, pytest.mark.tooling]
 
 
-def test_the_tutorial(wheel, tmp_path):
+def test_the_tutorial(wheel, tmp_path, tmp_path_factory):
     try:
         lent = str(metadata.distribution("torch").locate_file(""))
     except metadata.PackageNotFoundError:
@@ -26,8 +25,11 @@ def test_the_tutorial(wheel, tmp_path):
 
     hidden = ("PYTHONPATH", "MYPYPATH", "VIRTUAL_ENV")
     variables = {key: value for key, value in os.environ.items() if key not in hidden}
-    python = Path(sys.executable).resolve().parent
-    variables |= {"PATH": f"{python}:{os.defpath}", "TVM_FFI_TYPED": str(wheel)}
+    # The reader has an interpreter and the system's programs, but none of the tests' tools.
+    python = tmp_path_factory.mktemp("bin") / "python3"
+    python.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
+    python.chmod(0o755)
+    variables |= {"PATH": f"{python.parent}:{os.defpath}", "TVM_FFI_TYPED": str(wheel)}
     follow("docs/tutorial.md", tmp_path, variables, instead={install: lend + install})
 
     [built] = (tmp_path / "dist").glob("fastnorm-0.1.0-py3-none-*.whl")
