@@ -324,7 +324,7 @@ Any ReadGraph(const String& text) {
   JsonDocument document(text);
   const JsonToken& graph = document.root();
   if (graph.kind != JsonToken::kObject) {
-    Refuse({"the text is no JSON object"});
+    Refuse({"expected an object at the top of the text"});
   }
   int64_t root = EnvelopeMember(graph, "root_index", JsonToken::kInt).integer;
   return GraphReader(EnvelopeMember(graph, "nodes", JsonToken::kArray)).Read(root);
