@@ -70,7 +70,7 @@ def main() -> int:
     parser.add_argument("--publish", action="store_true", help="write the table into the manual")
     options = parser.parse_args()
 
-    table = Table("Compile time", ["Peer", "Ours"], "Times faster")
+    table = Table("Compile time", ["Apache's", "Ours"], "Times faster")
     for name, (stem, check) in CASES.items():
         case = functools.partial(measure, options.compiler, stem, check, options.rounds)
         table.measure(name, Target(1), case)

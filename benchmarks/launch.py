@@ -48,13 +48,17 @@ def measure() -> tuple[Table, str]:
             samples = take_turns(
                 {
                     "ours": sampler(mine, ours, f"through_ffi({own!r})"),
-                    "the peer": sampler(theirs, peer, f"through_ffi({other!r})"),
+                    "Apache TVM FFI": sampler(theirs, peer, f"through_ffi({other!r})"),
                     "Triton's launcher": sampler(mine, ours, "through_triton()"),
                     "a C++ loop": sampler(mine, ours, f"from_cpp({own!r})"),
                 },
                 rounds=51,
             )
-            targets = {"the peer": Target(1), "Triton's launcher": Target(3), "a C++ loop": None}
+            targets = {
+                "Apache TVM FFI": Target(1),
+                "Triton's launcher": Target(3),
+                "a C++ loop": None,
+            }
             for name, target in targets.items():
                 cells = [duration(samples["ours"]), duration(samples[name])]
                 result = functools.partial(Result, cells, ratio(samples[name], samples["ours"]))

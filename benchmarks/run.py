@@ -70,7 +70,8 @@ def write(tables: Mapping[str, Table]) -> None:
     page = ROOT / "docs" / "performance.md"
     publish(page, "machine", f"Measured on {machine()}.")
     for name, table in tables.items():
-        publish(page, name, table.for_manual())
+        # These three time again what the first table holds, and a figure should stand once.
+        publish(page, name, table.for_manual(ratios_only=name in ("gil", "keywords", "time")))
     drawing = chart("Times faster than Apache TVM FFI 0.1.16", tables["crossings"].rows)
     page.with_suffix(".svg").write_text(drawing, encoding="utf-8")
 

@@ -137,10 +137,10 @@ def main() -> int:
     options = parser.parse_args()
     library = external("clients") / "tvm" / "lib" / "libtvm_compiler.so"
 
-    speed = Table("Stubs for all of TVM", ["Peer", "Ours"], "Times faster")
+    speed = Table("Stubs for all of TVM", ["Apache's", "Ours"], "Times faster")
     for name, command, target in [
         ("the whole command", PEER, Target(5)),
-        ("with torch hidden from the peer", PEER_WITHOUT_TORCH, Target(3)),
+        ("with torch hidden from Apache's", PEER_WITHOUT_TORCH, Target(3)),
     ]:
         speed.measure(
             name, target, functools.partial(against_peer, library, command, options.rounds)

@@ -93,12 +93,15 @@ class Table:
         lines = [*self._heading(), *(self._line(self._cells(row)) for row in self.rows)]
         return re.sub(r"-{4,}", "---", re.sub(r" +", " ", "\n".join(lines)))
 
-    def for_manual(self) -> str:
+    def for_manual(self, *, ratios_only: bool = False) -> str:
         """The table without its targets, which concern those who change the code."""
-        lines = (line.rsplit("|", 3)[0] + "|" for line in self.markdown().splitlines())
-        if any(row.result and isinstance(row.result.ratio, Ratio) for row in self.rows):
-            return "\n".join(lines)
-        return "\n".join(line.rsplit("|", 2)[0] + "|" for line in lines)
+        spread = any(row.result and isinstance(row.result.ratio, Ratio) for row in self.rows)
+        lines = []
+        for line in self.markdown().splitlines():
+            _, case, *cells, ratio, quartiles, _, _, _ = line.split("|")
+            kept = [case, *([] if ratios_only else cells), ratio, *[quartiles] * spread]
+            lines.append(f"|{'|'.join(kept)}|")
+        return "\n".join(lines)
 
     def _heading(self) -> list[str]:
         rules = ["-" * self._widths[0], *("-" * (n - 1) + ":" for n in self._widths[1:])]

@@ -87,7 +87,7 @@ def _import(contest: Contest, *without: str) -> Result:
 
 
 def run(contest: Contest) -> Table:
-    table = Table("Crossings", ["Ours", "Peer", *REFERENCES[:-1], "Floor"], "Times faster")
+    table = Table("Crossings", ["Ours", "Apache's", *REFERENCES[:-1], "Floor"], "Times faster")
     for case in CASES:
         contest.against_peer(table, case, REFERENCES)
     name = "`import tvm_ffi`, without torch"

@@ -93,7 +93,7 @@ def _wrapper(make: str) -> Result:
 
 
 def wrappers(contest: Contest) -> Table:
-    table = Table("Wrapper size", ["Ours", "Peer"], "Times the size")
+    table = Table("Wrapper size", ["Ours", "Apache's"], "Times the size")
     for name, make in _WRAPPED.items():
         contest.measure(table, name, Target(1, is_upper=True), partial(_wrapper, make))
     return table

@@ -79,7 +79,7 @@ def _start(contest: Contest, job: Job, torch: bool, runtime: Runtime) -> Sampler
 
 
 def run(contest: Contest) -> Table:
-    table = Table("Whole programs", ["Ours", "Peer"], "Times faster")
+    table = Table("Whole programs", ["Ours", "Apache's"], "Times faster")
     few = min(contest.rounds, 9)  # For the cases that take seconds.
 
     def add(

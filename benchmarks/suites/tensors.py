@@ -40,7 +40,7 @@ def _add(contest: Contest, make: str, framework: str) -> Result:
 
 
 def run(contest: Contest) -> Table:
-    table = Table("Tensor routes", ["Ours", "Peer"], "Times faster")
+    table = Table("Tensor routes", ["Ours", "Apache's"], "Times faster")
     for case in CASES:
         contest.against_peer(table, case)
     contest.measure(
