@@ -6,6 +6,7 @@
 #   make external      the peer, the real clients and what they need (several GB, with torch)
 #   make test-clients  XGrammar, Apache TVM and FlashInfer's sources on this runtime
 #   make lint          formatting, types and stub drift
+#   make docs          the manual, as a site in build/site
 #   make asan, tsan    the tests under sanitizers
 #   make matrix        the tests on each interpreter in PYTHONS; this and the next two need micromamba
 #   make arm           cross-builds for aarch64, and runs the tests and Apache TVM under emulation
@@ -17,17 +18,18 @@ PYTHONS ?= 3.10 3.11 3.12 3.13 3.14 3.15 3.13t 3.14t
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 BUILD := build/$(notdir $(VENV))-native
-PIP := $(VENV)/bin/python -m pip --disable-pip-version-check --quiet
+# Twice --quiet leaves only errors.
+PIP := $(VENV)/bin/python -m pip --disable-pip-version-check --quiet --quiet
 PYTEST := $(VENV)/bin/pytest --numprocesses $(JOBS) --dist loadfile --timeout 900 $(PYTEST_ARGS)
 WITH_WHEEL := TVM_FFI_TEST_WHEEL="$$(realpath $(BUILD)/wheel/*.whl)"
 RUNTIME_TESTS := not tooling and not client and not install and not gpu
 SOURCES := CMakeLists.txt pyproject.toml $(shell find cpp startup stubgen tvm_ffi -type f -not -name '*.pyc')
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: demo test test-runtime test-clients external lint asan tsan matrix arm clang
+.PHONY: demo test test-runtime test-clients external lint docs asan tsan matrix arm clang
 
 demo: $(VENV)/.installed $(VENV)/.group-demo
-	$(VENV)/bin/python examples/quickstart/run.py
+	@$(VENV)/bin/python examples/quickstart/run.py
 
 test: $(VENV)/.installed $(VENV)/.group-test
 	$(WITH_WHEEL) $(PYTEST) -m "not client"
@@ -51,25 +53,31 @@ lint: $(VENV)/.installed $(VENV)/.group-lint $(VENV)/.group-test $(VENV)/.group-
 	$(VENV)/bin/mypy
 	MYPYPATH=startup $(VENV)/bin/mypy startup/_tvm_ffi_typed startup/tvm_ffi.py
 	MYPYPATH=benchmarks $(VENV)/bin/mypy benchmarks/*.py
+	$(VENV)/bin/mypy docs/hooks.py
 	$(VENV)/bin/python -m tvm_ffi.stub.gen --check
 
+docs: $(VENV)/.group-docs
+	$(VENV)/bin/mkdocs build --strict
+
 $(VENV)/.created:
-	$(PYTHON) -m venv $(VENV)
-	$(PIP) install 'pip>=25.1'
-	touch $@
+	@echo "== Create the environment $(VENV)"
+	@$(PYTHON) -m venv $(VENV)
+	@$(PIP) install 'pip>=25.1'
+	@touch $@
 
 .PRECIOUS: $(VENV)/.group-%
 $(VENV)/.group-%: pyproject.toml $(VENV)/.created
-	$(PIP) install --prefer-binary --group $*
-	touch $@
+	@echo "== Install the $* tools"
+	@$(PIP) install --prefer-binary --group $*
+	@touch $@
 
 $(VENV)/.installed: $(VENV)/.group-build $(SOURCES)
-	@echo "Building the runtime. The first time takes a few minutes."
-	rm -rf $(BUILD)/wheel
-	$(PIP) wheel . --no-deps --no-build-isolation -Cbuild-dir=$(BUILD) --wheel-dir $(BUILD)/wheel
-	$(PIP) install --no-deps --force-reinstall $(BUILD)/wheel/*.whl
-	$(PIP) install $(BUILD)/wheel/*.whl
-	touch $@
+	@echo "== Build and install tvm-ffi-typed. The first time takes a few minutes"
+	@rm -rf $(BUILD)/wheel
+	@$(PIP) wheel . --no-deps --no-build-isolation -Cbuild-dir=$(BUILD) --wheel-dir $(BUILD)/wheel
+	@$(PIP) install --no-deps --force-reinstall $(BUILD)/wheel/*.whl
+	@$(PIP) install $(BUILD)/wheel/*.whl
+	@touch $@
 
 # Each goes in a folder of its own, so that a test can choose among them with PYTHONPATH.
 .external/peer: PACKAGES := apache-tvm-ffi==0.1.16

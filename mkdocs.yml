@@ -78,6 +78,7 @@ nav:
       - python-reference.md
       - cpp-reference.md
       - safety.md
+      - platforms.md
       - performance.md
   - The project:
       - contributing.md
