@@ -135,7 +135,8 @@ def _table_route(cls: type) -> _Route | None:
         if _has(cls, _TABLE) and (table := getattr(cls, _TABLE)) is not None:
             # A subclass with a table of its own may keep its elements anywhere.
             return table, is_torch and table is getattr(sys.modules["torch"].Tensor, _TABLE, None)
-    return _Converter.OLD_TORCH if is_torch else None
+    # Before 2.0, torch cannot be asked for the storage.
+    return _Converter.OLD_TORCH if is_torch and _has(cls, "untyped_storage") else None
 
 
 def classify(cls: type) -> _Route:

@@ -3,6 +3,7 @@
 #include <tvm/ffi/impl/lifetime.h>
 
 #include "conversion/dlpack.h"
+#include "interpreter/builtins.h"
 #include "interpreter/entry.h"
 #include "interpreter/state.h"
 #include "wrappers/globals.h"
@@ -127,12 +128,28 @@ void** NumpyApi() {
   return table;
 }
 
-HOT nb::object Ask(nb::handle object, nb::handle method) {
-  return Steal(PyObject_CallMethodNoArgs(object.ptr(), method.ptr()));
+// Calls a method of torch's that takes no arguments. Finding it by name would cost as much again.
+HOT nb::object Ask(nb::handle object, TorchMethod& method) {
+  PyMethodDescrObject* known = LoadShared(method.native);
+  if (LIKELY(known != nullptr && PyObject_TypeCheck(object.ptr(), PyDescr_TYPE(known)))) {
+    return Steal(known->d_method->ml_meth(object.ptr(), nullptr));
+  }
+  nb::object found = nb::getattr(object.type(), method.name);
+  if (known == nullptr && Py_IS_TYPE(found.ptr(), &PyMethodDescr_Type)) {
+    auto* descriptor = reinterpret_cast<PyMethodDescrObject*>(found.ptr());
+    if (descriptor->d_method->ml_flags == METH_NOARGS) {
+      found.inc_ref();
+      StoreShared(method.native, descriptor);
+    }
+  }
+  return found(object);
 }
 
-HOT int64_t AskNumber(nb::handle object, nb::handle method) {
-  int64_t number = PyLong_AsLongLong(Ask(object, method).ptr());
+HOT int64_t AskNumber(nb::handle object, TorchMethod& method) {
+  nb::object answer = Ask(object, method);
+  int64_t number;
+  if (LIKELY(PyLong_CheckExact(answer.ptr()) && ReadSmallInt(answer.ptr(), &number))) return number;
+  number = PyLong_AsLongLong(answer.ptr());
   Check(number != -1 || !PyErr_Occurred());
   return number;
 }
@@ -192,10 +209,10 @@ TVMFFIObject* ImportNumpy(PyObject* object) {
 // torch's export checks none of this, and holds the tensor, whose storage `tensor.data = other`
 // replaces. The questions come first because they may run other code, which could outdate a view.
 TVMFFIObject* ImportTorch(PyObject* tensor, const DLPackExchangeAPI* table) {
-  const auto& names = state.names;
-  if (Ask(tensor, names.is_neg).ptr() == Py_True) ThrowLazy("negated", "resolve_neg");
-  nb::object storage = Ask(tensor, names.untyped_storage);
-  int64_t offset = AskNumber(tensor, names.storage_offset), size = AskNumber(storage, names.nbytes);
+  auto& torch = state.torch;
+  if (Ask(tensor, torch.is_neg).ptr() == Py_True) ThrowLazy("negated", "resolve_neg");
+  nb::object storage = Ask(tensor, torch.untyped_storage);
+  int64_t offset = AskNumber(tensor, torch.storage_offset), size = AskNumber(storage, torch.nbytes);
   DLTensor view{};
   if (table != nullptr && table->dltensor_from_py_object_no_sync != nullptr) {
     Check(table->dltensor_from_py_object_no_sync(tensor, &view) == 0);
@@ -208,7 +225,7 @@ TVMFFIObject* ImportTorch(PyObject* tensor, const DLPackExchangeAPI* table) {
   if (UNLIKELY(!FitsStorage(view, offset, size))) ThrowNoMemory();
   Any made = Own(NewArrayTensor(storage.ptr(), view, 0));
   bool is_complex = view.dtype.code == kDLComplex || view.dtype.code == kDLBcomplex;
-  if (is_complex && Ask(tensor, names.is_conj).ptr() == Py_True) {
+  if (is_complex && Ask(tensor, torch.is_conj).ptr() == Py_True) {
     ThrowLazy("conjugated", "resolve_conj");
   }
   return made.Detach().v_obj;

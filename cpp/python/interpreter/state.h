@@ -17,6 +17,11 @@ struct BoundClass {
   PyTypeObject* untracked;  // the same, if NewUntrackedWrapper applies
 };
 
+struct TorchMethod {
+  const char* name;
+  PyMethodDescrObject* native = nullptr;  // once it is known to be a C function of no arguments
+};
+
 struct State {
   // Set while the module is imported, and constant from then on.
   nb::handle module;
@@ -26,7 +31,6 @@ struct State {
   } types;
   struct {
     nb::handle init, init_base, parameters, origin, dtype, obj, value, error, from_object, cached;
-    nb::handle is_conj, is_neg, untyped_storage, storage_offset, nbytes;  // torch's methods
   } names;
   nb::handle class_by_kind, kind_by_class;  // the dicts that `register_error` fills
   bool release_by_default;
@@ -56,7 +60,11 @@ struct State {
   uint32_t class_count;
   BoundClass* classes;                                // by type index
   std::deque<std::vector<BoundClass>>* class_tables;  // `classes` and those that it outgrew
-  uint64_t conversions[4096];                         // see conversion/kinds.h
+  struct {
+    TorchMethod is_conj{"is_conj"}, is_neg{"is_neg"}, untyped_storage{"untyped_storage"},
+        storage_offset{"storage_offset"}, nbytes{"nbytes"};
+  } torch;
+  uint64_t conversions[4096];  // see conversion/kinds.h
   const void* conversion_details[256];
   PyTypeObject* tag_witness;  // likewise, for Python 3.10
   uint32_t witness_tag;

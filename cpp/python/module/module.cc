@@ -48,11 +48,6 @@ void InitState(nb::handle module) {
   names.error = intern("__tvm_ffi_error__");
   names.from_object = intern("__from_tvm_ffi_object__");
   names.cached = intern("_tvm_ffi_cached_object");
-  names.is_conj = intern("is_conj");
-  names.is_neg = intern("is_neg");
-  names.untyped_storage = intern("untyped_storage");
-  names.storage_offset = intern("storage_offset");
-  names.nbytes = intern("nbytes");
   for (nb::handle* dict :
        {&state.class_by_kind, &state.kind_by_class, &state.dtypes, &state.frames}) {
     *dict = Steal(PyDict_New()).release();
