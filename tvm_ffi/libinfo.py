@@ -144,7 +144,9 @@ def _find_library_by_basename(
         if os.path.isfile(path := Path(folder, file_name)):
             return path.resolve()
         searched[f"\n  {os.fspath(folder)}"] = None
-    raise RuntimeError(f"Cannot find library {file_name} in any of these folders:{''.join(searched)}")
+    raise RuntimeError(
+        f"Cannot find library {file_name} in any of these folders:{''.join(searched)}"
+    )
 
 
 def _recorded_folders(package: str, file_name: str) -> list[str]:

@@ -59,7 +59,9 @@ def test_choosing_does_not_take_a_moved_argument(lib):
     assert lib.Till().kind(lib.Coin(1)._move()) == "moved"
 
 
-@pytest.mark.parametrize("other", [None, 5, "5", 1.5, object(), [5]], ids=repr)
+@pytest.mark.parametrize(
+    "other", [None, 5, "5", 1.5, object(), [5]], ids=lambda value: type(value).__name__
+)
 def test_other_types_are_unequal(lib, other):
     coin = lib.Coin(5)
     assert coin.__eq__(other) is NotImplemented

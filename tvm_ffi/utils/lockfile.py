@@ -52,7 +52,8 @@ class FileLock:
             self._lock.acquire(limit, poll_interval=poll_interval)
         except TimeoutError:
             raise TimeoutError(
-                f"Failed to acquire lock on '{self.lock_file_path}' within {timeout} s, as another holds it"
+                f"Failed to acquire lock on '{self.lock_file_path}' within {timeout} s, "
+                "as another holds it"
             ) from None
         return True
 
