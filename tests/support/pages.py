@@ -25,9 +25,10 @@ def follow(page, folder, variables, instead=()):
         if language == "sh":
             script.append(f"{{ {instead.pop(text, text)}\n}} >&2")
         elif language == "console":
+            script.append("set +e")
             for command, output in COMMAND.findall(text):
-                script.append(f"set +e; {{ {command}\n}} 2>&1; status=$?; echo '{END}'")
-                script.append("(exit $status)")
+                # The status is kept for a following `echo $?`.
+                script.append(f"{{ {command}\n}} 2>&1; status=$?; echo '{END}'; (exit $status)")
                 expected.append((command, output))
             script.append("set -e")
         elif name := FILE_NAME.match(text):
