@@ -40,4 +40,5 @@ def on_page_markdown(markdown: str, *, page: Page, **_: object) -> str:
             logging.getLogger("mkdocs").warning("%s links to %s, which is missing", name, link[2])
         return text
 
-    return RELATIVE_LINK.sub(rewrite, markdown)
+    # GitHub needs a bar in a table's code escaped, and MkDocs would show the backslash.
+    return RELATIVE_LINK.sub(rewrite, markdown).replace("\\|", "|")
