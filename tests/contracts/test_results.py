@@ -16,7 +16,8 @@ def test_numpy_in_numpy_out(lib):
     y = lib.add(X.reshape(2, 1, 2), scale=2)
     assert type(y) is np.ndarray and y.flags.owndata and y.flags.writeable
     assert y.tolist() == [[[0, 2]], [[4, 6]]]
-    assert sys.getrefcount(y) == 2
+    alone = object()
+    assert sys.getrefcount(y) == sys.getrefcount(alone)
     assert lib.add(X[:0]).shape == (0,)
 
 
@@ -78,7 +79,8 @@ def test_a_given_out_is_written_and_returned(lib):
     y = np.zeros(4, "float32")
     assert lib.add(X, out=y) is y and y.tolist() == X.tolist()
     assert lib.add(X, None, y, 2.0) is y and y[1] == 2
-    assert sys.getrefcount(y) == 2
+    alone = object()
+    assert sys.getrefcount(y) == sys.getrefcount(alone)
 
 
 def test_several_results_follow_the_functions_own(lib):

@@ -23,6 +23,8 @@ MARKS = "not tooling and not client and not install and not gpu"
 NATIVE = ["cpp", "abi/test_interface.py", "backend/test_services.py"]
 # These spend their time in the interpreter, whatever the processor or the compiler.
 PYTHON = ["stubgen", "utils", "layers", "fuzz"]
+# Millions of calls, which take too long under emulation.
+LONG = [f"robustness/test_{name}.py" for name in ("bad_arguments", "long_work", "memory")]
 
 
 def without(paths: list[str]) -> list[str]:
@@ -43,7 +45,7 @@ class Platform:
 ARM = Platform(
     python="3.12",
     pytest=[
-        *without([*PYTHON, "robustness/test_bad_arguments.py", "reflection/test_stress.py"]),
+        *without([*PYTHON, *LONG, "reflection/test_stress.py"]),
         str(ROOT / "tests" / "platforms" / "emulated_tvm.py"),
     ],
     toolchain="aarch64",

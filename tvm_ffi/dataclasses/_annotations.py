@@ -60,17 +60,23 @@ class Scope:
             annotated = own_annotations(owner)
             members = (item for item in vars(owner).items() if item[0] not in annotated)
             self._nested[owner] = {name: it for name, it in members if isinstance(it, type)}
+        # From Python 3.14 each evaluation copies `names`, so it gets only the found ones it uses.
+        used: dict[str, object] = {}
         names = collections.ChainMap[str, Any](
-            self._nested[owner], self._locals if local else {}, self._found
+            self._nested[owner], self._locals if local else {}, used
         )
         while True:
             try:
                 return evaluate(annotation, module, names)
             except NameError as error:
                 name = error.name or ""
-                if name in self._found or (found := find(Name(owner.__module__, name))) is None:
+                if name in used:
                     raise
-                self._found[name] = found
+                if name not in self._found:
+                    if (found := find(Name(owner.__module__, name))) is None:
+                        raise
+                    self._found[name] = found
+                used[name] = self._found[name]
 
 
 def imported_for_checkers(name: Name) -> object:

@@ -5,6 +5,12 @@ namespace tvm::ffi::python {
 bool Wrapper::Exchange(TVMFFIObject** other) noexcept {
   constexpr intptr_t kExchanging = INTPTR_MIN;
   if (kHasGil) return loans == 0 && (std::swap(object, *other), true);
+  if (lent_for_good()) {
+    // Nothing tells when the calls that use the old object end, so it is never freed.
+    *other = __atomic_exchange_n(&object, *other, __ATOMIC_ACQ_REL);
+    if (*other != nullptr) impl::Retain(*other);
+    return true;
+  }
   intptr_t count;
   do {
     count = 0;
@@ -81,6 +87,7 @@ void DeallocWrapper(PyObject* self) {
 }
 
 int ClearWrapper(PyObject* self) {
+  if (AsWrapper(self)->lent_for_good()) return 0;
   TVMFFIObject* handle = nullptr;
   if (AsWrapper(self)->Exchange(&handle) && handle != nullptr) impl::Release(handle);
   return 0;

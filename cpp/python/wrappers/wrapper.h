@@ -20,18 +20,20 @@ struct Wrapper {
   TVMFFIObject* handle() const { return LoadShared(object); }
   bool lent() const { return LoadShared(loans) != 0; }
 
-#ifdef Py_GIL_DISABLED
   static constexpr intptr_t kForGood = intptr_t{1} << 60;
+  bool lent_for_good() const { return !kHasGil && LoadShared(loans) >= kForGood / 2; }
+
+#ifdef Py_GIL_DISABLED
   // Ends the counting, which slows threads that share a wrapper, as they do a named function.
   void LendForGood() { __atomic_or_fetch(&loans, kForGood, __ATOMIC_ACQ_REL); }
   TVMFFIObject* Lend() {
-    if (LoadShared(loans) >= kForGood / 2) return handle();
+    if (lent_for_good()) return handle();
     intptr_t count = __atomic_add_fetch(&loans, 1, __ATOMIC_ACQUIRE);
     while (UNLIKELY(count < 0)) count = LoadShared(loans);
     return handle();
   }
   void EndLoan() {
-    if (LoadShared(loans) < kForGood / 2) __atomic_sub_fetch(&loans, 1, __ATOMIC_RELEASE);
+    if (!lent_for_good()) __atomic_sub_fetch(&loans, 1, __ATOMIC_RELEASE);
   }
 #else
   void LendForGood() {}
