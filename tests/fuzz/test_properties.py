@@ -39,6 +39,7 @@ def test_a_device_is_refused_or_has_the_index_that_was_written():
         except ValueError:
             continue
         kind, _, index = name.partition(":")
+        kind = "cpu" if kind == "c" else kind  # Apache TVM's name for a target that runs there.
         assert (device.type, device.index) == (kind, int(index or 0)), name
         accepted += 1
     assert 100 < accepted < 1500

@@ -8,6 +8,7 @@ from typing import Any
 
 import pytest
 from support.external import ROOT
+from support.isolation import isolated
 from support.process import script
 
 import tvm_ffi
@@ -53,6 +54,7 @@ def test_python_knows_every_origin_of_the_runtime():
     assert set(re.findall(r'"([^"]+)"', tables)) | type_keys == origins.BY_SPELLING.keys()
 
 
+@isolated  # Other tests register functions whose metadata is damaged.
 def test_functions_have_the_same_parameters_in_every_view():
     infos = {i.schema.name: i for group in lib_state.collect_global_funcs().values() for i in group}
     checked = 0

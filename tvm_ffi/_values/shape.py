@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+import sys
+
 from tvm_ffi import core
 from tvm_ffi._values.object import PyNativeObject
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import Any, ClassVar, SupportsIndex
+    from typing import Any, ClassVar, SupportsIndex, TypeVar
 
-    from typing_extensions import Self, disjoint_base
+    from typing_extensions import Self
+
+    _Class = TypeVar("_Class")
+
+# Until Python 3.12 a tuple with attributes has a layout of its own.
+if TYPE_CHECKING and sys.version_info < (3, 12):
+    from typing_extensions import disjoint_base
 else:
 
-    def disjoint_base(cls: type) -> type:
+    def disjoint_base(cls: _Class) -> _Class:
         return cls
 
 
