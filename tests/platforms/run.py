@@ -21,14 +21,15 @@ MARKS = "not tooling and not client and not install and not gpu"
 
 # These run native programs, or read the sources or the binaries, whatever the interpreter.
 NATIVE = ["cpp", "abi/test_interface.py", "backend/test_services.py"]
-# These spend their time in the interpreter, whatever the processor or the compiler.
-PYTHON = ["stubgen", "utils", "layers", "fuzz"]
-# Millions of calls, which take too long under emulation.
-LONG = [f"robustness/test_{name}.py" for name in ("bad_arguments", "long_work", "memory")]
+# What a processor or a compiler can change: layouts, calls, exceptions, numbers, threads, loading.
+MACHINE = ["abi", "backend", "behaviour", "contracts", "cpp", "python", "structural"]
+MACHINE += [f"robustness/test_{name}.py" for name in ("exceptions", "loading", "threads")]
+# The first makes millions of calls. QEMU aborts on the second, which starts threads after a fork.
+TOO_LONG, UNEMULATED = "test_repr_stops_at_its_limit", "test_use_after_fork"
 
 
-def without(paths: list[str]) -> list[str]:
-    return [f"--ignore={ROOT / 'tests' / path}" for path in paths]
+def paths(names: list[str]) -> list[str]:
+    return [str(ROOT / "tests" / name) for name in names]
 
 
 @dataclass
@@ -44,10 +45,7 @@ class Platform:
 
 ARM = Platform(
     python="3.12",
-    pytest=[
-        *without([*PYTHON, *LONG, "reflection/test_stress.py"]),
-        str(ROOT / "tests" / "platforms" / "emulated_tvm.py"),
-    ],
+    pytest=[*paths([*MACHINE, "platforms/emulated_tvm.py"]), "-k", f"not {UNEMULATED}"],
     toolchain="aarch64",
     tools={
         "CC": "aarch64-linux-gnu-gcc",
@@ -57,12 +55,12 @@ ARM = Platform(
     external={
         "peer": "apache-tvm-ffi==0.1.16",
         "peer-0.1.14": "apache-tvm-ffi==0.1.14.post1",
-        "clients": "apache-tvm==0.27.0.post1",
+        "clients": "apache-tvm==0.27.0.post1 ml_dtypes",
     },
 )
 CLANG = Platform(
     python="3.12",
-    pytest=without(PYTHON),
+    pytest=paths([*MACHINE, "released", "robustness/test_entering_python.py"]),
     toolchain="clang",
     tools={"CC": "clang", "CXX": "clang++ -stdlib=libc++"},
 )
@@ -70,7 +68,8 @@ CLANG = Platform(
 
 def find(name: str) -> Platform:
     """Return `arm`, `clang`, or the host with an interpreter such as `3.14` or `3.14t`."""
-    return {"arm": ARM, "clang": CLANG}.get(name) or Platform(name, without(NATIVE))
+    rest = [*paths(["."]), *(f"--ignore={path}" for path in paths(NATIVE)), "-k", f"not {TOO_LONG}"]
+    return {"arm": ARM, "clang": CLANG}.get(name) or Platform(name, rest)
 
 
 def run(*command: object, env: dict[str, str] | None = None, cwd: Path = ROOT) -> None:
@@ -102,8 +101,8 @@ def check(name: str, only: list[Path], jobs: str) -> None:
     python = install_interpreter(platform, prefix)
     install, env = [*UV, "--python", python], dict(platform.tools)
     run(*install, "--group", "platforms")
-    for folder, wheel in platform.external.items():
-        run(*install, "--no-deps", "--target", prefix / "external" / folder, wheel)
+    for folder, wheels in platform.external.items():
+        run(*install, "--no-deps", "--target", prefix / "external" / folder, *wheels.split())
         env["TVM_FFI_TEST_EXTERNAL"] = str(prefix / "external")
 
     options = ["--no-build-isolation", "--reinstall-package", "tvm-ffi-typed"]
@@ -117,7 +116,7 @@ def check(name: str, only: list[Path], jobs: str) -> None:
     env["TVM_FFI_TEST_EVERYTHING"] = ""  # There is no torch here, so its tests are skipped.
     pytest = [python, "-m", "pytest", "--quiet", "--timeout", "1800", "-m", MARKS]
     pytest += ["--numprocesses", jobs, "--dist", "loadfile"]
-    run(*pytest, *(only or [ROOT / "tests", *platform.pytest]), env=env, cwd=prefix)
+    run(*pytest, *(only or platform.pytest), env=env, cwd=prefix)
 
 
 def main() -> int:
