@@ -84,6 +84,7 @@ def test_portable_stubs_run_and_check_under_the_peer(shapes_library, tmp_path):
     assert {error[:2] for error in errors} == {("uses.py", 3)}
 
 
+@pytest.mark.client
 def test_keywords_work_under_the_peer_as_the_stubs_say(shapes):
     uses = """
     import pytest

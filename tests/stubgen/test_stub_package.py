@@ -174,7 +174,7 @@ def test_parameters_take_their_names_and_none_from_the_wrappers(site):
     generate(site, site)
     text = (site / "pkg-stubs/_ffi_api.pyi").read_text()
     for line in [
-        "def Span(line: IntLike, text: str, /)",
+        "def Span(line: IntLike, text: StrLike, /)",
         "def Neg(operand: Expr | IntLike, span: _Span, /)",
         "def add(left: Expr | IntLike, right: Expr | IntLike, span: _Span | None, /)",
         "def pack(items: ListLike[Expr | IntLike], span: _Span, align: IntLike, /)",
