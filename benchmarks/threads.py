@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from harness import builds
@@ -31,9 +32,9 @@ CASES = {
     "Add and delete a key": ("it = Dict({n: n for n in range(9)})", "it[-1] = 2; del it[-1]"),
     "`keep_gil` function": ("", "add(1, 2)"),
     "`keep_gil` method": ("it = Point(1, 2)", "it.sum()"),
-    "`structural_hash`": ("it = List([1, 2])", "structural_hash(it)"),
+    "`structural_hash`": ("it = List([1, 2])", "tvm_ffi.structural_hash(it)"),
 }
-REPEATS = 1_000_000
+REPEATS = 500_000
 
 
 @py_class("threads.Pair")
@@ -46,18 +47,17 @@ def shared_names() -> dict[str, Any]:
     tvm_ffi.load_module(builds.library("annotated.cc", ours()))
     point = tvm_ffi.register_object("annotated.Point")(type("Point", (tvm_ffi.Object,), {}))
     add = tvm_ffi.get_global_func("annotated.add")
-    return {**vars(tvm_ffi), "Pair": Pair, "Point": point, "add": add}
+    classes = {"List": tvm_ffi.List, "Dict": tvm_ffi.Dict, "Pair": Pair, "Point": point}
+    return {**classes, "add": add, "tvm_ffi": tvm_ffi}
 
 
 def sample(work: Callable[[threading.Barrier], None], count: int) -> float:
     """Return the seconds that pass for each repeat, when that many threads share them."""
-    barrier = threading.Barrier(count + 1, timeout=60)
-    for _ in range(count):
-        threading.Thread(target=work, args=[barrier]).start()
-    barrier.wait()
-    start = time.perf_counter()
-    barrier.wait()
-    return (time.perf_counter() - start) / (count * REPEATS)
+    times: list[float] = []
+    barrier = threading.Barrier(count, lambda: times.append(time.perf_counter()))
+    with ThreadPoolExecutor(count) as pool:
+        list(pool.map(work, [barrier] * count))
+    return (times[1] - times[0]) / (count * REPEATS)
 
 
 def row(name: str, names: dict[str, Any]) -> str:
