@@ -23,9 +23,9 @@ template <int kKind>
 struct KeyObj : Object {
   explicit KeyObj(int64_t number) : value(number) {}
   int64_t value;
-  static constexpr const char* kKeys[] = {"keys.Old",         "keys.New",
-                                          "keys.OldHashOnly", "keys.NewHashOnly",
-                                          "keys.OldRebuilt",  "keys.NewUnmarked"};
+  static constexpr const char* kKeys[6] = {"keys.Old",         "keys.New",
+                                           "keys.OldHashOnly", "keys.NewHashOnly",
+                                           "keys.OldRebuilt",  "keys.NewUnmarked"};
   TVM_FFI_DECLARE_OBJECT_INFO_FINAL(kKeys[kKind], KeyObj, Object);
 };
 

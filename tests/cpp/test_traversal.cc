@@ -231,7 +231,7 @@ TEST(TheRootsTypeMayRewordAFailure) {
 }
 
 TEST(TheMacrosRecordAHandWrittenVisit) {
-  Array<ObjectRef> bad, root{Array<ObjectRef>(), Array<ObjectRef>{bad}};
+  Array<ObjectRef> bad, root{Array<ObjectRef>(), Array<ObjectRef>{ObjectRef(bad)}};
   auto context = VisitErrorContext::TryGetFromError(RejectQuietly(root, bad).error()).value();
   auto paths = VisitErrorContext::FindAccessPaths(root, context);
   CHECK(paths.size() == 1);

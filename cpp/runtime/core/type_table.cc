@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/load_scope.h"
+#include "core/type_key_hash.h"
 #include "platform/export.h"
 #include "platform/locks.h"
 
@@ -111,7 +112,7 @@ class TypeTable {
     type->type_depth = static_cast<int32_t>(type->ancestors.size());
     type->type_key = type->Keep(impl::Span(key));
     type->type_ancestors = type->ancestors.data();
-    type->type_key_hash = std::hash<std::string_view>()(key);  // stored hashes depend on this
+    type->type_key_hash = HashTypeKey(key);
     type->next_reserved = index + 1;
     type->reserved_end = index + 1 + child_slots;
     type->may_overflow = may_overflow && (parent == nullptr || parent->may_overflow);
