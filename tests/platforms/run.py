@@ -100,7 +100,7 @@ def check(name: str, only: list[Path], jobs: str) -> None:
     platform, prefix = find(name), HOME / name
     python = install_interpreter(platform, prefix)
     install, env = [*UV, "--python", python], dict(platform.tools)
-    run(*install, "--group", "platforms")
+    run(*install, "--only-binary", ":all:", "--group", "platforms")
     for folder, wheels in platform.external.items():
         run(*install, "--no-deps", "--target", prefix / "external" / folder, *wheels.split())
         env["TVM_FFI_TEST_EXTERNAL"] = str(prefix / "external")
