@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from tvm_ffi import core
 from tvm_ffi._reflection import fields, lineage
+from tvm_ffi._reflection.metadata import MetadataError
 from tvm_ffi._values.type_schema import TypeSchema, of_record
 
 from ._model import ObjectType, Registry
@@ -119,7 +120,11 @@ def toposort_objects(type_keys: Iterable[str]) -> list[ObjectInfo]:
 
 
 def _named(record: core.FieldRecord | core.MethodRecord) -> NamedTypeSchema:
-    return NamedTypeSchema(**vars(of_record(record)), name=record.name)
+    try:
+        schema = of_record(record)
+    except MetadataError:  # One library's damaged record must not hide all the others.
+        schema = TypeSchema("Any" if isinstance(record, core.FieldRecord) else "Callable")
+    return NamedTypeSchema(**vars(schema), name=record.name)
 
 
 def _field(record: core.FieldRecord) -> NamedTypeSchema:

@@ -69,6 +69,7 @@ _NOT_LISTS = [
 
 # Each origin has its good statements, then its bad ones.
 ARGUMENTS = {
+    "nullable reference": (["o.figure(None)"], ["o.figure(1)"]),
     "int": _calls("int_", _INTEGERS, [*_NOT_NUMBERS, "1.5", "np.float32(1)", "np.ones(())"]),
     "float, from a tensor": _calls("float_", ["np.ones(())", "tensor.sum()"], []),
     "ffi.BigInt": _calls("big_int", ["2**70", "np.int8(1)"], ["1.5"]),
@@ -245,7 +246,6 @@ AGREEMENT = {**ARGUMENTS, **RESULTS, **CLASSES}
 
 # What Python's types cannot say. docs/stubs.md lists each kind.
 RUNS_BUT_IS_REJECTED = [
-    "o.figure(None)",
     "o.tensor(None)",
     "o.int_(tvm_ffi.from_dlpack(torch.tensor(1)))",
     "o.tuple_([1, 'a'])",
