@@ -16,11 +16,11 @@ CHECKERS = {
     "pyrefly": ["pyrefly", "check", "--preset=default", "--python-interpreter-path"],
     "ty": ["ty", "check", "--python"],
 }
-# The peer has no `tvm_ffi.typing`.
+# The peer has neither `tvm_ffi.typing` nor `with_contract`.
 TYPED = """\
 import tvm_ffi
 from tvm_ffi.typing import IntLike
-right: IntLike = len(tvm_ffi.Array([1]))
+right: IntLike = len(tvm_ffi.Array([1])) + id(tvm_ffi.with_contract)
 wrong: IntLike = "1"
 """
 
