@@ -154,6 +154,7 @@ def test_device():
     assert (str(gpu), repr(gpu)) == ("cuda:1", "device(type='cuda', index=1)")
     assert {gpu, device(DLDeviceType.kDLCUDA, 1), device(2, 1), Device("cuda", 1)} == {gpu}
     assert device("cuda") != gpu
+    assert device("cuda -arch=sm_90 -keys=a:b", 1) == device("cuda:1 -arch=sm_90") == gpu
     with pytest.raises(ValueError, match=r"^Unknown device"):
         device("abacus")
     with pytest.raises(ValueError, match=r"^Invalid device index"):

@@ -58,7 +58,8 @@ def _int32(value: Any, role: str) -> int:
 
 
 def _parse(text: str, index: object) -> tuple[int, object]:
-    name, *rest = text.split(":")
+    # A target's options may follow its name, as in "cuda -arch=sm_90".
+    name, *rest = text.partition(" -")[0].split(":")
     if len(rest) > 1:
         raise ValueError(f"Invalid device: {text}")
     if name not in _TYPES:
