@@ -10,7 +10,7 @@ from support.process import python, script
 
 import tvm_ffi
 from tvm_ffi import Object, core, testing
-from tvm_ffi.dataclasses import fields, init_property, py_class
+from tvm_ffi.dataclasses import c_class, field, fields, init_property, py_class
 
 HEAD = """
 from __future__ import annotations
@@ -99,7 +99,7 @@ def test_an_import_for_type_checkers_chooses_among_classes_of_one_name(write):
     """
     write("twin_user", source)
     a, user, b = map(importlib.import_module, ("twin_a", "twin_user", "twin_b"))
-    assert [field.type for field in fields(user.User)] == [a.Twin, b.Twin]
+    assert [each.type for each in fields(user.User)] == [a.Twin, b.Twin]
 
 
 def test_a_class_may_name_its_subclass_in_another_module(write):
@@ -136,7 +136,7 @@ def test_a_lazy_annotation_may_name_a_later_class():
         class Kind(Enum, type_key="lazy.Kind"):
             cat: ClassVar[Kind]
         assert Owner([Pet()]).first.owner is None and Kind.cat in list(Kind)
-        assert [field.type for field in fields(Owner)] == [list[Pet], Pet | None, Pet]
+        assert [each.type for each in fields(Owner)] == [list[Pet], Pet | None, Pet]
     """
     script(source)
 
@@ -209,7 +209,7 @@ def test_a_subclass_overrides_an_init_property():
             return self.side**3
 
     assert (Base(2).size, Cube(2).size, Base.size.fget(Cube(2))) == (2, 8, 8)
-    assert [field.name for field in fields(Cube)] == ["side", "size"]
+    assert [each.name for each in fields(Cube)] == ["side", "size"]
 
 
 def test_frozen_objects_that_are_equal_hash_alike():
@@ -218,3 +218,9 @@ def test_frozen_objects_that_are_equal_hash_alike():
         x: int
 
     assert len({Point(1), Point(1), Point(2)}) == 2
+
+
+@pytest.mark.parametrize("decorator", [py_class, c_class])
+def test_the_default_converter_is_declared_to_type_checkers(decorator):
+    converter = decorator.__dataclass_transform__["kwargs"]["converter"]
+    assert converter is field().converter and converter(decorator) is decorator
