@@ -23,11 +23,13 @@ from tvm_ffi.dataclasses import py_class
 # What a thread makes for itself, and what it then repeats. Classes and functions are shared.
 CASES = {
     "Python alone: read and write a `list`": ("it = [0]", "it[0] = it[0]"),
+    "Construct an object": ("", "Pair(1, 'text')"),
     "Read a field": ("it = Pair(1, 'text')", "it.number"),
     "Write a field": ("it = Pair(1, 'text')", "it.number = 2"),
     "Read a `List`": ("it = List([1])", "it[0]"),
     "Write a `List`": ("it = List([1])", "it[0] = 2"),
     "`append` and `pop`": ("it = List()", "it.append(2); it.pop()"),
+    "Read an object from a `List`": ("it = List([Pair(1, 'text')])", "it[0]"),
     "Read a `Dict`": ("it = Dict({'key': 1})", "it['key']"),
     "Add and delete a key": ("it = Dict({n: n for n in range(9)})", "it[-1] = 2; del it[-1]"),
     "`keep_gil` function": ("", "add(1, 2)"),
@@ -64,7 +66,7 @@ def row(name: str, names: dict[str, Any]) -> str:
     setup, statement = CASES[name]
     lines = [setup, "barrier.wait()", f"for _ in range({REPEATS}): {statement}", "barrier.wait()"]
     exec("def work(barrier):\n    " + "\n    ".join(lines), names)
-    times = take_turns({n: functools.partial(sample, names["work"], int(n)) for n in "12"}, 9)
+    times = take_turns({n: functools.partial(sample, names["work"], int(n)) for n in "12"}, 31)
     return f"| {name} | {duration(times['1'])} | {ratio(times['1'], times['2']).median:.2f} |"
 
 

@@ -1,21 +1,35 @@
 """A function that keeps the GIL has its objects to itself, also where there is no GIL."""
 
+import itertools
 import sys
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import pytest
 from support import native
 from support.isolation import isolated
 
 import tvm_ffi
+from tvm_ffi.dataclasses import IntEnum, py_class
 
 pytestmark = pytest.mark.threads
 
 # Enough for writes to stop taking the lock of the whole process.
 MANY_WRITES = 10_000
+NUMBERS = itertools.count()
+
+
+@py_class("keeping.Leaf")
+class Leaf(tvm_ffi.Object):
+    number: int
+
+
+class Colour(IntEnum, type_key="keeping.Colour"):
+    red = 1
 
 
 def bind(name):
@@ -48,6 +62,17 @@ def test_calls_on_separate_objects_overlap():
         # Starting a thread can wait for the others, so all start first.
         start = threading.Barrier(3, action=write_a_lot)
         assert all(pool.map(lambda tally: (start.wait(), tally.meet())[1], tallies))
+
+
+@pytest.mark.parametrize(
+    ("annotation", "locks"),
+    [(each, False) for each in (int, str | None, Any, Callable, tvm_ffi.Tensor, Leaf | None)]
+    + [(each, True) for each in (list[int], tuple[int, int] | None, tvm_ffi.Shape, Colour)],
+)
+def test_a_constructor_locks_only_if_it_may_read_a_container(annotation, locks):
+    body = {"__annotations__": {"value": annotation}}
+    cls = py_class(f"keeping.Holder{next(NUMBERS)}")(type("Holder", (tvm_ffi.Object,), body))
+    assert cls.__init__.release_gil == ("t" in sys.abiflags and not locks)
 
 
 @isolated

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from tvm_ffi import core
 from tvm_ffi._reflection import fields, lineage
 from tvm_ffi._values.instance_doc import InstanceDoc
@@ -87,12 +89,21 @@ def make_init(record: core.TypeRecord) -> Callable[..., None] | None:
         constructor = core._new_constructor(found, record.index, True)
         core._label(constructor, name, "", record.doc)
         vars(constructor)["_generated_for"] = record.key
-        constructor.release_gil = False
+        constructor.release_gil = _runs_unlocked(record)
         return constructor
     constructors = [core._new_constructor(each.function, record.index, False) for each in found]
     for constructor, each in zip(constructors, found, strict=True):
         core._label(constructor, name, each.metadata, each.doc)
     return _one_of(constructors, "__init__") if constructors else None
+
+
+def _runs_unlocked(record: core.TypeRecord) -> bool:
+    """Keeping the GIL is the faster way. Where there is none, it takes the process's lock."""
+    if "t" not in sys.abiflags:
+        return False
+    from tvm_ffi._classes import locking
+
+    return not locking.needs_lock(record)
 
 
 def _one_of(functions: list[core.Function], name: str) -> Callable[..., Any]:

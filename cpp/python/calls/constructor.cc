@@ -137,6 +137,8 @@ nb::object NewConstructor(nb::handle function, int32_t type_index, bool generate
       NewWrapper(state.types.constructor, RequireObject(function, kTVMFFIFunction).Detach().v_obj);
   AsConstructor(made)->type_index = type_index;
   AsConstructor(made)->generated = generated;
+  // Like its class it stays for good. This makes it immortal, so threads do not count references.
+  if (!kHasGil) Py_SET_REFCNT(made.ptr(), Py_ssize_t{UINT32_MAX} + 1);
   return made;
 }
 

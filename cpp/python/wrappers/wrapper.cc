@@ -82,8 +82,10 @@ void DeallocWrapper(PyObject* self) {
   } else {
     cls->tp_free(self);
   }
+  // A bound class is never freed. Without a GIL, all threads would contend to lower its count.
+  bool keep_class = !kHasGil && handle != nullptr && ClassBoundTo(handle->type_index).cls == cls;
   if (handle != nullptr) Drop(handle);
-  Py_DECREF(cls);
+  if (!keep_class) Py_DECREF(cls);
 }
 
 int ClearWrapper(PyObject* self) {
