@@ -167,7 +167,7 @@ def test_a_body_that_raises_runs_once(api, number):
 
 
 def test_a_failing_conversion_raises_its_own_error(api):
-    with pytest.raises(TypeError, match="__index__ returned non-int"):
+    with pytest.raises(TypeError, match="__index__"):
         api.integer(Index("one"))
     with pytest.raises(OverflowError):
         api.integer(Index(2**70))

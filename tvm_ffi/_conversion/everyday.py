@@ -128,8 +128,9 @@ def _dtype(value: object) -> object:
     numpy = sys.modules.get("numpy")
     if not (numpy and isinstance(value, type)):
         return _UNFIT
+    # For an abstract class such as `floating`, an older numpy would guess a width.
+    is_scalar = value in numpy.sctypeDict.values()
     # JAX's scalar classes are not numpy's, but name one.
-    is_scalar = issubclass(value, numpy.generic)
     if is_scalar or isinstance(getattr(value, "dtype", None), numpy.dtype):
         return numpy.dtype(value)
     return _UNFIT
