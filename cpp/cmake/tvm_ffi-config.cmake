@@ -18,6 +18,15 @@ if(NOT TARGET tvm_ffi::header)
     tvm_ffi::header tvm_ffi::shared
     PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "${tvm_ffi_INCLUDE_DIR}"
                INTERFACE_COMPILE_FEATURES "cxx_std_${TVM_FFI_CXX_STANDARD}")
+  # Raising one target of a C++17 project mixes two standards. GCC supports that, but its
+  # link-time optimiser warns of types such as std::variant, which -Werror would make fatal.
+  if(NOT TVM_FFI_CXX_STANDARD EQUAL 17)
+    set(_tvm_ffi_raised "$<STREQUAL:$<TARGET_PROPERTY:CXX_STANDARD>,17>")
+    set_property(
+      TARGET tvm_ffi::header tvm_ffi::shared
+      PROPERTY INTERFACE_LINK_OPTIONS
+               "$<$<AND:$<LINK_LANG_AND_ID:CXX,GNU>,${_tvm_ffi_raised}>:-Wno-error=odr>")
+  endif()
 endif()
 
 include("${CMAKE_CURRENT_LIST_DIR}/Utils/Stubs.cmake")

@@ -111,3 +111,21 @@ def test_libraries_are_made_from_an_object_library(tmp_path):
     assert status == 0, output
     made = {path.name for path in (tmp_path / "build" / "lib").iterdir()}
     assert made == {"libdemo.so", "libdemo_static.a", "libdemo_testing.so"}
+
+
+def test_a_strict_cxx17_project_links_with_lto_as_xgrammar_does(tmp_path):
+    declaration = "#include <string>\n#include <variant>\nstd::variant<std::string, int> Make()"
+    (tmp_path / "core.cc").write_text(declaration + " { return 1; }")
+    (tmp_path / "demo.cc").write_text(declaration + ";\nint Kind() { return Make().index(); }")
+    body = """
+        set(CMAKE_CXX_STANDARD 17)
+        set(CMAKE_CXX_FLAGS "-Wall -Werror -O2 -fPIC -flto")
+        find_package(tvm_ffi CONFIG REQUIRED)
+        add_library(core STATIC core.cc)
+        add_library(demo SHARED demo.cc)
+        target_link_libraries(demo PRIVATE core tvm_ffi::header)
+    """
+    status, output = configure(tmp_path, body)
+    assert status == 0, output
+    status, output = cmake("--build", tmp_path / "build")
+    assert status == 0, output
