@@ -26,6 +26,7 @@ nanobind = module.checked
 x, weight, out = (xp.ones(shape, dtype=xp.float32) for shape in [(4, 64), (64,), (4, 64)])
 shape, dtype = (4, 64), xp.float32
 """
+AS_TENSORS = "x, weight, out = map(tvm_ffi.from_dlpack, (x, weight, out))"
 
 # Each is an expression, and a test of its result.
 CHECKED = "checked(x, weight, out)", "result is out"
@@ -60,13 +61,17 @@ def main() -> int:
     nanobind = str(builds.with_nanobind("contracts_nanobind.cc"))
     table = Table("One call with three tensors", ["First", "Second"], "Ratio")
     with Worker(ours, clock=CPU_CLOCK) as worker:
-        for framework in ("numpy", "torch"):
-            setup = SETUP.format(framework=framework, library=library, nanobind=nanobind)
+        setups = {
+            framework: SETUP.format(framework=framework, library=library, nanobind=nanobind)
+            for framework in ("numpy", "torch")
+        }
+        setups["`Tensor`"] = setups["numpy"] + AS_TENSORS
+        for kind, setup in setups.items():
             for name, (first, second, target) in CASES.items():
+                if kind == "`Tensor`" and first is ALLOCATING:
+                    continue  # It has no `empty` to compare with.
                 jobs = Job(setup, *first), Job(setup, *second)
-                table.measure(
-                    f"{framework}: {name}", target, functools.partial(compare, worker, *jobs)
-                )
+                table.measure(f"{kind}: {name}", target, functools.partial(compare, worker, *jobs))
     if args.publish and not table.failed:
         text = f"{table.for_manual()}\n\nMeasured on {report.machine()}."
         report.publish(ROOT / "docs" / "contracts.md", "contracts", text)
