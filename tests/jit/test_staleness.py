@@ -78,6 +78,34 @@ def test_nested_response_files(source, tmp_path):
         assert cpp.load("value", sources=source, extra_cflags=f"@{tmp_path}/outer").value() == value
 
 
+@pytest.mark.parametrize("forced", [False, True])
+def test_a_precompiled_header(source, tmp_path, forced):
+    header = source.with_suffix(".h")
+    source.write_text(("" if forced else '#include "value.h"\n') + source.read_text())
+    flags = ["-fPIC", "-O2", *(["-include", str(header)] if forced else [])]
+    for value in (1, 2):
+        header.write_text('#ifndef VALUE\n#include "inner.h"\n#endif\n')
+        (tmp_path / "inner.h").write_text(f"#define VALUE {value}\n")
+        subprocess.run(["cc", *flags[:2], header, "-o", f"{header}.gch"], check=True)
+        assert cpp.load("value", sources=source, extra_cflags=flags).value() == value
+
+
+@pytest.mark.parametrize("operand", [r'"\"{}\""', "#file"])
+def test_a_file_that_the_assembler_embeds(source, tmp_path, operand):
+    data = tmp_path / "my data é.bin"
+    source.with_suffix(".h").write_text(
+        f'#define EMBED(file) __asm__(".pushsection .rodata; blob: .incbin " {operand.format(data)}'
+        ' "; .popsection")\n'
+        f'EMBED("{data if operand == "#file" else ""}");\n'
+        'extern const char blob __attribute__((visibility("hidden")));\n#define VALUE blob\n'
+    )
+    for value in (1, 2):
+        data.write_bytes(bytes([value]))
+        assert cpp.load("value", sources=source).value() == value
+    inode = os.stat(cpp.build("value", sources=source)).st_ino
+    assert os.stat(cpp.build("value", sources=source)).st_ino == inode
+
+
 def test_a_version_script_counts_and_a_map_file_does_not(source, tmp_path):
     script = tmp_path / "exports"
     options = {"sources": source, "extra_ldflags": f"-Wl,--version-script={script},-Map=out.map"}

@@ -83,6 +83,33 @@ def included(depfile: Path) -> set[str]:
     return {re.sub(r"\\([ \t#:])", r"\1", word).replace("$$", "$") for word in words}
 
 
+def precompiled_candidates(source: str, flags: Flags, folder: Path) -> set[str]:
+    """Return where a precompiled header may lie. The Make rule omits it, and the header too.
+
+    Only the source itself or `-include` can bring one in.
+    """
+    names = re.findall(r'#\s*include\s*["<]([^">\n\0]+)', _text(folder / source))
+    names += flags.values("-include")
+    places = ["", os.path.dirname(source), *flags.values("-I", "-iquote", "-isystem")]
+    paths = (os.path.join(place, name) for place in places for name in names)
+    return {path + suffix for path in paths for suffix in (".gch", ".pch")}
+
+
+def embedded(read: Iterable[str], flags: Flags, folder: Path) -> set[str]:
+    """Return what `.incbin` may have read. Macros hide that, so any quoted file counts."""
+    text = "\n".join([*flags.words, *(_text(folder / name) for name in read)])
+    if ".incbin" not in text:
+        return set()
+    names = set(re.findall(r'(?<=")[^"\\\n]+(?=\\?")', text))
+    paths = (os.path.join(place, name) for place in ["", *flags.values("-I")] for name in names)
+    return {path for path in paths if os.path.isfile(folder / path)}
+
+
+def _text(path: Path) -> str:
+    """A file may be deleted while its build runs."""
+    return os.fsdecode(path.read_bytes()) if os.path.isfile(path) else ""
+
+
 def linked(trace: str, folder: Path) -> dict[str, str]:
     """Return the file that each line of the output of `ld --trace` names.
 

@@ -113,12 +113,16 @@ class Job:
 
         flags = _inputs.Flags(step.tool, folder)
         read = {*step.inputs, *flags.response_files, *traced.values()}
-        read |= _inputs.included(self._scratch / "read.d") if step.language else set()
+        if step.language:
+            included = _inputs.included(self._scratch / "read.d")
+            read |= included | _inputs.embedded(included, flags, folder)
+            sought = _inputs.precompiled_candidates(step.inputs[0], flags, folder)
+        else:
+            sought = flags.library_candidates()
         step.protect(folder, read)
         self._partial.replace(self._product)
         # Flags also name what the tool writes, such as a map file.
         read |= {name for name in flags.files() if not changed_since(folder / name, self._started)}
-        sought = set() if step.language else flags.library_candidates()
         programs = _inputs.programs(step.tool, flags, step.language)
         step.stamp(folder).write(read, sought, programs, self._started)
         return log
