@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from harness import builds, runtimes
-from harness.report import Result, Table, Target, duration, machine, publish
+from harness.report import Result, Table, Target, add_publish_option, duration, machine, publish
 from harness.runtimes import ROOT
 from harness.turns import Job, Sampler, Worker, ratio, take_turns
 
@@ -108,18 +108,15 @@ def measure(processes: ExitStack, folder: Path) -> dict[str, Table]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--write", action="store_true", help="write the tables into docs/")
+    add_publish_option(parser)
     arguments = parser.parse_args()
     print(machine())
     with ExitStack() as processes, tempfile.TemporaryDirectory() as folder:
         tables = measure(processes, Path(folder))
     if any(table.failed for table in tables.values()):
         sys.exit("some cases failed")
-    if arguments.write:
-        page = ROOT / "docs" / "deploy.md"
-        publish(page, "machine", f"Measured on {machine()}.")
-        for name, table in tables.items():
-            publish(page, name, table.for_manual())
+    if arguments.publish:
+        publish("deploy.md", {name: table.for_manual() for name, table in tables.items()})
 
 
 if __name__ == "__main__":

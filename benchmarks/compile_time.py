@@ -8,8 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness.report import Result, Table, Target, duration, machine, publish
-from harness.runtimes import BENCHMARKS, ROOT, BenchmarkError, Runtime, ours, peer
+from harness.report import Result, Table, Target, add_publish_option, duration, publish
+from harness.runtimes import BENCHMARKS, BenchmarkError, Runtime, ours, peer
 from harness.turns import ratio, take_turns
 
 # What a JIT build uses under either runtime.
@@ -67,7 +67,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--compiler", default="g++")
     parser.add_argument("--rounds", type=int, default=21, choices=range(2, 100), metavar="N")
-    parser.add_argument("--publish", action="store_true", help="write the table into the manual")
+    add_publish_option(parser)
     options = parser.parse_args()
 
     table = Table("Compile time", ["Apache's", "Ours"], "Times faster")
@@ -76,10 +76,7 @@ def main() -> int:
         table.measure(name, Target(1), case)
     if options.publish and not table.failed:
         version = subprocess.check_output([options.compiler, "--version"], text=True)
-        setting = f"Measured with {version.splitlines()[0]} on {machine()}."
-        publish(
-            ROOT / "docs" / "packaging.md", "compile-time", f"{table.for_manual()}\n\n{setting}"
-        )
+        publish("packaging.md", {"compile-time": table.for_manual()}, version.splitlines()[0])
     return int(table.failed)
 
 

@@ -9,7 +9,6 @@ import sys
 
 from harness import builds, report, runtimes
 from harness.report import Result, Table, Target, duration
-from harness.runtimes import ROOT
 from harness.turns import CPU_CLOCK, Job, Worker, ratio, take_turns
 
 SETUP = """
@@ -54,7 +53,7 @@ def compare(worker: Worker, first: Job, second: Job) -> Result:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--publish", action="store_true", help="write to docs/contracts.md")
+    report.add_publish_option(parser)
     args = parser.parse_args()
     ours = runtimes.ours()
     library = str(builds.library("contracts.cc", ours))
@@ -73,8 +72,7 @@ def main() -> int:
                 jobs = Job(setup, *first), Job(setup, *second)
                 table.measure(f"{kind}: {name}", target, functools.partial(compare, worker, *jobs))
     if args.publish and not table.failed:
-        text = f"{table.for_manual()}\n\nMeasured on {report.machine()}."
-        report.publish(ROOT / "docs" / "contracts.md", "contracts", text)
+        report.publish("contracts.md", {"contracts": table.for_manual()})
     return int(table.failed)
 
 

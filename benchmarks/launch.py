@@ -11,7 +11,7 @@ from pathlib import Path
 
 from harness import builds, report, runtimes
 from harness.report import Result, Table, Target, duration
-from harness.runtimes import BENCHMARKS, ROOT, BenchmarkError, Runtime
+from harness.runtimes import BENCHMARKS, BenchmarkError, Runtime
 from harness.turns import Job, Sampler, Worker, ratio, take_turns
 
 CUDA = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
@@ -63,21 +63,21 @@ def measure() -> tuple[Table, str]:
                 cells = [duration(samples["ours"]), duration(samples[name])]
                 result = functools.partial(Result, cells, ratio(samples[name], samples["ours"]))
                 table.measure(f"{api}, against {name}", target, result)
-    return table, f"Measured on {gpu}, with {report.machine()}."
+    return table, gpu
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--publish", action="store_true", help="write the table to docs/gpu.md")
+    report.add_publish_option(parser)
     args = parser.parse_args()
     try:
-        table, machine = measure()
+        table, gpu = measure()
     except BenchmarkError as error:
         print(f"This benchmark needs a GPU, torch and Triton.\n{error}", file=sys.stderr)
         return 1
-    print(f"\n{machine}")
+    print(f"\n{report.machine()}, {gpu}")
     if args.publish:
-        report.publish(ROOT / "docs" / "gpu.md", "launch", f"{table.for_manual()}\n\n{machine}")
+        report.publish("gpu.md", {"launch": table.for_manual()}, gpu)
     return 0
 
 

@@ -10,7 +10,6 @@ from importlib import metadata
 
 from harness import builds, report, runtimes
 from harness.report import Result, Table, Target, duration
-from harness.runtimes import ROOT
 from harness.turns import CPU_CLOCK, WALL_CLOCK, Job, Worker, ratio, take_turns
 
 CALLS = 50
@@ -149,7 +148,7 @@ def main() -> int:
     frameworks = {"torch": torch_cases, "jax": jax_cases}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=frameworks)
-    parser.add_argument("--publish", action="store_true", help="write to docs/torch.md and jax.md")
+    report.add_publish_option(parser)
     args = parser.parse_args()
     ours = runtimes.ours()
     library = str(builds.library("contracts.cc", ours))
@@ -162,9 +161,8 @@ def main() -> int:
                 table.measure(name, target, functools.partial(compare, worker, first, second))
         failed |= table.failed
         if args.publish and not table.failed:
-            machine = f"{report.machine()}, {framework} {metadata.version(framework)}"
-            text = f"{table.for_manual()}\n\nMeasured on {machine}."
-            report.publish(ROOT / "docs" / f"{framework}.md", "operators", text)
+            version = f"{framework} {metadata.version(framework)}"
+            report.publish(f"{framework}.md", {"operators": table.for_manual()}, version)
     return int(failed)
 
 

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from typing import NoReturn
 
 from harness.chart import chart
-from harness.report import Table, machine, publish
+from harness.report import Table, add_publish_option, machine, publish
 from harness.runtimes import ROOT
 from harness.turns import CPU_CLOCK, WALL_CLOCK, Job
 from suites import calls, crossings, growth, programs, tensors
@@ -35,15 +35,15 @@ def parse_arguments() -> argparse.Namespace:
     add("--cpu-time", action="store_true", help="count the thread's CPU time, for a busy machine")
     add("--rounds", type=int, default=31, help="turns for each competitor (default: 31)")
     add("--no-references", action="store_true", help="leave out all but the peer in Crossings")
-    add("--write", action="store_true", help="write the tables and the chart into docs/")
+    add_publish_option(parser)
     add("--script", type=int, metavar="N", help="print a program that runs one case N times")
     arguments = parser.parse_args()
     if arguments.rounds < 2:
         parser.error("--rounds must be at least 2")
-    if arguments.write and (arguments.cpu_time or arguments.no_references):
-        parser.error("--write needs the wall clock and the references")
-    if arguments.write and arguments.only:
-        parser.error("--write needs every case")
+    if arguments.publish and (arguments.cpu_time or arguments.no_references):
+        parser.error("--publish needs the wall clock and the references")
+    if arguments.publish and arguments.only:
+        parser.error("--publish needs every case")
     if arguments.script is not None and len(arguments.only) != 1:
         parser.error("--script needs one case")
     return arguments
@@ -67,13 +67,12 @@ def write_script(text: str, count: int) -> NoReturn:
 
 
 def write(tables: Mapping[str, Table]) -> None:
-    page = ROOT / "docs" / "performance.md"
-    publish(page, "machine", f"Measured on {machine()}.")
-    for name, table in tables.items():
-        # These three time again what the first table holds, and a figure should stand once.
-        publish(page, name, table.for_manual(ratios_only=name in ("gil", "keywords", "time")))
+    # These three time again what the first table holds, and a figure should stand once.
+    repeats = ("gil", "keywords", "time")
+    blocks = {name: table.for_manual(ratios_only=name in repeats) for name, table in tables.items()}
+    publish("performance.md", blocks)
     drawing = chart("Times faster than Apache TVM FFI 0.1.16", tables["crossings"].rows)
-    page.with_suffix(".svg").write_text(drawing, encoding="utf-8")
+    (ROOT / "docs" / "performance.svg").write_text(drawing, encoding="utf-8")
 
 
 def main() -> None:
@@ -89,8 +88,8 @@ def main() -> None:
     if not any(table.rows for table in tables.values()):
         sys.exit(f"no case matches {' or '.join(map(repr, arguments.only))}")
     if any(table.failed for table in tables.values()):
-        sys.exit("some cases failed" + (", so nothing was written" if arguments.write else ""))
-    if arguments.write:
+        sys.exit("some cases failed" + (", so nothing was written" if arguments.publish else ""))
+    if arguments.publish:
         write(tables)
 
 

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness.report import duration, machine, publish
+from harness.report import add_publish_option, duration, publish
 from harness.runtimes import ROOT
 from harness.turns import take_turns
 
@@ -66,13 +66,13 @@ def row(python: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pythons", nargs="*", default=[sys.executable], metavar="PYTHON")
-    parser.add_argument("--publish", action="store_true", help="write the table into the manual")
+    add_publish_option(parser)
     options = parser.parse_args()
     heading = ["| Python | Added | Added with no bytecode cache |", "| --- | ---: | ---: |"]
     table = "\n".join([*heading, *map(row, options.pythons)])
     print(table)
     if options.publish:
-        publish(ROOT / "docs" / "install.md", "startup", f"{table}\n\nMeasured on {machine()}.")
+        publish("install.md", {"startup": table})
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from harness.builds import shared_library
-from harness.report import Result, Table, Target, duration, machine, publish
+from harness.report import Result, Table, Target, add_publish_option, duration, publish
 from harness.runtimes import ROOT, BenchmarkError, Runtime, external, ours, peer
 from harness.turns import ratio, take_turns
 
@@ -133,7 +133,7 @@ def growth(scale: int, rounds: int) -> Result:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5, choices=range(2, 100), metavar="N")
-    parser.add_argument("--publish", action="store_true", help="write the tables into the manual")
+    add_publish_option(parser)
     options = parser.parse_args()
     library = external("clients") / "tvm" / "lib" / "libtvm_compiler.so"
 
@@ -155,8 +155,7 @@ def main() -> int:
     tables = [speed, space, scaling]
     failed = any(table.failed for table in tables)
     if options.publish and not failed:
-        text = "\n\n".join([*(table.for_manual() for table in tables), f"Measured on {machine()}."])
-        publish(ROOT / "docs" / "stubs.md", "stubgen", text)
+        publish("stubs.md", {"stubgen": "\n\n".join(table.for_manual() for table in tables)})
     return int(failed)
 
 

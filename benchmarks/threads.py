@@ -13,8 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from harness import builds
-from harness.report import duration, machine, publish
-from harness.runtimes import ROOT, ours
+from harness.report import add_publish_option, duration, publish
+from harness.runtimes import ours
 from harness.turns import ratio, take_turns
 
 import tvm_ffi
@@ -72,7 +72,7 @@ def row(name: str, names: dict[str, Any]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--publish", action="store_true", help="write the table into the manual")
+    add_publish_option(parser)
     options = parser.parse_args()
     if getattr(sys, "_is_gil_enabled", lambda: True)():
         parser.error("this interpreter has a GIL")
@@ -81,7 +81,7 @@ def main() -> None:
     table = "\n".join([*heading, *(row(name, names) for name in CASES)])
     print(table)
     if options.publish:
-        publish(ROOT / "docs" / "platforms.md", "threads", f"{table}\n\nMeasured on {machine()}.")
+        publish("platforms.md", {"threads": table})
 
 
 if __name__ == "__main__":

@@ -1,16 +1,17 @@
 """Tables of results: printed as they are measured, and written into pages of the manual."""
 
+import argparse
 import math
 import os
 import platform
 import re
 import statistics
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.runtimes import BenchmarkError
+from harness.runtimes import ROOT, BenchmarkError
 from harness.turns import Ratio
 
 
@@ -140,11 +141,28 @@ def machine() -> str:
     return f"{cores} cores of {processor}, Linux, CPython {platform.python_version()}"
 
 
-def publish(page: Path, name: str, text: str) -> None:
-    """Replace what stands between the lines `<!-- begin NAME -->` and `<!-- end NAME -->`."""
-    begin, end = f"<!-- begin {name} -->\n", f"<!-- end {name} -->"
-    before, _, rest = page.read_text(encoding="utf-8").partition(begin)
-    _, found, after = rest.partition(end)
-    if not found:
-        raise BenchmarkError(f"{page} has no block named {name}")
-    page.write_text(f"{before}{begin}{text}\n{end}{after}", encoding="utf-8")
+def add_publish_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--publish", action="store_true", help="write the figures into the manual")
+
+
+def publish(page: str, blocks: Mapping[str, str], *tools: str) -> None:
+    """Write each text between `<!-- begin NAME -->` and `<!-- end NAME -->` on a page of `docs`.
+
+    A sentence names the machine and the `tools`: in the block `machine`, or after the last text.
+    """
+    path = ROOT / "docs" / page
+    text = path.read_text(encoding="utf-8")
+    setting = f"Measured on {', '.join([machine(), *tools])}."
+    if "<!-- begin machine -->" in text:
+        blocks = {**blocks, "machine": setting}
+    else:
+        *_, last = blocks
+        blocks = {**blocks, last: f"{blocks[last]}\n\n{setting}"}
+    for name, block in blocks.items():
+        begin, end = f"<!-- begin {name} -->\n", f"<!-- end {name} -->"
+        before, _, rest = text.partition(begin)
+        _, found, after = rest.partition(end)
+        if not found:
+            raise BenchmarkError(f"{path} has no block named {name}")
+        text = f"{before}{begin}{block}\n{end}{after}"
+    path.write_text(text, encoding="utf-8")
