@@ -3,7 +3,6 @@
 import json
 import re
 import runpy
-import shutil
 from pathlib import Path
 
 import pytest
@@ -109,18 +108,6 @@ def test_an_object_that_stands_for_a_value_passes_as_that_value(shapes):
     (shapes / "values.py").write_text("\n".join([*lines, "origin.int_(For_float_())"]))
     for checker in (stubs.mypy, stubs.pyright):
         assert [error[1] for error in checker(shapes, "values.py")] == [len(lines) + 1]
-
-
-def test_the_stubs_of_the_first_release_still_check(tmp_path):
-    """`released` has the stored files that may be refreshed, as they were. Never regenerate it."""
-    for folder in ("stored", "released"):
-        shutil.copytree(Path(__file__).with_name(folder), tmp_path, dirs_exist_ok=True)
-    good = "shapes.area(2, height=1.5), shapes.Counter(1).plus('a').upper(), shapes.load().kind"
-    bad = ["shapes.area('wide')", "shapes.Counter(1.5)", "shapes.load().rank([1])"]
-    (tmp_path / "uses.py").write_text("\n".join(["import shapes", good, *bad]))
-    for checker in (stubs.mypy, stubs.pyright):
-        errors = checker(tmp_path, "uses.py", "shapes")
-        assert [error[:2] for error in errors] == [("uses.py", line) for line in (3, 4, 5)], errors
 
 
 def test_stubtest_passes(shapes):

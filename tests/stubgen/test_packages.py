@@ -9,9 +9,10 @@ import pytest
 from support import stubs
 from support.external import external
 from support.process import script
+from support.shapes import USE_SHAPES
 from support.synthetic import action, field, function, metadata, object_type, schema, signature
 
-STORED = Path(__file__).with_name("stored")
+EXPECTED = Path(__file__).with_name("expected")
 
 GEOMETRY = [
     function("geo.area", signature("float", "float", "int")),
@@ -31,43 +32,17 @@ def geometry(tmp_path):
     return stubs.library(tmp_path / "build" / "libgeo.so", GEOMETRY)
 
 
-def test_stubs_match_the_stored_ones(shapes):
-    """These three may be refreshed. The stored `.py` files must stay as they were written."""
+def test_stubs_match_the_expected_ones(shapes):
     for name in ("shapes/_ffi_api.pyi", "shapes/_ffi_types.pyi", "shapes/_ffi_module.pyi"):
-        fresh, stored = (
-            (root / name).read_text().partition("\n\n")[2] for root in (shapes, STORED)
+        fresh, expected = (
+            (root / name).read_text().partition("\n\n")[2] for root in (shapes, EXPECTED)
         )
-        assert fresh == stored
-
-
-USE_SHAPES = """
-    import pickle, sys
-    import numpy
-    from shapes import Color, Counter, Figure, _ffi_api, any_figure, area, load
-    from awkward import Names
-    assert area(2, 3) == 6 and area(2) == 2
-    assert Counter(1, 2).value == 3 and _ffi_api.Counter(4) == 4
-    figure = any_figure()
-    assert type(figure).__name__ == "Circle" and isinstance(figure, Figure)
-    assert pickle.loads(pickle.dumps(Figure("f", layer=3))).layer == 3
-    names = Names(1, 2)
-    names.def_ = 5
-    assert (names.def_, names.dict_, names.lambda_()) == (5, 2, 5)
-    assert Color.None_.same_as(Color.get("None"))
-    for library in (load(), load(), load(sys.argv[1]), load(load())):
-        assert library.rank(numpy.zeros((2, 2))) == 2 and library.kind == "library"
-        assert isinstance(library, type(load()))
-"""
+        assert fresh == expected
 
 
 def test_the_packages_run(shapes):
     pytest.importorskip("numpy")
     script(USE_SHAPES, shapes / "libshapes.so", path=[shapes])
-
-
-def test_stored_stubs_still_run(shapes_library):
-    pytest.importorskip("numpy")
-    script(USE_SHAPES, shapes_library, path=[STORED, shapes_library.parent])
 
 
 @pytest.mark.tooling

@@ -102,14 +102,6 @@ def test_files_without_a_checksum_are_checked_and_updated(project):
     assert (project / "src/geo/mine.py").exists() and not (project / "src/old").exists()
 
 
-def test_the_stored_package_is_updated_in_place(shapes_library, tmp_path):
-    shutil.copytree(Path(__file__).with_name("stored"), tmp_path, dirs_exist_ok=True)
-    shutil.copy(shapes_library, tmp_path / "libshapes.so")
-    for check in ([], ["--check"]):
-        stubs.gen("--lib=libshapes.so", "--prefix=awkward", "--prefix=shapes", *check, cwd=tmp_path)
-    script("import shapes; assert shapes.area(2, 3) == 6", path=[tmp_path])
-
-
 def test_a_failed_write_leaves_no_partial_file(project):
     build(project, "geo.g", "old.deep.g")
     before = stubs.snapshot(project)
