@@ -1,9 +1,8 @@
 """Compares planned files with the disk, and replaces those that differ."""
 
 import contextlib
-import os
 import shutil
-import signal
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -161,29 +160,23 @@ def write(found: Sequence[Difference]) -> None:
         item.path for item in found if item.is_drift and _header.is_edited(item.old or b"")
     ]:
         raise StubError("\n".join(f"{path} was edited, so it is kept; {remedy}" for path in edited))
-    # Ctrl-C and `kill` wait for the few moments that this takes.
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
-    try:
-        _replace(found)
-        _remove([item.path for item in found if item.new is None])
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    _replace(found)
+    _remove([item.path for item in found if item.new is None])
 
 
 def _replace(found: Sequence[Difference]) -> None:
     """Write every file aside before renaming any, so that a failure leaves the old set whole."""
-    staged: dict[Path, Path] = {}
-    try:
-        for path, old, new, *_ in found:
-            if new is not None:
-                target = path.resolve()
-                target.parent.mkdir(parents=True, exist_ok=True)
-                _remove_abandoned(target)
-                partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
-                staged[partial] = target
-                partial.write_bytes(new)
-                if old is not None and target.exists():
-                    shutil.copymode(target, partial)
+    targets = {item.path.resolve(): item.new for item in found if item.new is not None}
+    with contextlib.ExitStack() as stack:
+        aside = {}
+        for folder in {target.parent for target in targets}:
+            folder.mkdir(parents=True, exist_ok=True)
+            aside[folder] = stack.enter_context(tempfile.TemporaryDirectory("", ".", folder))
+        staged = {Path(aside[target.parent], target.name): target for target in targets}
+        for partial, target in staged.items():
+            partial.write_bytes(targets[target])
+            if target.exists():
+                shutil.copymode(target, partial)
         # Loading the libraries takes long enough for an editor to save a file.
         if changed := [
             item.path for item in found if stored(item.path) not in (item.old, item.new)
@@ -193,24 +186,6 @@ def _replace(found: Sequence[Difference]) -> None:
             )
         for partial, target in staged.items():
             partial.replace(target)
-    finally:
-        for partial in staged:
-            partial.unlink(missing_ok=True)
-
-
-def _remove_abandoned(target: Path) -> None:
-    """Delete what a killed run had written aside for this file."""
-    # A glob would compile a pattern for each file, which is slow.
-    for name in os.listdir(target.parent):
-        if not (name.startswith(f".{target.name}.") and name.endswith(".partial")):
-            continue
-        partial = target.with_name(name)
-        try:
-            os.kill(int(partial.suffixes[-2][1:]), 0)
-        except ProcessLookupError:
-            partial.unlink(missing_ok=True)
-        except (PermissionError, ValueError, OverflowError):
-            pass
 
 
 def _remove(paths: Sequence[Path]) -> None:

@@ -56,10 +56,10 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _run(arguments: argparse.Namespace, fork: bool) -> int:
+def _run(arguments: argparse.Namespace) -> int:
     flags = {key: value for key in _SETTINGS if (value := getattr(arguments, key)) is not None}
     settings = _settings.resolve(flags, arguments.config)
-    registry = load(settings.imports, settings.libraries, [settings.out or Path()], fork=fork)
+    registry = load(settings.imports, settings.libraries, [settings.out or Path()])
     if settings.overrides or settings.types:
         from . import _overrides
 
@@ -85,14 +85,10 @@ def _run(arguments: argparse.Namespace, fork: bool) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
-    return _main(sys.argv[1:] if argv is None else argv, fork=False)
-
-
-def _main(argv: Sequence[str], fork: bool) -> int:
-    arguments = _check.parse(_parser(), argv)
-    return exit_status("tvm_ffi.stub.gen", lambda: _run(arguments, fork))
+    arguments = _check.parse(_parser(), sys.argv[1:] if argv is None else argv)
+    return exit_status("tvm_ffi.stub.gen", lambda: _run(arguments))
 
 
 if __name__ == "__main__":
     gc.disable()  # The model is large and lives until the end.
-    sys.exit(_main(sys.argv[1:], fork=True))
+    sys.exit(main())

@@ -6,6 +6,7 @@ import importlib
 import os
 import pickle
 import signal
+import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -18,34 +19,32 @@ from .._errors import StubError
 from .._model import Library, Registry
 from . import packages, python_classes, reader
 
-_CHILD = (
-    f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve_parent; serve_parent()"
-)
+_CHILD = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve()"
 
 
-Request = tuple[Sequence[str], Sequence[Path], Sequence[Path]]
-
-
-def load(
-    imports: Sequence[str], libraries: Sequence[Path], search: Sequence[Path], *, fork: bool = False
-) -> Registry:
+def load(imports: Sequence[str], libraries: Sequence[Path], search: Sequence[Path]) -> Registry:
     """Return the registry after the imports and then the libraries have loaded.
 
-    `search` adds import roots, after the usual ones. `fork` saves a sixth of a run, but is only for
-    a process that has just started: a fork inherits what was loaded, and other threads' locks.
+    `search` adds import roots, after the usual ones.
     """
     if missing := [path for path in libraries if not path.is_file()]:
         raise StubError("\n".join(f"the library {path} does not exist" for path in missing))
     if not imports and not libraries:
         return _read(imports, libraries, lambda step: None)
-    read_end, write_end = os.pipe()
     message: object = "starting"
-    with os.fdopen(read_end, "rb") as pipe, contextlib.suppress(EOFError, pickle.UnpicklingError):
-        wait = (_fork if fork else _spawn)((imports, libraries, search), write_end)
-        os.close(write_end)
+    read_end, write_end = os.pipe()
+    command = [sys.executable, "-c", _CHILD, str(write_end), *sys.path]
+    # What a library prints must not mix with a report.
+    child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=2, pass_fds=[write_end])
+    os.close(write_end)
+    assert child.stdin
+    ended = contextlib.suppress(BrokenPipeError, EOFError, pickle.UnpicklingError)
+    with ended, child, os.fdopen(read_end, "rb") as pipe:
+        pickle.dump((imports, libraries, search), child.stdin)
+        child.stdin.close()
         while isinstance(message, str):
             message = pickle.load(pipe)
-    status = wait()
+    status = child.wait()
     if isinstance(message, Registry):
         return message
     if isinstance(message, StubError):
@@ -58,36 +57,12 @@ def _crash(number: int) -> str:
     return f"crashed ({signal.strsignal(number)}, signal {number})"
 
 
-def _fork(request: Request, descriptor: int) -> Callable[[], int]:
-    """Start the child, and return a function that waits for its status."""
-    if (child := os.fork()) == 0:
-        _serve(request, descriptor)
-    return lambda: os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-
-
-def _spawn(request: Request, descriptor: int) -> Callable[[], int]:
-    """The same, with a new interpreter."""
-    import subprocess
-
-    command = [sys.executable, "-c", _CHILD, str(descriptor), *sys.path]
-    child = subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[descriptor])
-    assert child.stdin
-    with contextlib.suppress(BrokenPipeError), child.stdin:
-        pickle.dump(request, child.stdin)
-    return child.wait
-
-
-def serve_parent() -> NoReturn:
-    _serve(pickle.load(sys.stdin.buffer), int(sys.argv[1]))
-
-
-def _serve(request: Request, descriptor: int) -> NoReturn:
+def serve() -> NoReturn:
     """In the child: send each step as a string before it starts, then the registry or the error."""
-    os.dup2(2, 1)  # What a library prints must not mix with a report.
-    os.set_inheritable(descriptor, False)
-    pipe = os.fdopen(descriptor, "wb")
+    imports, libraries, search = pickle.load(sys.stdin.buffer)
+    pipe = os.fdopen(int(sys.argv[1]), "wb")
+    os.set_inheritable(pipe.fileno(), False)
     del sys.argv[1:]
-    imports, libraries, search = request
     step = ""
 
     def send(message: object) -> None:

@@ -3,7 +3,6 @@
 import ast
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -115,15 +114,6 @@ def test_a_failed_write_leaves_no_partial_file(project):
     assert stubs.snapshot(project) == before
 
 
-def test_what_a_killed_run_left_is_cleared(project):
-    with subprocess.Popen(["true"]) as ended:
-        partial = project / f"src/geo/._ffi_api.pyi.{ended.pid}.partial"
-    partial.write_text("# Generated")
-    build(project, "geo.g")
-    stubs.gen(*ARGS, cwd=project)
-    assert not partial.exists()
-
-
 @pytest.mark.parametrize(
     ("name", "flags"),
     [
@@ -139,7 +129,7 @@ def test_a_file_saved_during_the_run_is_kept(tmp_path, name, flags):
     args = [".", "--imports", "slow", "--dlls", "build/libg.so", *flags]
     assert f"{name} changed during the run" in stubs.cli(*args, cwd=tmp_path, status=2).stderr
     assert (tmp_path / name).read_text() == BLOCK + "MINE = 1"
-    assert not list(tmp_path.rglob("*.partial"))
+    assert not list(tmp_path.rglob(".*"))
 
 
 def test_a_coverage_report_replaces_only_another(project):
