@@ -31,19 +31,11 @@ def find(paths: Sequence[Path]) -> list[Path]:
     return list(unique.values())
 
 
-def _encoding(content: bytes) -> str:
-    return tokenize.detect_encoding(io.BytesIO(content).readline)[0]
-
-
-def _escaped(text: str, encoding: str) -> str:
-    """Escape what the encoding lacks, or reads back as something else.
-
-    Shift JIS, for one, stores a yen sign as the byte that Python reads as a backslash.
-    """
-    return "".join(
-        c if c.encode(encoding, "ignore").decode(encoding, "ignore") == c else ascii(c)[1:-1]
-        for c in text
-    )
+def _encoded(line: str, encoding: str) -> bytes:
+    """Use escapes unless the line reads back: Shift JIS stores a yen sign as a backslash."""
+    data = line.encode(encoding, "ignore")
+    is_exact = data.decode(encoding, "ignore") == line
+    return data if is_exact else line.encode("ascii", "backslashreplace")
 
 
 def _parse(text: str) -> ast.Module:
@@ -68,11 +60,10 @@ class Source:
         self.stored = content if path.exists() else None
         """What the file held when it was read, before any lines were added."""
         try:
-            self._encoding = _encoding(content)
-            text = content.decode(self._encoding)
+            self._encoding = tokenize.detect_encoding(io.BytesIO(content).readline)[0]
+            self.lines = self._decoded(content)
         except (SyntaxError, UnicodeError, LookupError) as error:
             raise StubError(f"{path}: cannot be decoded: {error}") from None
-        self.lines = io.StringIO(text, newline="").readlines()
         try:
             self.directives = directives.parse(self.lines, self._lines_in_strings())
         except directives.DirectiveError as error:
@@ -80,6 +71,9 @@ class Source:
                 "\n".join(f"{path}:{n}: {what}" for n, what in error.problems)
             ) from None
         self.tree = self._outside_blocks() if self.directives.blocks else ast.Module([], [])
+
+    def _decoded(self, content: bytes) -> list[str]:
+        return [line.decode(self._encoding) for line in content.splitlines(keepends=True)]
 
     def _lines_in_strings(self) -> set[int]:
         """A docstring may show directives. Tokens, unlike a parse, survive a damaged block."""
@@ -112,21 +106,15 @@ class Source:
     def _ending(self, line: str) -> str:
         return line[len(line.rstrip("\r\n")) :]
 
-    def _spliced(self, changes: Sequence[tuple[int, int, list[str]]]) -> tuple[list[str], bytes]:
-        """Replace ranges of lines, and return all the lines and their bytes.
-
-        The other lines are not encoded again, as some encodings spell a character in two ways.
-        """
-        lines, stored = list(self.lines), self.content.splitlines(keepends=True)
-        encoding = self._encoding.removesuffix("-sig")
+    def _spliced(self, changes: Sequence[tuple[int, int, list[str]]]) -> bytes:
+        """Replace ranges of lines. The others keep their bytes."""
+        lines, encoding = (
+            self.content.splitlines(keepends=True),
+            self._encoding.removesuffix("-sig"),
+        )
         for start, stop, new in sorted(changes, reverse=True):
-            new = [line if line.isascii() else _escaped(line, encoding) for line in new]
-            lines[start:stop] = new
-            stored[start:stop] = [line.encode(encoding, "replace") for line in new]
-        content = b"".join(stored)
-        if content.decode(_encoding(content), "replace") != "".join(lines):
-            raise StubError(f"{self.path}: {encoding} cannot hold the new lines; use UTF-8")
-        return lines, content
+            lines[start:stop] = [_encoded(line, encoding) for line in new]
+        return b"".join(lines)
 
     def filled(self, bodies: Mapping[Block, list[str]]) -> bytes:
         """Return the content with new lines in the blocks, indented and ended like the markers."""
@@ -135,17 +123,18 @@ class Source:
             ending = self._ending(self.lines[block.begin])
             new = [(block.indent + line if line else "") + ending for line in body]
             changes.append((block.begin + 1, block.end, new))
-        lines, content = self._spliced(changes)
-        self._valid(lines, f"would not be valid Python in {self._encoding} with its blocks filled")
+        content = self._spliced(changes)
+        complaint = f"would not be valid Python in {self._encoding} with its blocks filled"
+        self._valid(self._decoded(content), complaint)
         return content
 
     def extended(self, added: list[str]) -> "Source":
         """Return the file with lines appended."""
         ending = (self.lines and self._ending(self.lines[0])) or "\n"
-        last = [ending] if self.lines and not self._ending(self.lines[-1]) else []
-        end = len(self.content)  # Past the last line, even if that is a byte order mark alone.
+        last = [ending] if any(self.lines) and not self._ending(self.lines[-1]) else []
+        end = len(self.lines)
         new = [*last, *(line + ending for line in added)]
-        source = Source(self.path, self._spliced([(end, end, new)])[1])
+        source = Source(self.path, self._spliced([(end, end, new)]))
         source.stored = self.stored
         return source
 

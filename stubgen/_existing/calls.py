@@ -4,6 +4,7 @@ import ast
 import contextlib
 import re
 from collections.abc import Iterator, Sequence, Set
+from importlib.util import resolve_name
 from pathlib import Path
 from typing import NamedTuple
 
@@ -78,7 +79,7 @@ class CallIndex:
 class _Finder:
     def __init__(self, module: str, is_package: bool, index: CallIndex) -> None:
         self._module, self._index = module, index
-        self._package = module.split(".")[: None if is_package else -1]
+        self._package = module if is_package else module.rpartition(".")[0]
         self._imported: dict[str, str] = {}
         self._assigned: dict[str, str | None] = {}
         self.calls: list[Call] = []
@@ -109,8 +110,10 @@ class _Finder:
             path = alias.name if alias.asname else alias.name.partition(".")[0]
             local = alias.asname or path
             if isinstance(node, ast.ImportFrom):
-                start = self._package[: len(self._package) + 1 - node.level] if node.level else []
-                path = ".".join(filter(None, [*start, node.module, path]))
+                with contextlib.suppress(ImportError):  # It leads out of the package.
+                    path = resolve_name(
+                        "." * node.level + join(node.module or "", path), self._package
+                    )
             self._imported[local] = path
 
     def _call(self, node: ast.Call, wrapper: Definition | None, owner: str) -> None:
