@@ -53,10 +53,6 @@ class PythonClass(NamedTuple):
     """The reflected members that the class has, and that neither it nor a base annotates."""
     routines: frozenset[str] = frozenset()
     """Its public Python methods and properties, also those that other code gave it."""
-    optional: frozenset[str] = frozenset()
-    """The members that it annotates as possibly None."""
-    operators: frozenset[str] = frozenset()
-    """The special methods of numbers that it has."""
 
 
 class ObjectType(NamedTuple):

@@ -11,7 +11,7 @@ from ._emit.loader import loader, location
 from ._emit.scope import Scope
 from ._emit.stubs import StubWriter, export_names
 from ._errors import StubError
-from ._existing import distribution, fields, modules, sources
+from ._existing import distribution, modules, sources
 from ._files import Output, Plan
 from ._layout import ALIASES, EXPORTS, FUNCTIONS, LOADER, TYPES, Package
 from ._model import Registry
@@ -33,7 +33,6 @@ def plan(registry: Registry, settings: Settings, summary: Summary) -> Plan:
 
         recovery.recover(registry, calls.CallIndex(registry).in_packages(bound), overridden)
     existing = [] if settings.package else modules.choose(registry, settings)
-    fields.adjust(registry, overridden, summary)
     if settings.stub_package and not existing:
         names = ", ".join(settings.imports)
         raise StubError(f"nothing matched: {names} binds no chosen function or class")

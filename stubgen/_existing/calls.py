@@ -21,7 +21,6 @@ _BY_NAME = "get_global_func"
 class Call(NamedTuple):
     function: str
     arguments: list[ast.expr]
-    node: ast.Call
     wrapper: Definition | None
     """The Python function that makes the call."""
     owner: str
@@ -44,11 +43,6 @@ class CallIndex:
             path = self._aliases.get(step := join(path, word), step)
         return self._bound.get(path)
 
-    def in_module(self, tree: ast.Module, module: str, file: Path) -> list[Call]:
-        finder = _Finder(module, file.stem == "__init__", self)
-        finder.search(tree)
-        return finder.calls
-
     def in_packages(self, bindings: Sequence[Binding]) -> Iterator[Call]:
         """Search the packages that hold these binding modules."""
         files = {binding.module: Path(binding.file) for binding in bindings}
@@ -63,7 +57,9 @@ class CallIndex:
             # A file that nothing imports, such as a template, need not be Python.
             with contextlib.suppress(StubError, OSError):
                 if clue.search(file.read_bytes()) and not _header.read(file):
-                    yield from self.in_module(sources.parse(file), module, file)
+                    finder = _Finder(module, file.stem == "__init__", self)
+                    finder.search(sources.parse(file))
+                    yield from finder.calls
 
     def _clue(self, modules: Set[str]) -> re.Pattern[bytes]:
         """Match the files that may reach a function. Parsing the others would be most of a run."""
@@ -121,7 +117,7 @@ class _Finder:
         if arguments and _last_word(callee).endswith("_by_constructor__"):
             callee, *arguments = arguments
         if function := self._function(callee):
-            self.calls.append(Call(function, arguments, node, wrapper, owner))
+            self.calls.append(Call(function, arguments, wrapper, owner))
 
     def _function(self, node: ast.expr) -> str | None:
         """Return the name of the registry's function that the expression stands for."""

@@ -5,10 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 
 from .. import _names
-from .._model import NONE, Parameter, Registry, Schema
+from .._model import NONE, Parameter, Registry, Schema, nullable
 from .arguments import Kinds, items, kinds_of, name_of
 from .calls import Call
-from .fields import with_none
 
 _ORIGINS = {"bool": "int", "int": "int", "float": "float", "str": "ffi.String"}
 
@@ -31,7 +30,7 @@ def recover(registry: Registry, calls: Iterable[Call], overridden: Container[str
         for index, item in enumerate([] if name in overridden else parameters):
             kinds = Kinds().union(*(kinds_of(value, call.wrapper) for value, call in uses[index]))
             if "None" in kinds:
-                parameters[index] = item._replace(schema=with_none(item.schema, registry))
+                parameters[index] = item._replace(schema=_with_none(item.schema, registry))
             for key, origin in _conversions(item.schema, kinds, registry):
                 conversions[key].add(origin)
         signature = signature._replace(parameters=tuple(parameters))
@@ -41,6 +40,16 @@ def recover(registry: Registry, calls: Iterable[Call], overridden: Container[str
         if not registry.types[key].accepts and key not in overridden:
             accepts = Schema("Variant", tuple(map(Schema, sorted(origins, reverse=True))))
             registry.types[key] = registry.types[key]._replace(accepts=accepts)
+
+
+def _with_none(schema: Schema, registry: Registry) -> Schema:
+    """Add None to a reference. Values, strings and containers refuse it."""
+    members = schema.args if schema.origin == "Variant" else (schema,)
+    is_reference = any(
+        member.origin in ("ffi.Function", "ffi.Tensor") or registry.is_clients(member.origin)
+        for member in members
+    )
+    return nullable(schema) if is_reference else schema
 
 
 def _conversions(schema: Schema, kinds: Kinds, registry: Registry) -> Iterator[tuple[str, str]]:

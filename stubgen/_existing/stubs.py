@@ -14,7 +14,7 @@ from .._model import Function, ObjectType, Registry
 from .._names import fits_class
 from .._statements import Definition, bound_names, flatten
 from .._summary import Summary
-from . import calls, forwarding, restating, sources
+from . import restating, sources
 
 # The author's code is checked in its own file, where its comments can silence a checker.
 _RULES = (
@@ -70,9 +70,6 @@ class ModuleStub:
 
     def _text(self, stubs: StubWriter, functions: Mapping[str, Function]) -> str:
         tree, writer = self._tree, stubs.writer(self._scope(functions))
-        found = calls.CallIndex(self._registry).in_module(tree, self._module, self._file)
-        forwarding.annotate_wrappers(found, writer)
-        forwarding.annotate_factories(tree)
         docstring = [tree.body.pop(0)] if ast.get_docstring(tree, clean=False) is not None else []
         restating.restate(tree, functions, writer.scope)
         for added in self._classes:

@@ -1,6 +1,5 @@
 """Describes the hand-written classes that are bound to the registry's types."""
 
-import re
 import sys
 from collections.abc import Mapping
 from types import FunctionType
@@ -11,9 +10,6 @@ from tvm_ffi import core
 from .._model import Hint, PythonClass
 from .._names import is_dotted_name
 from .packages import hand_written_file
-
-_OPERATORS = [f"__{name}__" for name in ("add", "sub", "mul", "truediv", "floordiv", "neg")]
-_OPTIONAL = re.compile(r"^(typing\.)?Optional\[|\| None$")
 
 
 def bound_classes() -> dict[str, type]:
@@ -67,12 +63,6 @@ def _describe(key: str, cls: type, keys: Mapping[type, str]) -> PythonClass:
     return described._replace(
         attached=frozenset(attached - annotated),
         routines=frozenset(routines - annotated),
-        optional=frozenset(
-            n for n, hint in _annotations(cls).items() if _OPTIONAL.search(str(hint))
-        ),
-        operators=frozenset(
-            name for name in _OPERATORS if any(name in vars(b) for b in cls.__mro__)
-        ),
     )
 
 

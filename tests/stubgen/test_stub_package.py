@@ -94,17 +94,14 @@ import pkg, pkg.ir, pkg.ops
 from pkg.ir.nodes import Expr, Neg, Span
 def use(span: Span, expr: Expr, neg: Neg) -> None:
     print(pkg.version().upper(), pkg.ir.depth() + 1, pkg.ops.convert(1))
-    print(span.line + 1, span.column.hex(), span.render().upper(), span.patched, -neg.operand)
+    print(span.line + 1, span.column.hex(), span.render().upper(), span.patched, neg.operand.span)
     print(span.shifted(1).line, Span.parse("a").note.upper(), span.width() + Span.start().line)
     span.note = "text"
     pkg._ffi_api.add(expr, 1, None)
     span.line = 1  # mistake
     span.note = 1  # mistake
     span.shifted("a")  # mistake
-    span.width().upper()  # mistake
-    Span.start().lines  # mistake
-    Span("1", "")  # mistake
-    expr.span.line  # mistake
+    expr.span.lines  # mistake
     pkg.ir.depth().upper()  # mistake
     pkg._ffi_api.width(None)  # mistake
     pkg._ffi_api.width(span=span)  # mistake

@@ -18,7 +18,7 @@ extent = ir.Range(one, tirx.IntImm("int32", 16))
 target = tvm.target.Target("llvm")
 schedule = s_tir.Schedule(module)
 context = tvm.transform.PassContext(opt_level=2)
-op = ir.Op.get("relax.add")
+op = _ffi_api.GetOp("relax.add")
 x = relax.Var("x", relax.TensorType([tirx.IntImm("int64", 2)], "float32"))
 shape = relax.ShapeExpr([tirx.IntImm("int64", 2)])
 names = UniqueNameSupply()
@@ -29,7 +29,7 @@ def describe(tensor: te.Tensor) -> str:
 
 
 def size(tensor: te.Tensor) -> object:
-    return tensor.shape[0] * tensor.shape[1]
+    return tensor.shape[0], tensor.shape[1]
 
 
 def first_line(place: ir.Span) -> str:
@@ -54,17 +54,17 @@ print(span.line.upper())  # mistake
 print(span.source_name.upper())  # mistake
 print(source.name + 1)  # mistake
 span.line = 2  # mistake
-ir.Span(source, "1", 2, 3, 4)  # mistake
+_ffi_api.Span(source, "1", 2, 3, 4)  # mistake
 ir.Span(source, 1, 2, 3)  # mistake
-ir.SourceName(7)  # mistake
+_ffi_api.SourceName(7)  # mistake
 print(target.kind.upper())  # mistake
 target.keys.append("gpu")  # mistake
 print(context.opt_level.upper())  # mistake
 print(len(op.num_inputs))  # mistake
 print(module.functions.append)  # mistake
 function.params.append(x)  # mistake
-ir.Op.get(3)  # mistake
-print(ir.Op.get("relax.add").nmae)  # mistake
+_ffi_api.GetOp(3)  # mistake
+print(_ffi_api.GetOp("relax.add").nmae)  # mistake
 _ffi_api.SourceName("a", "b")  # mistake
 _ffi_api.Span("kernel.py", 1, 2, 3, 4)  # mistake
 _ffi_api.SourceNmae("a")  # mistake
