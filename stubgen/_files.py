@@ -37,7 +37,7 @@ class Plan:
 
     def places(self, path: Path) -> list[str]:
         """Spell a path in the ways that stay true when the output is moved as a whole."""
-        folders = [folder for folder in sorted(set(self.folders)) if path.is_relative_to(folder)]
+        folders = sorted(set(self.folders).intersection(path.parents))
         return [path.relative_to(folder).as_posix() for folder in folders or [path.parent]]
 
 
@@ -72,7 +72,8 @@ def differences(plan: Plan, summary: Summary) -> list[Difference]:
     """Return what a run would write and remove."""
     found, conflicts, planned, replaced = [], [], [], set()
     for path, content, prefix in plan.outputs:
-        old, new = stored(path), _header.sealed(content, plan.libraries, plan.places(path)[0])
+        old = stored(path)
+        new = _header.sealed(content, plan.libraries, plan.places(path)[0], old)
         planned.append(_header.parse(new) or _header.Header())
         if header := _header.parse(old or b""):
             replaced.add(_run(header))
@@ -112,7 +113,8 @@ def _left_overs(
             summary.note("kept, from other settings whose files were partly replaced", str(path))
     for path in plan.placeholders:
         if path in owned or not path.exists():
-            yield Difference(path, stored(path), _header.Header().text().encode(), "")
+            old = stored(path)
+            yield Difference(path, old, _header.licence(old) + _header.Header().text().encode(), "")
     owned -= set(plan.placeholders)
     emptied = _emptied(headers, owned, {*planned, *plan.placeholders})
     for path in owned | {path for path in emptied if not _header.is_edited(path.read_bytes())}:

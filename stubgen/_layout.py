@@ -18,7 +18,7 @@ EXPORTS = "_ffi_module"
 LOADER = "_ffi_lib"
 ALIASES = "_ffi_typing"
 
-_RESERVED = frozenset({FUNCTIONS, TYPES, EXPORTS, LOADER, ALIASES, "_tvm_ffi"})
+_RESERVED = frozenset({FUNCTIONS, TYPES, EXPORTS, LOADER, ALIASES, "_tvm_ffi", "_importlib"})
 
 
 @dataclass

@@ -84,3 +84,11 @@ def library_prefix(path: str) -> str:
     """The exports of `libadd_one.so` go by the prefix `add_one`."""
     name = os.path.basename(path).partition(".")[0]
     return name.removeprefix("lib") or name
+
+
+def relative(module: str, importer: str) -> str:
+    """Spell a module for another of its top package, so that they may be vendored or renamed."""
+    there, here = module.split("."), importer.split(".")[:-1]
+    pairs = zip(there, here, strict=False)
+    shared = len(list(itertools.takewhile(lambda pair: pair[0] == pair[1], pairs)))
+    return "." * (len(here) - shared + 1) + ".".join(there[shared:]) if shared else module

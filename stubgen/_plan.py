@@ -124,7 +124,7 @@ class _Planner:
         if not self._settings.portable:
             text += keywords.in_loader(self._packages, self._registry, made)
         self._add(folder / f"{LOADER}.py", "", text)
-        places = (location(self._settings, path, self._out)[0] for path in self._settings.libraries)
+        places = (location(self._settings, path)[0] for path in self._settings.libraries)
         self.plan.libraries = " ".join(places)
         self.plan.folders.append(self._out.joinpath(*(self._settings.package or "").split(".")))
         for package in self._packages:

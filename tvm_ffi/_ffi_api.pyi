@@ -2,26 +2,34 @@
 # Source: --import tvm_ffi._ffi_api --import tvm_ffi.testing --prefix ffi --prefix testing
 # Prefix: ffi
 # File: _ffi_api.pyi
-# Checksum: 53e8429ad8bb802b
 # ruff: noqa
 # fmt: off
+# isort: skip_file
 
 """The runtime's own global functions, `ffi.*`. The stub beside this file is generated."""
 
 from collections.abc import Callable
 from ctypes import c_void_p
 from typing import Any
-from tvm_ffi import Array as _Array, Device, Function, Module, Object
+from tvm_ffi import Array as _Array
+from tvm_ffi import Device
+from tvm_ffi import Function
+from tvm_ffi import Module
+from tvm_ffi import Object
 from tvm_ffi.access_path import AccessPath
 from tvm_ffi.core import Error
 from tvm_ffi.dataclasses import Enum
-from tvm_ffi.structural import (
-    StructuralKey as _StructuralKey,
-    StructuralMutator,
-    StructuralVisitor,
-    VisitInterrupt as _VisitInterrupt,
-)
-from tvm_ffi.typing import BoolLike, IntLike, ListLike, MapLike, PointerLike, StrLike, TypedFunction
+from tvm_ffi.structural import StructuralKey as _StructuralKey
+from tvm_ffi.structural import StructuralMutator
+from tvm_ffi.structural import StructuralVisitor
+from tvm_ffi.structural import VisitInterrupt as _VisitInterrupt
+from tvm_ffi.typing import BoolLike
+from tvm_ffi.typing import IntLike
+from tvm_ffi.typing import ListLike
+from tvm_ffi.typing import MapLike
+from tvm_ffi.typing import PointerLike
+from tvm_ffi.typing import StrLike
+from tvm_ffi.typing import TypedFunction
 
 def Array(*args: Any) -> Any:
     """An Array of the arguments."""
@@ -341,3 +349,149 @@ def _RegisterFFIInit(type_index: IntLike) -> None:
     """Give a type the constructor that follows from its fields."""
 def _SetEnumAttr(member: Enum, name: StrLike, value: object) -> None:
     """Set an attribute of one member of an enum."""
+
+# A checksum for each definition, by which an edit is noticed and branches merge:
+# 681f2e38
+#
+# e365843c
+# 0560e321
+# b164d2b0
+# e2cad0d0
+# 4328b5ca
+# ad6cb97d
+# 7f714d01
+# 312231c7
+# 67b8ed63
+# cecdf9df
+# e52ba9eb
+# 68c8fca0
+# f568b543
+# 45aaaf95
+# 78bdf739
+# ebb7e561
+# b9d29442
+# cef55075
+# 9a1ab041
+# 747cc084
+# c67a538c
+# 77570cea
+#
+# 20e9c8e0
+# 9d14db3e
+# 71bfb6f8
+# d869687b
+# 6316e5aa
+# 5e464d5e
+# cfffbf23
+# f7dad900
+# fb045b1a
+# b1a914a5
+# 00d36738
+# 9f8552a0
+# ecbe74c5
+# c59d681b
+# 6dc7f472
+# 8ecb87b9
+# d230e83a
+# b992f4f8
+# 5cba9133
+# f9609e43
+# 60da940e
+# 288059fe
+# daca1e0f
+# b3b126af
+# 14355ece
+# bf4269f0
+# c585f0af
+# 0b2849fe
+# 941d60c3
+# e3674c60
+# 0eeb071f
+# 412dd3fc
+# 87f181ff
+# 27dba12d
+# dc33755b
+# e96ef655
+# 83631c50
+# 4010af3f
+# 60b42651
+# f893ef46
+# 00ecbadb
+# fd1680cb
+# 2613c6a1
+# 08222297
+# b9c38210
+# 8804b04c
+# bcf5ac67
+# 738264e8
+# 1a22bacf
+# 22a6a8fb
+# 0f2e2474
+# 220c852e
+# 7d594ac9
+# 47dd55b8
+# ab8e350a
+# d9a92c7c
+# 9a9bb077
+# 7bae8203
+# d52f4792
+# 22841331
+# 5b82b01c
+# 6e5521dd
+# cf118101
+# b810876c
+# ad113405
+# b1bc7922
+# c8fd70b8
+# ebd7221f
+# 04bdf546
+# ef72536b
+# 3f603ba4
+# 52f938f4
+# 2c12ec47
+# 9dc6beea
+# 47623bc0
+# e6649859
+# 547a5416
+# 2f2df555
+# 8de4ef5d
+# b52ae8f0
+# 8efea7c1
+# fbd3f353
+# 2ec505ea
+# 07ffc3d9
+# feca9db6
+# 317f119c
+# b7a00cd2
+# 677e2f44
+# 014b5a7a
+# c696767e
+# 5ef0bd4d
+# b0ceff93
+# 8c4cbec9
+# 0c0e65fc
+# f9ab886b
+# aee1aa2c
+# c8822321
+# ac98a26f
+# a6b7b951
+# ed94c731
+# 3607cbad
+# 70d3e1a1
+# 1037d1c7
+# db569373
+# a686a560
+# 3897e40e
+# b00a7efb
+# 5d47731f
+# 8e8bf86c
+# 06d06a55
+# 0f66e40e
+# f1b70b1c
+# f71ed036
+# 59219fba
+# 693f05f5
+# 1fb0dae2
+# f202f9f7
+# 826d8825
+# ed209650

@@ -53,7 +53,8 @@ def _module_name(path: Path, modules: set[str]) -> str:
     folders = path.absolute().with_suffix("").parts
     parts = [part.removesuffix("-stubs") for part in folders if part != "__init__"]
     names = (".".join(parts[start:]) for start in range(len(parts)))
-    return next((name for name in names if name in modules), path.stem)
+    packages = {module.rpartition(".")[0] for module in modules}
+    return next((name for name in names if name.rpartition(".")[0] in packages), path.stem)
 
 
 def is_failure(drifts: Sequence[Drift], fail_on: str) -> bool:

@@ -1,6 +1,8 @@
 """Reads the API that a stub declares. The stubs are the only record of the old one."""
 
 import ast
+import contextlib
+from importlib.util import resolve_name
 from typing import NamedTuple
 
 from .._layout import ALIASES, TYPES
@@ -52,7 +54,9 @@ class _Reader:
         self._names = {n.name: Hint(module, n.name) for n in body if isinstance(n, ast.ClassDef)}
         for node in body:
             if isinstance(node, ast.ImportFrom):
-                origin = node.module or ""
+                origin = "." * node.level + (node.module or "")
+                with contextlib.suppress(ImportError):
+                    origin = resolve_name(origin, module.rpartition(".")[0])
                 origin = "tvm_ffi.typing" if origin.endswith(ALIASES) else origin
                 self._names |= {a.asname or a.name: Hint(origin, a.name) for a in node.names}
 

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 
 from .._layout import EXPORTS, FUNCTIONS, LOADER, TYPES, Package
 from .._model import Function
-from .._names import join
+from .._names import join, relative
 from . import contracts, keywords
 from .literals import string
-from .scope import wrapped
 from .stubs import LOAD, paragraphs
 
 _BUILTINS = "import builtins as _builtins"
@@ -17,8 +16,14 @@ def _to_wrap(named: Mapping[str, Function]) -> dict[str, Function]:
     return {name: item for name, item in named.items() if item.signatures[0].needs_wrapping}
 
 
-def _import_loader(loader: str) -> str:
-    return f"import {loader}" + ("" if loader == LOADER else f" as {LOADER}")
+def _import_loader(loader: str, package: Package) -> str:
+    home = relative(loader, package.module(LOADER))
+    if home.startswith("."):
+        folder = home.removesuffix(LOADER)
+        return f"from {folder.removesuffix('.') if folder.strip('.') else folder} import {LOADER}"
+    # No relative import reaches another top package, but the two may be vendored side by side.
+    name = f'".".join([*__name__.split(".")[:-{len(package.parts) + 1}], {string(loader)}])'
+    return f"import importlib as _importlib\n{LOADER} = _importlib.import_module({name})"
 
 
 def functions(package: Package, loader: str, portable: bool) -> str:
@@ -38,13 +43,16 @@ def functions(package: Package, loader: str, portable: bool) -> str:
         + contracts.wrapping(f"_tvm_ffi.get_global_func({string(function.name)})", function)
         for name, function in _to_wrap(package.functions).items()
     ]
-    imports = [_BUILTINS] * bool(given) + ["import tvm_ffi as _tvm_ffi", _import_loader(loader)]
+    imports = [_BUILTINS] * bool(given) + [
+        "import tvm_ffi as _tvm_ffi",
+        _import_loader(loader, package),
+    ]
     return paragraphs(imports, lines, adapted, given)
 
 
 def types(package: Package, loader: str) -> str:
     lines = [f"{name} = {LOADER}.CLASSES[{string(key)}]" for name, key in package.classes.items()]
-    return paragraphs([_import_loader(loader)], lines)
+    return paragraphs([_import_loader(loader, package)], lines)
 
 
 _EXPORTS = """\
@@ -90,7 +98,7 @@ def exports(
     ]
     return f"{_BUILTINS}\n" * bool(given) + _EXPORTS.format(
         given="".join(given),
-        import_loader=_import_loader(loader),
+        import_loader=_import_loader(loader, package),
         entries="\n".join(entries),
         cls=package.module_class(),
         index=index,
@@ -100,7 +108,7 @@ def exports(
 
 def init(package: Package) -> str:
     """Re-export everything. A subpackage wins a name, then a class, then a function."""
-    taken, imports = set(package.subpackages), []
+    taken, imports, listed = set(package.subpackages), [], []
     offers = {
         TYPES: list(package.classes),
         FUNCTIONS: list(package.functions),
@@ -108,7 +116,7 @@ def init(package: Package) -> str:
     }
     for module, offered in offers.items():
         if names := sorted(set(offered) - taken):
-            imports += wrapped(f"from .{module} import ", names)
+            imports += [f"from .{module} import (", *(f"    {name}," for name in names), ")"]
+            listed += [f"    # {module}", *(f"    {string(name)}," for name in names)]
             taken.update(names)
-    listed = [f"    {string(name)}," for name in sorted(taken - package.subpackages)]
     return paragraphs(imports, ["__all__ = [", *listed, "]"] if listed else [])

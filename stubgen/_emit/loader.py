@@ -11,7 +11,7 @@ from pathlib import Path
 
 from .._layout import LOADER, Package
 from .._model import Hint, ObjectType, Registry
-from .._names import is_identifier
+from .._names import is_identifier, relative
 from .._order import parents_first
 from .._settings import Settings
 from .classes import ClassIndex
@@ -23,7 +23,7 @@ _HEAD = '''\
 
 from __future__ import annotations
 
-import importlib
+import importlib.util
 import os
 import sys
 import types
@@ -32,19 +32,29 @@ from typing import Any
 import tvm_ffi
 
 _HERE = os.path.dirname(os.path.realpath(__file__))
-_IMPORT_ROOTS = [os.path.normpath(os.path.join(_HERE, {up})), *sys.path]
 
-CLASSES: dict[str, Any] = {{}}
+CLASSES: dict[str, Any] = {}
 
 
-def _load(path: str, folders: list[str]) -> tvm_ffi.Module:
-    for folder in folders:
-        if os.path.isfile(candidate := os.path.join(folder, path)):
-            return tvm_ffi.load_module(os.path.abspath(candidate))
+def _load(near: str, installed: str = "") -> tvm_ffi.Module:
+    """Find a library by its path from this folder, or else from an import root."""
+    candidates = [os.path.normpath(os.path.join(_HERE, near))]
+    candidates += [os.path.abspath(os.path.join(root, installed)) for root in sys.path if installed]
+    for candidate in filter(os.path.isfile, candidates):
+        return tvm_ffi.load_module(candidate)
     raise ImportError(
-        f"{{__name__}} needs {{path}}, which is under none of {{folders}}: "
+        f"{__name__} needs {installed or near}, which is none of {candidates}: "
         "build the library, or generate the stubs again if it has moved"
     )
+'''
+
+_NAMED = '''
+
+def _named(module: str) -> str:
+    """Return a generated module's present name, as it may have been vendored or renamed."""
+    if module.startswith("."):
+        return importlib.util.resolve_name(module, __package__)
+    return ".".join([*__name__.split(".")[:-{depth}], module])
 '''
 
 _BIND = """
@@ -52,7 +62,7 @@ _BIND = """
 def _bind(
     key: str, parent: str, module: str, name: str, init: bool = True, /, **renamed: str
 ) -> None:
-    members: dict[str, Any] = {"__module__": module, "__slots__": (), "_ffi_open": True}
+    members: dict[str, Any] = {"__module__": _named(module), "__slots__": (), "_ffi_open": True}
     if "__dict__" in renamed.values():
         members["__dict__"] = property(lambda self: {})
     cls: Any = types.new_class(name, (CLASSES[parent],), {}, lambda body: body.update(members))
@@ -71,7 +81,8 @@ _BIND_ENUM = """
 
 def _bind_enum(key: str, parent: str, module: str, name: str, /, **entries: str) -> None:
     bases, options = (CLASSES[parent],), {"type_key": key}
-    cls: Any = types.new_class(name, bases, options, lambda body: body.update(__module__=module))
+    members = {"__module__": _named(module)}
+    cls: Any = types.new_class(name, bases, options, lambda body: body.update(members))
     CLASSES[key] = cls
     for new, old in entries.items():
         setattr(cls, new, cls.get(old))
@@ -86,10 +97,18 @@ def loader(
     members: Mapping[str, Members],
 ) -> str:
     """`members` has an entry for each class to make."""
-    lines = [f"importlib.import_module({string(name)})" for name in settings.imports]
-    folder = (settings.out or Path()).joinpath(*home.parts)
-    places = (location(settings, path, folder) for path in settings.libraries)
-    loads = [f"    _load({string(path)}, {starts})," for path, starts in places]
+    own_name = home.module(LOADER)
+
+    def imported(module: str) -> str:
+        name = relative(module, own_name)
+        return f"importlib.import_module({string(name)}{', __package__' * (name != module)})"
+
+    lines = list(map(imported, settings.imports))
+    loads = []
+    for library in settings.libraries:
+        path, is_installed = location(settings, library)
+        near = os.path.relpath(Path(_root(settings), path), _root(settings).joinpath(*home.parts))
+        loads.append(f"    _load({', '.join(map(string, [near, path][: 1 + is_installed]))}),")
     lines += ["LIBRARIES: list[tvm_ffi.Module] = [", *loads, "]", ""]
 
     # An ancestor outside the chosen prefixes needs a class too, which holds its members.
@@ -99,11 +118,11 @@ def loader(
     parents = {key: _parent(registry, classes, made, key) for key in made}
     for key in sorted(set(parents.values()) - made):
         hint = classes.by_key[key]
-        module = f"importlib.import_module({string(hint.module)})"
-        lines.append(f"CLASSES[{string(key)}] = {module}.{hint.name}")
+        lines.append(f"CLASSES[{string(key)}] = {imported(hint.module)}.{hint.name}")
     for key in parents_first(registry, made):
-        hint = classes.by_key.get(key, Hint(home.module(LOADER), "_Base"))
-        arguments = list(map(string, (key, parents[key], hint.module, hint.name)))
+        hint = classes.by_key.get(key, Hint(own_name, "_Base"))
+        module = relative(hint.module, own_name)
+        arguments = list(map(string, (key, parents[key], module, hint.name)))
         own, is_enum = members.get(key), registry.is_enum(key)
         if not is_enum and _has_unspeakable_keyword(registry.types[key]):
             arguments.append("False")
@@ -111,8 +130,7 @@ def loader(
         arguments += [f"{new}={string(old)}" for new, old in names.items()]
         lines.append(f"{'_bind_enum' if is_enum else '_bind'}({', '.join(arguments)})")
 
-    head = _HEAD.format(up=string("/".join([".."] * len(home.parts)) or "."))
-    head += _BIND if made else ""
+    head = _HEAD + (_NAMED.format(depth=len(home.parts) + 1) + _BIND if made else "")
     head += _BIND_ENUM if any(map(registry.is_enum, made)) else ""
     return head + "\n\n" + "\n".join(lines).rstrip() + "\n"
 
@@ -128,16 +146,19 @@ def _parent(registry: Registry, classes: ClassIndex, made: set[str], key: str) -
     return parent if parent in made else classes.nearest(parent)
 
 
-def location(settings: Settings, library: Path, here: Path) -> tuple[str, str]:
-    """Return the arguments of `_load` in the folder `here`: a path, and where it starts from."""
+def _root(settings: Settings) -> Path:
+    return (settings.out or Path()).resolve()
+
+
+def location(settings: Settings, library: Path) -> tuple[str, bool]:
+    """Return a library's path from the output folder, and whether any import root may hold it."""
     if settings.lib_dir is not None:
-        return Path(settings.lib_dir, library.name).as_posix(), "_IMPORT_ROOTS"
-    file = library.parent.resolve() / library.name
-    out = (settings.out or Path()).resolve()
+        return Path(settings.lib_dir, library.name).as_posix(), True
+    file, out = library.parent.resolve() / library.name, _root(settings)
     # `python -m` adds the current folder, which will be another when the stubs are imported.
     usual = (Path(entry).resolve() for entry in sys.path)
     roots = [root for root in (out, *usual) if root == out or root != Path.cwd().resolve()]
     if holders := [root for root in roots if file.is_relative_to(root)]:
         root = max(holders, key=lambda holder: len(holder.parts))
-        return file.relative_to(root).as_posix(), "_IMPORT_ROOTS"
-    return os.path.relpath(file, here.resolve()), "[_HERE]"
+        return file.relative_to(root).as_posix(), True
+    return os.path.relpath(file, out), False

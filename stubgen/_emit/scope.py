@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from .._model import Hint
-from .._names import unused
+from .._names import relative, unused
 
 Origin = tuple[str, str]
 """A module, and a name in it."""
@@ -52,6 +52,11 @@ class Scope:
             self.imports[local] = (module, name)
         return local
 
+    def relative_imports(self) -> list[str]:
+        """Write the imports of a generated package's stub."""
+        imports = self.imports.items()
+        return stacked_imports({n: (relative(m, self._module), name) for n, (m, name) in imports})
+
     def text(self, hint: Hint) -> str:
         if hint not in self._texts:
             self._texts[hint] = self._spell(hint)
@@ -73,9 +78,19 @@ def import_lines(imports: Mapping[str, Origin], indent: str = "    ") -> list[st
     for local, (module, name) in sorted(imports.items(), key=lambda item: (item[1], item[0])):
         groups.setdefault(module, []).append(name if local == name else f"{name} as {local}")
     lines = [f"import {item}" for item in groups.pop("", [])]
-    for module in sorted(groups, key=lambda name: name.split(".")[0] not in _STANDARD):
-        lines += wrapped(f"from {module} import ", groups[module], indent)
+    for module in sorted(groups, key=_rank):
+        lines += _wrapped(f"from {module} import ", groups[module], indent)
     return lines
+
+
+def stacked_imports(imports: Mapping[str, Origin]) -> list[str]:
+    """The same with a line for each name, so that branches which add one can merge."""
+    order = sorted(imports, key=lambda name: (_rank(imports[name][0]), imports[name], name))
+    return [line for name in order for line in import_lines({name: imports[name]})]
+
+
+def _rank(module: str) -> tuple[bool, bool]:
+    return module.split(".")[0] not in _STANDARD, module.startswith(".")
 
 
 # Fixed, rather than taken from the interpreter, so that every Python writes the same file.
@@ -84,7 +99,7 @@ _STANDARD = frozenset({"builtins", "collections", "ctypes", "os", "typing"})
 WIDTH = 100
 
 
-def wrapped(start: str, items: list[str], indent: str = "    ") -> list[str]:
+def _wrapped(start: str, items: list[str], indent: str = "    ") -> list[str]:
     line = start + ", ".join(items)
     if len(line) <= WIDTH:
         return [line]

@@ -9,7 +9,7 @@ from .._model import Function, Hint, ObjectType
 from . import literals, members
 from .annotations import Annotator
 from .classes import RUNTIME_CLASSES
-from .scope import Scope, import_lines
+from .scope import Scope
 from .signatures import SignatureWriter
 
 LOAD = "load"
@@ -45,7 +45,7 @@ class StubWriter:
 
     def functions(self, scope: Scope, functions: Mapping[str, Function]) -> str:
         lines = self.declarations(self.writer(scope), functions)
-        return paragraphs(import_lines(scope.imports), lines)
+        return paragraphs(scope.relative_imports(), lines)
 
     def declarations(self, writer: SignatureWriter, functions: Mapping[str, Function]) -> list[str]:
         self.annotator.summary.counts["function"] += len(functions)
@@ -60,7 +60,7 @@ class StubWriter:
             for name, key in package.classes.items()
         ]
         self.annotator.summary.counts["class"] += len(classes)
-        return paragraphs(import_lines(writer.scope.imports), *classes)
+        return paragraphs(writer.scope.relative_imports(), *classes)
 
     def _class(
         self, writer: SignatureWriter, name: str, type_: ObjectType, own: members.Members
@@ -97,4 +97,4 @@ class StubWriter:
         load = writer.definition(LOAD, [source], name, doc)
         self.annotator.summary.counts["export"] += len(exports)
         declaration = [f"class {name}({module}):", *writer.indented(body)]
-        return paragraphs(import_lines(scope.imports), declaration, load)
+        return paragraphs(scope.relative_imports(), declaration, load)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .._emit import members
-from .._emit.scope import Scope, import_lines
+from .._emit.scope import Scope, stacked_imports
 from .._emit.signatures import SignatureWriter
 from .._emit.stubs import StubWriter, paragraphs
 from .._errors import StubError
@@ -81,7 +81,7 @@ class ModuleStub:
         return paragraphs(
             _QUIET if has_code else [],
             _lines(docstring),
-            import_lines(writer.scope.imports),
+            stacked_imports(writer.scope.imports),
             _lines(tree.body),
             declared,
         )

@@ -17,7 +17,7 @@ from tvm_ffi import core
 
 from .._errors import StubError
 from .._model import Library, Registry
-from . import packages, python_classes, reader
+from . import diagnosis, packages, python_classes, reader
 
 _CHILD = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve()"
 
@@ -29,6 +29,8 @@ def load(imports: Sequence[str], libraries: Sequence[Path], search: Sequence[Pat
     """
     if missing := [path for path in libraries if not path.is_file()]:
         raise StubError("\n".join(f"the library {path} does not exist" for path in missing))
+    if foreign := [text for path in libraries if (text := diagnosis.of_file(path))]:
+        raise StubError("\n".join(foreign))
     if not imports and not libraries:
         return _read(imports, libraries, lambda step: None)
     message: object = "starting"
@@ -50,7 +52,8 @@ def load(imports: Sequence[str], libraries: Sequence[Path], search: Sequence[Pat
     if isinstance(message, StubError):
         raise message
     cause = f"exited with status {status}" if status >= 0 else _crash(-status)
-    raise StubError(f"the process {cause} while {message}; no file was changed")
+    advice = diagnosis.INSTRUCTIONS if status == -signal.SIGILL else ""
+    raise StubError(f"the process {cause} while {message}; no file was changed{advice}")
 
 
 def _crash(number: int) -> str:
@@ -80,7 +83,8 @@ def serve() -> NoReturn:
         sys.path.extend(map(os.path.abspath, search))
         send(_read(imports, libraries, announce))
     except BaseException as error:
-        send(StubError(f"{step} failed: {type(error).__name__}: {error}"))
+        cause = f"{type(error).__name__}: {error}"
+        send(StubError(f"{step} failed: {cause}{diagnosis.of_error(cause)}"))
     finally:
         try:
             sys.stdout.flush()

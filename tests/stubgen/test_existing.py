@@ -132,7 +132,7 @@ def test_each_binding_module_gets_a_stub(root):
         assert note in summary
     text = (root / "pkg/_ffi_api.pyi").read_text()
     for line in [
-        "from pkg.nodes import Span as _Span, _Joined",
+        "from pkg.nodes import Span as _Span\nfrom pkg.nodes import _Joined",
         "def Span(_0: IntLike, /) -> _Span: ...",
         "def width(_0: _Span | _Joined, /) -> _Span: ...",
         "spans: ListLike[_Span | _Joined],\n    gap: FloatLike | None = None,\n    /,",

@@ -34,10 +34,7 @@ def geometry(tmp_path):
 
 def test_stubs_match_the_expected_ones(shapes):
     for name in ("shapes/_ffi_api.pyi", "shapes/_ffi_types.pyi", "shapes/_ffi_module.pyi"):
-        fresh, expected = (
-            (root / name).read_text().partition("\n\n")[2] for root in (shapes, EXPECTED)
-        )
-        assert fresh == expected
+        assert stubs.body(shapes / name) == stubs.body(EXPECTED / name)
 
 
 def test_the_packages_run(shapes):
@@ -114,7 +111,7 @@ def test_both_spellings_of_a_schema_give_one_stub(tmp_path):
     ]
     stubs.gen("--lib", stubs.library(tmp_path / "libf.so", records), "--out", tmp_path)
     for prefix in ("new", "old"):
-        text = (tmp_path / prefix / "_ffi_api.pyi").read_text()
+        text = stubs.body(tmp_path / prefix / "_ffi_api.pyi")
         assert text.endswith("def f(_0: IntLike, /) -> bool: ...\ndef g() -> int: ...\n")
 
 

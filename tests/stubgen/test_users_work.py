@@ -86,7 +86,11 @@ def test_another_runs_files_stay(tmp_path, second, shared):
 def test_files_without_a_checksum_are_checked_and_updated(project):
     def downgrade():
         for file in (project / "src").rglob("*.py*"):
-            file.write_text(re.sub("# (Libraries|File|Checksum): .*\n", "", file.read_text()))
+            file.write_text(
+                re.sub(
+                    r"# (Libraries|File|isort): .*\n|\n# A checksum(.|\n)*", "", file.read_text()
+                )
+            )
 
     sealed = (project / "src/geo/_ffi_api.pyi").read_text()
     downgrade()

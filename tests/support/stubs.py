@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -32,6 +33,21 @@ def gen(*args, status=0, **options):
 
 def cli(*args, status=0, **options):
     return _run("tvm_ffi.stub.cli", args, status, **options)
+
+
+def git(folder, *args, check=True):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    return subprocess.run(["git", *identity, *args], cwd=folder, check=check, capture_output=True)
+
+
+def commit(folder, *paths):
+    git(folder, "add", "--", *paths)
+    git(folder, "commit", "--message=Generate")
+
+
+def body(file):
+    """Return a generated file without its header and its checksums."""
+    return file.read_text().partition("\n\n")[2].partition("\n# A checksum")[0]
 
 
 def snapshot(folder):

@@ -2,31 +2,37 @@
 # Source: --import tvm_ffi._ffi_api --import tvm_ffi.testing --prefix ffi --prefix testing
 # Prefix: testing
 # File: testing/_ffi_api.pyi
-# Checksum: 65a5cd107d230c83
 # ruff: noqa
 # fmt: off
+# isort: skip_file
 
 """Loads the fixture library and binds its functions. The stub beside this file is generated."""
 
 from collections.abc import Callable
-from typing import Any, overload
-from tvm_ffi import Array, Device, Dict, Function, List, Map, Tensor, dtype
+from typing import Any
+from typing import overload
+from tvm_ffi import Array
+from tvm_ffi import Device
+from tvm_ffi import Dict
+from tvm_ffi import Function
+from tvm_ffi import List
+from tvm_ffi import Map
+from tvm_ffi import Tensor
+from tvm_ffi import dtype
 from tvm_ffi.dataclasses import Enum
 from tvm_ffi.testing.testing import TestIntPair
-from tvm_ffi.typing import (
-    BoolLike,
-    DTypeLike,
-    DeviceLike,
-    FloatLike,
-    IntLike,
-    ListLike,
-    MapLike,
-    StrLike,
-    TensorLike,
-    TorchLike,
-    TorchT,
-    TypedFunction,
-)
+from tvm_ffi.typing import BoolLike
+from tvm_ffi.typing import DTypeLike
+from tvm_ffi.typing import DeviceLike
+from tvm_ffi.typing import FloatLike
+from tvm_ffi.typing import IntLike
+from tvm_ffi.typing import ListLike
+from tvm_ffi.typing import MapLike
+from tvm_ffi.typing import StrLike
+from tvm_ffi.typing import TensorLike
+from tvm_ffi.typing import TorchLike
+from tvm_ffi.typing import TorchT
+from tvm_ffi.typing import TypedFunction
 
 from .. import libinfo as libinfo
 LIB = libinfo.load_lib_module('tvm-ffi-typed', 'tvm_ffi_testing')
@@ -144,3 +150,96 @@ def schema_variant_mix(value: IntLike | StrLike | ListLike[IntLike]) -> int | st
     """Return the argument."""
 def test_raise_error(kind: StrLike, message: StrLike) -> None:
     """Throw an error from C++."""
+
+# A checksum for each definition, by which an edit is noticed and branches merge:
+# 3a1c2a6b
+#
+# e365843c
+# b164d2b0
+# 2c99e119
+# ee24b560
+# 4328b5ca
+# 45042641
+# ad6cb97d
+# cbc2b6df
+# 519e63c6
+# 222a3e93
+# ef208727
+# e52ba9eb
+# d8e46585
+# ebb7e561
+# de3b25b6
+# e4ffc9fa
+# 186ab9db
+# b9d29442
+# cef55075
+# 9a1ab041
+# c67a538c
+# 5e75d6ed
+# 34a0c9f6
+# 1775a99c
+# 77570cea
+#
+# 95f507c4
+# 3f95833c
+#
+# 355739c1
+# 565c2304
+# 720fcb80
+# 664a686a
+# 4d41ef91
+# 846d7836
+# 675a0c29
+# e93d8250
+# db7ddaa5
+# 1cd5657c
+# fc96c9de
+# 98df2037
+# 0ab41222
+# 2458508c
+# 6aa4e7ca
+# 845e0cd2
+# 66d47060
+# 6636a142
+# 576e6bdd
+# f0d7e302
+# 7fc75dff
+# d13d2f53
+# 56ad0956
+# 9b94ac63
+# 47f6d23e
+# ffa6fb54
+# a84e0cc8
+# 26580071
+# 76d82c34
+# 3798efdf
+# 4341dea1
+# a090b217
+# 58ef9120
+# 5345d083
+# b1d02f24
+# 324fead2
+# bc3dd7d9
+# ac0df5ab
+# c253f3f1
+# b6828748
+# 9edd84ba
+# 66052933
+# d71f3d92
+# 0952cb21
+# 460ce71a
+# 69dda72d
+# 7ec87cff
+# 057220d9
+# c8f2cc67
+# 14ef9c05
+# 5b71bec0
+# 0a8b0e87
+# e521e164
+# 81fe3d7c
+# 2007619d
+# 799924fc
+# 71bb49f6
+# adf2b52f
+# ada50bae
+# 6e24cb9a

@@ -2,15 +2,15 @@
 # Source: --lib libmy_kernels.so
 # Libraries: my_kernels/lib/libmy_kernels.so
 # File: my_kernels/_ffi_lib.py
-# Checksum: ec9e0ab160040762
 # ruff: noqa
 # fmt: off
+# isort: skip_file
 
 """Loads the native code and binds its classes, once for all the generated modules."""
 
 from __future__ import annotations
 
-import importlib
+import importlib.util
 import os
 import sys
 import types
@@ -19,25 +19,33 @@ from typing import Any
 import tvm_ffi
 
 _HERE = os.path.dirname(os.path.realpath(__file__))
-_IMPORT_ROOTS = [os.path.normpath(os.path.join(_HERE, "..")), *sys.path]
 
 CLASSES: dict[str, Any] = {}
 
 
-def _load(path: str, folders: list[str]) -> tvm_ffi.Module:
-    for folder in folders:
-        if os.path.isfile(candidate := os.path.join(folder, path)):
-            return tvm_ffi.load_module(os.path.abspath(candidate))
+def _load(near: str, installed: str = "") -> tvm_ffi.Module:
+    """Find a library by its path from this folder, or else from an import root."""
+    candidates = [os.path.normpath(os.path.join(_HERE, near))]
+    candidates += [os.path.abspath(os.path.join(root, installed)) for root in sys.path if installed]
+    for candidate in filter(os.path.isfile, candidates):
+        return tvm_ffi.load_module(candidate)
     raise ImportError(
-        f"{__name__} needs {path}, which is under none of {folders}: "
+        f"{__name__} needs {installed or near}, which is none of {candidates}: "
         "build the library, or generate the stubs again if it has moved"
     )
+
+
+def _named(module: str) -> str:
+    """Return a generated module's present name, as it may have been vendored or renamed."""
+    if module.startswith("."):
+        return importlib.util.resolve_name(module, __package__)
+    return ".".join([*__name__.split(".")[:-2], module])
 
 
 def _bind(
     key: str, parent: str, module: str, name: str, init: bool = True, /, **renamed: str
 ) -> None:
-    members: dict[str, Any] = {"__module__": module, "__slots__": (), "_ffi_open": True}
+    members: dict[str, Any] = {"__module__": _named(module), "__slots__": (), "_ffi_open": True}
     if "__dict__" in renamed.values():
         members["__dict__"] = property(lambda self: {})
     cls: Any = types.new_class(name, (CLASSES[parent],), {}, lambda body: body.update(members))
@@ -54,20 +62,21 @@ def _bind(
 
 def _bind_enum(key: str, parent: str, module: str, name: str, /, **entries: str) -> None:
     bases, options = (CLASSES[parent],), {"type_key": key}
-    cls: Any = types.new_class(name, bases, options, lambda body: body.update(__module__=module))
+    members = {"__module__": _named(module)}
+    cls: Any = types.new_class(name, bases, options, lambda body: body.update(members))
     CLASSES[key] = cls
     for new, old in entries.items():
         setattr(cls, new, cls.get(old))
 
 
 LIBRARIES: list[tvm_ffi.Module] = [
-    _load("my_kernels/lib/libmy_kernels.so", _IMPORT_ROOTS),
+    _load("lib/libmy_kernels.so", "my_kernels/lib/libmy_kernels.so"),
 ]
 
 CLASSES["ffi.IntEnum"] = importlib.import_module("tvm_ffi.dataclasses").IntEnum
 CLASSES["ffi.Object"] = importlib.import_module("tvm_ffi").Object
-_bind("my_kernels.Cache", "ffi.Object", "my_kernels._ffi_types", "Cache")
-_bind_enum("my_kernels.WhenFull", "ffi.IntEnum", "my_kernels._ffi_types", "WhenFull", drop_oldest="drop_oldest", drop_newest="drop_newest")
+_bind("my_kernels.Cache", "ffi.Object", "._ffi_types", "Cache")
+_bind_enum("my_kernels.WhenFull", "ffi.IntEnum", "._ffi_types", "WhenFull", drop_oldest="drop_oldest", drop_newest="drop_newest")
 
 # Apache's runtime passes arguments by position only, and its functions are no descriptors.
 BY_POSITION = not hasattr(tvm_ffi.Function, "__get__")
@@ -113,3 +122,49 @@ def _add_keywords(cls: Any) -> None:
 
 if BY_POSITION:
     _add_keywords(CLASSES["my_kernels.Cache"])
+
+# A checksum for each definition, by which an edit is noticed and branches merge:
+# bdfd4283
+#
+# 5384bfdb
+#
+# 786ac52e
+# 3727adff
+# c5175778
+# e177c875
+# b164d2b0
+#
+# 94ce0720
+#
+# d4aea10c
+#
+# 920ccf17
+#
+# 7f43c0b9
+#
+# 6bf37922
+#
+# c026188f
+#
+# 725d9c7b
+#
+# cc3bd29a
+# f9416e09
+#
+# cfab2eb6
+# 62b8e39e
+# 0633d940
+# d1f3dac9
+#
+# fe102ffb
+# e2ef1806
+#
+# b832c484
+#
+# 44d54051
+#
+# 321f86b7
+#
+# a7a2eaae
+#
+# f131a240

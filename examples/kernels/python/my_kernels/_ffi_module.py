@@ -3,12 +3,12 @@
 # Prefix: my_kernels
 # Libraries: my_kernels/lib/libmy_kernels.so
 # File: my_kernels/_ffi_module.py
-# Checksum: 506641e6f0cf22e7
 # ruff: noqa
 # fmt: off
+# isort: skip_file
 
 import tvm_ffi as _tvm_ffi
-import my_kernels._ffi_lib as _ffi_lib
+from . import _ffi_lib
 
 _EXPORTS = {
     "axpy": "axpy",
@@ -40,3 +40,20 @@ def load(source=None):
     first = _tvm_ffi.get_global_func("ffi.ArrayGetItem")
     typed.__init_handle_by_constructor__(first, [module], 0)
     return typed
+
+# A checksum for each definition, by which an edit is noticed and branches merge:
+# bc1cecc5
+# 525b486f
+#
+# c64f745f
+# 2e28c99f
+# 502995dc
+# 0fa0b22f
+# 412ca345
+#
+# 2bf2c341
+#
+# 0c73440d
+#
+# 131ab861
+# 57927ba5

@@ -3,27 +3,31 @@
 # Prefix: my_kernels
 # Libraries: my_kernels/lib/libmy_kernels.so
 # File: my_kernels/_ffi_module.pyi
-# Checksum: abd70720b7c01678
 # ruff: noqa
 # fmt: off
+# isort: skip_file
 
 from os import PathLike
-from typing import Annotated, overload
-from tvm_ffi import Module, Tensor
-from tvm_ffi.tensor_typing import (
-    ArrayT,
-    AtLeast1D,
-    Float16,
-    Float32,
-    Int64,
-    NDArray,
-    NumpyArray,
-    OtherTensor,
-    SameDType,
-    SameShape1D,
-    TensorOf,
-)
-from tvm_ffi.typing import FloatLike, IntLike, NoSuchFunction, TorchLike, TorchT
+from typing import Annotated
+from typing import overload
+from tvm_ffi import Module
+from tvm_ffi import Tensor
+from tvm_ffi.tensor_typing import ArrayT
+from tvm_ffi.tensor_typing import AtLeast1D
+from tvm_ffi.tensor_typing import Float16
+from tvm_ffi.tensor_typing import Float32
+from tvm_ffi.tensor_typing import Int64
+from tvm_ffi.tensor_typing import NDArray
+from tvm_ffi.tensor_typing import NumpyArray
+from tvm_ffi.tensor_typing import OtherTensor
+from tvm_ffi.tensor_typing import SameDType
+from tvm_ffi.tensor_typing import SameShape1D
+from tvm_ffi.tensor_typing import TensorOf
+from tvm_ffi.typing import FloatLike
+from tvm_ffi.typing import IntLike
+from tvm_ffi.typing import NoSuchFunction
+from tvm_ffi.typing import TorchLike
+from tvm_ffi.typing import TorchT
 
 class MyKernelsModule(Module):
     @staticmethod
@@ -171,3 +175,40 @@ class MyKernelsModule(Module):
 
 def load(source: str | PathLike[str] | Module | None = None) -> MyKernelsModule:
     """Return the library's functions, or those of `source`: another build of it."""
+
+# A checksum for each definition, by which an edit is noticed and branches merge:
+# 90deb5df
+# 23fbea52
+# 2c99e119
+# 7f714d01
+# 222a3e93
+# 7073c5c2
+# dd09f542
+# be475f8c
+# aa937697
+# dbd869ae
+# 020b5885
+# 17666525
+# 375b75f9
+# 8bb8e85a
+# 45573758
+# 25dc593d
+# 186ab9db
+# b9d29442
+# f9818d3b
+# 34a0c9f6
+# 1775a99c
+#
+# 11640f6e
+# 28b67cf2
+# 94a78f4f
+# 77bfedec
+# 84f55651
+# 4397c9f6
+# 38a77186
+# 0da7ed82
+# 202f8416
+# 3f3eda8f
+# 00101438
+#
+# 90d05fe0

@@ -3,11 +3,17 @@
 # Prefix: my_kernels
 # Libraries: my_kernels/lib/libmy_kernels.so
 # File: my_kernels/_ffi_types.py
-# Checksum: 2b0f5820ec2068ed
 # ruff: noqa
 # fmt: off
+# isort: skip_file
 
-import my_kernels._ffi_lib as _ffi_lib
+from . import _ffi_lib
 
 Cache = _ffi_lib.CLASSES["my_kernels.Cache"]
 WhenFull = _ffi_lib.CLASSES["my_kernels.WhenFull"]
+
+# A checksum for each definition, by which an edit is noticed and branches merge:
+# 525b486f
+#
+# 49a9c146
+# 86e7ed98

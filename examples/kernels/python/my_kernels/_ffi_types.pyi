@@ -3,15 +3,25 @@
 # Prefix: my_kernels
 # Libraries: my_kernels/lib/libmy_kernels.so
 # File: my_kernels/_ffi_types.pyi
-# Checksum: 7e26214168e8a50b
 # ruff: noqa
 # fmt: off
+# isort: skip_file
 
-from typing import Annotated, ClassVar, overload
-from tvm_ffi import Object, Tensor
+from typing import Annotated
+from typing import ClassVar
+from typing import overload
+from tvm_ffi import Object
+from tvm_ffi import Tensor
 from tvm_ffi.dataclasses import IntEnum
-from tvm_ffi.tensor_typing import ArrayT, Float32, NDArray, NumpyArray, OtherTensor, TensorOf
-from tvm_ffi.typing import IntLike, TorchLike, TorchT
+from tvm_ffi.tensor_typing import ArrayT
+from tvm_ffi.tensor_typing import Float32
+from tvm_ffi.tensor_typing import NDArray
+from tvm_ffi.tensor_typing import NumpyArray
+from tvm_ffi.tensor_typing import OtherTensor
+from tvm_ffi.tensor_typing import TensorOf
+from tvm_ffi.typing import IntLike
+from tvm_ffi.typing import TorchLike
+from tvm_ffi.typing import TorchT
 
 class Cache(Object):
     """The keys and values of one attention head of width 64."""
@@ -80,3 +90,35 @@ class Cache(Object):
 class WhenFull(IntEnum):
     drop_oldest: ClassVar[WhenFull]
     drop_newest: ClassVar[WhenFull]
+
+# A checksum for each definition, by which an edit is noticed and branches merge:
+# 23fbea52
+# 9001365f
+# 2c99e119
+# 312231c7
+# 222a3e93
+# 51dadaf1
+# 7073c5c2
+# aa937697
+# 020b5885
+# 17666525
+# 375b75f9
+# 25dc593d
+# b9d29442
+# 34a0c9f6
+# 1775a99c
+#
+# 276ac304
+# 48fdca14
+# aa5c67eb
+# 65446a81
+# 7bc419d3
+# 3bbb71d4
+# 1ee00481
+# ad7d7a6d
+# 256fb595
+# 73825162
+# 454a0c58
+# f160c722
+#
+# ba74fc0e

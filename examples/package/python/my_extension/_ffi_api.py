@@ -3,14 +3,22 @@
 # Prefix: my_extension
 # Libraries: my_extension/lib/libmy_extension.so
 # File: my_extension/_ffi_api.py
-# Checksum: 33119c2c5e07bceb
 # ruff: noqa
 # fmt: off
+# isort: skip_file
 
 import tvm_ffi as _tvm_ffi
-import my_extension._ffi_lib as _ffi_lib
+from . import _ffi_lib
 
 _tvm_ffi.init_ffi_api("my_extension", __name__)
 
 if _ffi_lib.BY_POSITION:
     reduce = _ffi_lib.global_with_keywords("my_extension.reduce")
+
+# A checksum for each definition, by which an edit is noticed and branches merge:
+# bc1cecc5
+# 525b486f
+#
+# 1d0b5684
+#
+# 7020d214

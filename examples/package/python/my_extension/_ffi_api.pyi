@@ -3,11 +3,16 @@
 # Prefix: my_extension
 # Libraries: my_extension/lib/libmy_extension.so
 # File: my_extension/_ffi_api.pyi
-# Checksum: 79a23e8e5fdca839
 # ruff: noqa
 # fmt: off
+# isort: skip_file
 
-from my_extension._ffi_types import IntPair
+from ._ffi_types import IntPair
 
 def reduce(fraction: IntPair) -> IntPair:
     """Return a / b in lowest terms. Raises FractionError unless b > 0."""
+
+# A checksum for each definition, by which an edit is noticed and branches merge:
+# 179a83b7
+#
+# 43f22b3a

@@ -2,15 +2,15 @@
 # Source: --lib libmy_extension.so
 # Libraries: my_extension/lib/libmy_extension.so
 # File: my_extension/_ffi_lib.py
-# Checksum: f99f2b5dc06dcb4d
 # ruff: noqa
 # fmt: off
+# isort: skip_file
 
 """Loads the native code and binds its classes, once for all the generated modules."""
 
 from __future__ import annotations
 
-import importlib
+import importlib.util
 import os
 import sys
 import types
@@ -19,25 +19,33 @@ from typing import Any
 import tvm_ffi
 
 _HERE = os.path.dirname(os.path.realpath(__file__))
-_IMPORT_ROOTS = [os.path.normpath(os.path.join(_HERE, "..")), *sys.path]
 
 CLASSES: dict[str, Any] = {}
 
 
-def _load(path: str, folders: list[str]) -> tvm_ffi.Module:
-    for folder in folders:
-        if os.path.isfile(candidate := os.path.join(folder, path)):
-            return tvm_ffi.load_module(os.path.abspath(candidate))
+def _load(near: str, installed: str = "") -> tvm_ffi.Module:
+    """Find a library by its path from this folder, or else from an import root."""
+    candidates = [os.path.normpath(os.path.join(_HERE, near))]
+    candidates += [os.path.abspath(os.path.join(root, installed)) for root in sys.path if installed]
+    for candidate in filter(os.path.isfile, candidates):
+        return tvm_ffi.load_module(candidate)
     raise ImportError(
-        f"{__name__} needs {path}, which is under none of {folders}: "
+        f"{__name__} needs {installed or near}, which is none of {candidates}: "
         "build the library, or generate the stubs again if it has moved"
     )
+
+
+def _named(module: str) -> str:
+    """Return a generated module's present name, as it may have been vendored or renamed."""
+    if module.startswith("."):
+        return importlib.util.resolve_name(module, __package__)
+    return ".".join([*__name__.split(".")[:-2], module])
 
 
 def _bind(
     key: str, parent: str, module: str, name: str, init: bool = True, /, **renamed: str
 ) -> None:
-    members: dict[str, Any] = {"__module__": module, "__slots__": (), "_ffi_open": True}
+    members: dict[str, Any] = {"__module__": _named(module), "__slots__": (), "_ffi_open": True}
     if "__dict__" in renamed.values():
         members["__dict__"] = property(lambda self: {})
     cls: Any = types.new_class(name, (CLASSES[parent],), {}, lambda body: body.update(members))
@@ -53,11 +61,11 @@ def _bind(
 
 
 LIBRARIES: list[tvm_ffi.Module] = [
-    _load("my_extension/lib/libmy_extension.so", _IMPORT_ROOTS),
+    _load("lib/libmy_extension.so", "my_extension/lib/libmy_extension.so"),
 ]
 
 CLASSES["ffi.Object"] = importlib.import_module("tvm_ffi").Object
-_bind("my_extension.IntPair", "ffi.Object", "my_extension._ffi_types", "IntPair")
+_bind("my_extension.IntPair", "ffi.Object", "._ffi_types", "IntPair")
 
 # Apache's runtime passes arguments by position only, and its functions are no descriptors.
 BY_POSITION = not hasattr(tvm_ffi.Function, "__get__")
@@ -103,3 +111,45 @@ def _add_keywords(cls: Any) -> None:
 
 if BY_POSITION:
     _add_keywords(CLASSES["my_extension.IntPair"])
+
+# A checksum for each definition, by which an edit is noticed and branches merge:
+# bdfd4283
+#
+# 5384bfdb
+#
+# 786ac52e
+# 3727adff
+# c5175778
+# e177c875
+# b164d2b0
+#
+# 94ce0720
+#
+# d4aea10c
+#
+# 920ccf17
+#
+# 7f43c0b9
+#
+# 6bf37922
+#
+# c026188f
+#
+# 15f7d913
+# f9416e09
+#
+# 62b8e39e
+# 9b717d12
+#
+# fe102ffb
+# e2ef1806
+#
+# b832c484
+#
+# 44d54051
+#
+# 321f86b7
+#
+# a7a2eaae
+#
+# 4b4d638c

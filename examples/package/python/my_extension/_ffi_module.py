@@ -3,12 +3,12 @@
 # Prefix: my_extension
 # Libraries: my_extension/lib/libmy_extension.so
 # File: my_extension/_ffi_module.py
-# Checksum: 78dee11d716b9f59
 # ruff: noqa
 # fmt: off
+# isort: skip_file
 
 import tvm_ffi as _tvm_ffi
-import my_extension._ffi_lib as _ffi_lib
+from . import _ffi_lib
 
 _EXPORTS = {
     "add_two": "add_two",
@@ -38,3 +38,18 @@ def load(source=None):
     first = _tvm_ffi.get_global_func("ffi.ArrayGetItem")
     typed.__init_handle_by_constructor__(first, [module], 0)
     return typed
+
+# A checksum for each definition, by which an edit is noticed and branches merge:
+# bc1cecc5
+# 525b486f
+#
+# c64f745f
+# bebf7d2f
+# 412ca345
+#
+# 7ebfccfc
+#
+# ba5d5c61
+#
+# 796d3705
+# 57927ba5

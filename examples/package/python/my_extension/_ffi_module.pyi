@@ -3,13 +3,14 @@
 # Prefix: my_extension
 # Libraries: my_extension/lib/libmy_extension.so
 # File: my_extension/_ffi_module.pyi
-# Checksum: 98d5601b7de61fa9
 # ruff: noqa
 # fmt: off
+# isort: skip_file
 
 from os import PathLike
 from tvm_ffi import Module
-from tvm_ffi.typing import IntLike, NoSuchFunction
+from tvm_ffi.typing import IntLike
+from tvm_ffi.typing import NoSuchFunction
 
 class MyExtensionModule(Module):
     @staticmethod
@@ -19,3 +20,15 @@ class MyExtensionModule(Module):
 
 def load(source: str | PathLike[str] | Module | None = None) -> MyExtensionModule:
     """Return the library's functions, or those of `source`: another build of it."""
+
+# A checksum for each definition, by which an edit is noticed and branches merge:
+# 90deb5df
+# 7f714d01
+# b9d29442
+# f9818d3b
+#
+# cc58abda
+# 1fa02f85
+# 00101438
+#
+# 58b4d53d

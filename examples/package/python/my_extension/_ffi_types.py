@@ -3,10 +3,15 @@
 # Prefix: my_extension
 # Libraries: my_extension/lib/libmy_extension.so
 # File: my_extension/_ffi_types.py
-# Checksum: 27b0e53cbec1240b
 # ruff: noqa
 # fmt: off
+# isort: skip_file
 
-import my_extension._ffi_lib as _ffi_lib
+from . import _ffi_lib
 
 IntPair = _ffi_lib.CLASSES["my_extension.IntPair"]
+
+# A checksum for each definition, by which an edit is noticed and branches merge:
+# 525b486f
+#
+# 8248dc30

@@ -3,9 +3,9 @@
 # Prefix: my_extension
 # Libraries: my_extension/lib/libmy_extension.so
 # File: my_extension/_ffi_types.pyi
-# Checksum: 7f2f7e7a59cb905b
 # ruff: noqa
 # fmt: off
+# isort: skip_file
 
 from tvm_ffi import Object
 from tvm_ffi.typing import IntLike
@@ -20,3 +20,13 @@ class IntPair(Object):
         """The second number."""
     def sum(self) -> int:
         """Return a + b."""
+
+# A checksum for each definition, by which an edit is noticed and branches merge:
+# 312231c7
+# b9d29442
+#
+# 219ff798
+# ee93f4a0
+# 16d5caed
+# 7f8bdf34
+# c1b9f8fc
