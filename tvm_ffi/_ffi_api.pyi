@@ -343,10 +343,10 @@ def _PyClassRegisterTypeAttrColumns(type_index: IntLike, total_size: IntLike) ->
     """Make a type constructible and copyable after a binding has registered its fields."""
 def _ReadOnlyTest() -> c_void_p:
     """Return the C function by which a contract asks whether a tensor is read-only."""
-def _Rearranged(function: Callable[..., object], sources: ListLike[IntLike]) -> Function:
-    """Call `function` with the argument at each of `sources`, or with None for -1."""
 def _RegisterFFIInit(type_index: IntLike) -> None:
     """Give a type the constructor that follows from its fields."""
+def _Scripted(function: Callable[..., object]) -> _Array[Function]:
+    """Return a function that calls `function` as its text says, and one that replaces that."""
 def _SetEnumAttr(member: Enum, name: StrLike, value: object) -> None:
     """Set an attribute of one member of an enum."""
 
@@ -492,6 +492,6 @@ def _SetEnumAttr(member: Enum, name: StrLike, value: object) -> None:
 # 59219fba
 # 693f05f5
 # 1fb0dae2
-# f202f9f7
 # 826d8825
+# 95f19be9
 # ed209650

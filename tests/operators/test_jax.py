@@ -4,6 +4,7 @@ import functools
 import inspect
 
 import pytest
+from support import process
 from support.operators import need, rmsnorm
 
 import tvm_ffi
@@ -153,3 +154,155 @@ def test_errors_name_their_cause(ops, more):
 
 def test_it_shows_the_parameters_of_the_kernel(ops):
     assert list(inspect.signature(ops.rmsnorm).parameters) == ["x", "weight", "out", "eps"]
+
+
+def noting(seen, **parameters):
+    def note(out, *rest):
+        seen.append([list(each) if isinstance(each, tvm_ffi.Array) else each for each in rest])
+
+    return tvm_ffi.jax.op(tvm_ffi.with_contract(note, out="out int32[1]", **parameters))
+
+
+def test_values_arrive_exactly():
+    seen = []
+    operator = noting(seen, real=float, seed=int, flags=list[bool], words=list[str])
+    cases = [
+        [0.0, 0, [True, False], []],
+        [-0.0, 0, [True, False], []],
+        [float("nan"), 2**64 - 1, [], ['é\0"', ""]],
+        [-float("inf"), -(2**63), [True] * 1000, ["long" * 9]],
+        [5e-324, 2**63, [False], ["a"]],
+    ]
+    for case in cases:
+        operator(None, *case).block_until_ready()
+    assert repr(seen) == repr(cases)
+    with pytest.raises(OverflowError, match="seed does not fit in 64 bits"):
+        operator(None, 0.0, 2**64, [], [])
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "int4", "float8_e3m4", "float4_e2m1fn"])
+def test_a_dtype_that_cannot_cross_is_refused_while_tracing(dtype):
+    operator = tvm_ffi.jax.op(tvm_ffi.with_contract(print, x="T[n]", out="out int32[n]"))
+    with pytest.raises(TypeError, match=f"x has dtype {dtype}, which jax-tvm-ffi cannot pass"):
+        jax.eval_shape(operator, jax.ShapeDtypeStruct((2,), jax.numpy.dtype(dtype)))
+
+
+def test_calls_with_scalars_leak_nothing(more):
+    process_memory = need("psutil").Process().memory_info
+
+    @jax.jit
+    def repeat(x):
+        step = lambda _, x: more.mix(x=x, shift=1, factors=[1.0], most=2.0)  # noqa: E731
+        return jax.lax.fori_loop(0, 200_000, step, x)
+
+    repeat(*arrays(1)).block_until_ready()
+    before = process_memory().rss
+    assert repeat(*arrays(1)).item() == 2
+    assert process_memory().rss - before < 3_000_000
+
+
+@pytest.mark.parametrize("axes", [(0, None), (1, None), (0, 0), (None, 1)])
+@pytest.mark.parametrize("rows", ["...", "n"])
+def test_rowwise_serves_a_batch_in_one_call(kernels, axes, rows):
+    shape = f"float32[{rows}, d]"
+    kernel = tvm_ffi.with_contract(
+        kernels.rmsnorm, x=shape, w="float32[d]", out=f"out {shape}", eps=0.5
+    )
+    batched = jax.vmap(tvm_ffi.jax.op(kernel, rowwise=True), axes)
+    x, weight = arrays((8, 8) if axes[0] is None else (8, 8, 8), 8 if axes[1] is None else (8, 8))
+    close(jax.jit(batched)(x, weight), jax.vmap(lambda x, w: rmsnorm(x, w, 0.5), axes)(x, weight))
+    assert ("stablehlo.while" in jax.jit(batched).lower(x, weight).as_text()) == (
+        axes[1] is not None
+    )
+
+
+def test_on_two_devices(kernels_path):
+    source = """
+        import os, sys
+        os.environ.update(JAX_PLATFORMS="cpu", XLA_FLAGS="--xla_force_host_platform_device_count=2")
+        import jax, numpy as np, tvm_ffi
+        from jax.sharding import AxisType, NamedSharding, PartitionSpec as P
+
+        kernels = tvm_ffi.load_module(sys.argv[1])
+        plain, rowwise = tvm_ffi.jax.op(kernels), tvm_ffi.jax.op(kernels, rowwise=True)
+        x, w = np.arange(48, dtype="float32").reshape(4, 2, 6), np.arange(6, dtype="float32")
+        reference = lambda x, w: x * ((x * x).mean(-1, keepdims=True) + 1e-6) ** -0.5 * w
+        close = lambda *both: np.testing.assert_allclose(*both, rtol=1e-4, atol=1e-4)
+        auto, explicit = (
+            jax.make_mesh((2,), ("a",), axis_types=(kind,))
+            for kind in (AxisType.Auto, AxisType.Explicit)
+        )
+
+        def differentiable(kernel):
+            norm = jax.custom_vjp(kernel)
+            norm.defvjp(lambda *a: (kernel(*a), a), lambda a, g: jax.vjp(reference, *a)[1](g))
+            return norm
+
+        def in_shards(norm):
+            steps = lambda x, w: jax.lax.scan(lambda y, _: (norm(y, w) * x, None), x, length=2)[0]
+            sharded = jax.shard_map(steps, mesh=auto, in_specs=(P("a"), P()), out_specs=P("a"))
+            return jax.jit(jax.grad(lambda *args: sharded(*args).mean(), (0, 1)))(x, w)
+
+        for ops in (plain, rowwise):
+            norm = differentiable(lambda x, w: ops.rmsnorm(x, w))
+            jax.tree.map(close, in_shards(norm), in_shards(reference))
+
+        for mesh in (auto, explicit):
+            for spec in (P("a"), P(None, "a"), P(None, None, "a")):
+                placed = jax.device_put(x, NamedSharding(mesh, spec))
+                calls = {
+                    lambda x: rowwise.rmsnorm(x, w): reference(x, w),
+                    jax.vmap(lambda x: rowwise.axpy(x + 1, x)): 2 * x + 1,
+                    jax.vmap(lambda x: rowwise.rmsnorm(x, w)): reference(x, w),
+                }
+                for call, expected in calls.items():
+                    with jax.set_mesh(mesh):
+                        program = jax.jit(call).lower(placed).compile()
+                        close(result := program(placed), expected)
+                    if len(spec) < 3:
+                        assert "all-gather" not in program.as_text(), (mesh, spec)
+                        assert result.sharding.is_equivalent_to(placed.sharding, 3)
+                close(rowwise.rmsnorm(placed, w), reference(x, w))
+                close(plain.rmsnorm(placed, w), reference(x, w))
+    """
+    process.script(source, kernels_path)
+
+
+def test_a_saved_program_calls_its_own_kernel_or_fails(tmp_path):
+    start = """
+        import pickle, jax, numpy as np, pytest, tvm_ffi
+        from jax.experimental import serialize_executable as saving
+
+        def make(sign, label, name=None):
+            def affine(x, out, scale, shift):
+                np.from_dlpack(out)[:] = sign * np.from_dlpack(x) * (scale or 1) + (shift or 0)
+
+            affine.__name__, maybe = label, (float | None, None)
+            parameters = dict(x="float32[n]", out="out float32[n]", scale=maybe, shift=maybe)
+            return tvm_ffi.jax.op(tvm_ffi.with_contract(affine, **parameters), name=name)
+
+        x = np.ones(1, "float32")
+    """
+    save = """
+        ops = [make(1, "alone"), make(1, "twin", "a::b"), make(1, "later"), make(1, "twin")]
+        make(-1, "twin")
+        programs = [jax.jit(lambda x: op(x, scale=10.0)).lower(x).compile() for op in ops]
+        pickle.dump(list(map(saving.serialize, programs)), open("saved", "wb"))
+    """
+    load = """
+        def run(saved):
+            return saving.deserialize_and_load(*saved)(x).item()
+
+        alone, named, later, twin = pickle.load(open("saved", "rb"))
+        op = make(1, "alone")
+        assert run(alone) == 10 and op(x, shift=1.0).item() == 2 and run(alone) == 10
+        make(-1, "twin"), make(1, "twin"), make(1, "twin", "a::b")
+        assert run(named) == 10
+        with pytest.raises(Exception, match="needs_a_name"):
+            run(twin)
+        assert [op(x).item() for op in (make(-1, "later"), make(1, "later"))] == [-1, 1]
+        with pytest.raises(Exception, match="Several kernels have the default name"):
+            run(later)
+    """
+    for step in (save, load):
+        process.script(start + step, cwd=tmp_path)

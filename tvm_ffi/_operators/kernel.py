@@ -5,8 +5,8 @@ from __future__ import annotations
 import keyword
 import re
 import zlib
-from collections.abc import Collection, Container
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from tvm_ffi import core
 from tvm_ffi._reflection import lineage
@@ -47,11 +47,18 @@ class Parameter(NamedTuple):
     def is_written(self) -> bool:
         return self.contract is not None and self.contract.mode != "read"
 
+    @property
+    def is_scratch(self) -> bool:
+        return self.contract is not None and str(self.contract.mode) == "scratch"
+
 
 class Kernel(NamedTuple):
     function: core.Function
     name: str
     parameters: tuple[Parameter, ...]
+    names: tuple[str, ...]
+    """Those of the parameters."""
+    is_stateful: bool = False
 
     @property
     def identity(self) -> int:
@@ -67,14 +74,25 @@ class Kernel(NamedTuple):
             parts.append(f"{item.name}:{text}{'?' * item.optional}{default}")
         return f"{zlib.crc32(','.join(parts).encode()):08x}"
 
-    def free_name(self, taken: Container[str]) -> str:
+    @property
+    def default_name(self) -> str:
         """The name has the digest, since compilers' caches assume that a name fixes the shapes."""
         stem = re.sub(r"^(?![A-Za-z])|\W", "x", self.name.replace(".", "_"), flags=re.ASCII)
-        name, count = f"{stem}_{self.digest}", 1
-        while name in taken:
-            count += 1
-            name = f"{stem}_{self.digest}_{count}"
-        return name
+        return f"tvm_ffi::{stem}_{self.digest}"
+
+    def bind(self, args: Sequence[Any], keywords: Mapping[str, Any]) -> list[Any]:
+        """Return a value for each parameter. Dynamo reads this."""
+        if len(args) > len(self.names):
+            raise TypeError(f"{self.name}() takes at most {len(self.names)} arguments")
+        for name in keywords:
+            if name not in self.names[len(args) :]:
+                raise TypeError(f"{self.name}() got an unknown or repeated argument: '{name}'")
+        values = list(args)
+        for item in self.parameters[len(args) :]:
+            if item.name not in keywords and item.default is model.Default.REQUIRED:
+                raise TypeError(f"{self.name}() missing required argument: '{item.name}'")
+            values.append(keywords.get(item.name, item.default))
+        return values
 
 
 def describe(function: object, framework: str, kinds: Collection[str]) -> Kernel:
@@ -104,7 +122,7 @@ def describe(function: object, framework: str, kinds: Collection[str]) -> Kernel
             f"it returns {_spelled(signature.result)}, which no contract predicts. "
             "Let it write that to an `out` tensor"
         )
-    return Kernel(function, name, parameters)
+    return Kernel(function, name, parameters, tuple(item.name for item in parameters))
 
 
 def _parameter(position: int, item: model.Parameter) -> Parameter:

@@ -1,9 +1,10 @@
-"""Arguments other than tensors, which XLA compiles into a call as its attributes."""
+"""Arguments other than tensors, which XLA compiles into a call. They travel as JSON."""
 
 from __future__ import annotations
 
+import json
 import operator
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -24,28 +25,31 @@ def _real(value: Any) -> float:
     return float(value)
 
 
-_READERS: dict[str, Callable[[Any], Hashable]] = {
+def _dtype(value: Any) -> str:
+    return _text(value) if isinstance(value, str) else numpy.dtype(value).name
+
+
+_READERS: dict[str, Callable[[Any], object]] = {
     "int": operator.index,
     "enum": lambda value: operator.index(getattr(value, "value", value)),
     "float": _real,
     "bool": bool,
     "str": _text,
-    "dtype": lambda value: _text(value) if isinstance(value, str) else numpy.dtype(value).name,
+    "dtype": _dtype,
 }
-_NUMBERS = {"int": "int64", "enum": "int64", "float": "float64", "bool": "bool"}
 
-KINDS = {*_READERS, "int[]", "float[]", "bool[]"}
+KINDS = {*_READERS, "int[]", "float[]", "bool[]", "str[]"}
 
 
-def read(kernel: Kernel, item: Parameter, value: Any) -> Hashable:
-    """Return the value in a form that `jax.jit` can keep."""
+def read(kernel: Kernel, item: Parameter, value: Any) -> object:
+    """Return the value as plain data."""
     if value is None and item.optional:
         return None
-    fault = f"{kernel.name}: {item.name} must be {item.kind}"
     reader = _READERS[item.kind.removesuffix("[]")]
     try:
         return tuple(map(reader, value)) if item.kind.endswith("[]") else reader(value)
     except TypeError:
+        fault = f"{kernel.name}: {item.name} must be {item.kind}"
         if any(isinstance(each, jax.core.Tracer) for each in jax.tree.leaves(value)):
             raise TypeError(
                 f"{fault}, and is compiled into the call, so it cannot be traced. "
@@ -54,7 +58,17 @@ def read(kernel: Kernel, item: Parameter, value: Any) -> Hashable:
         raise TypeError(f"{fault}, but is {value!r}") from None
 
 
-def for_xla(item: Parameter, value: Any) -> object:
-    """Numbers keep 64 bits, whatever JAX does with its arrays."""
-    dtype = _NUMBERS.get(item.kind.removesuffix("[]"))
-    return numpy.asarray(value, dtype)[()] if dtype else value
+def script(kernel: Kernel, args: list[Any], places: dict[int, Any]) -> str:
+    """Write the text that `ffi._Scripted` reads. `places` tells where XLA passes each tensor."""
+    items: list[object] = []
+    for at, (item, value) in enumerate(zip(kernel.parameters, args, strict=True)):
+        if at in places:
+            items.append({"list": places[at]} if item.kind == "tensor[]" else places[at])
+        elif item.kind == "int" and value is not None and 2**63 <= value < 2**64:
+            items.append({"uint64": value - 2**64})
+        else:
+            numbers = value if isinstance(value, tuple) else [value]
+            if any(isinstance(each, int) and not -(2**63) <= each < 2**63 for each in numbers):
+                raise OverflowError(f"{kernel.name}: {item.name} does not fit in 64 bits")
+            items.append(None if value is None else [value])
+    return json.dumps(items, separators=(",", ":"))

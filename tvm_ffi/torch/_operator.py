@@ -93,7 +93,9 @@ def find(call: Callable[..., Any]) -> Operator:
 
 def _unnamed(kernel: Kernel) -> Operator:
     if kernel.identity not in _by_kernel:
-        name = f"tvm_ffi::{kernel.free_name({name.split('::')[1] for name in _by_name})}"
+        name, count = kernel.default_name, 1
+        while name in _by_name:
+            name = f"{kernel.default_name}_{(count := count + 1)}"
         _by_kernel[kernel.identity] = _by_name[name] = Operator(name, kernel)
     return _by_kernel[kernel.identity]
 
