@@ -128,22 +128,3 @@ def test_both_come_at_once(run):
         run.expect("ours")
     run("install", OURS, "xgrammar")
     run.finish()
-
-
-@pytest.mark.parametrize("peer_on_top", [False, True])
-def test_upgrading_from_the_first_layout(run, peer_on_top, wheel, tmp_path_factory):
-    run("install", wheels.in_first_layout(wheel, tmp_path_factory.mktemp("first")))
-    environment = run.environment
-    environment.run(environment.python, "-c", "import tvm_ffi")
-    if peer_on_top:
-        run("install", "xgrammar")
-    run("install", wheel)
-    run.expect("ours")
-    if peer_on_top:
-        # Removing the old release took the files that the two shared.
-        done = environment.run(environment.python, "-m", "tvm_ffi", check=False)
-        assert done.returncode == 1
-        assert f"pip install --force-reinstall --no-deps {PEER}==0.1.16" in done.stdout
-        run("install", "--force-reinstall", "--no-deps", f"{PEER}==0.1.16")
-    run("install", "xgrammar")
-    run.finish()

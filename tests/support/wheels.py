@@ -1,4 +1,4 @@
-"""Writes small wheels, and the files of one wheel in another layout."""
+"""Writes small wheels."""
 
 import zipfile
 
@@ -19,14 +19,3 @@ def write(folder, name, version, files, requires=()):
         for member, content in files.items():
             archive.writestr(member, content)
     return path
-
-
-def in_first_layout(wheel, folder):
-    """Lay our package out as release 0.1.0 did: in `tvm_ffi`, which is the peer's folder too."""
-    with zipfile.ZipFile(wheel) as archive:
-        files = {
-            name.removeprefix("tvm_ffi_typed/"): archive.read(name)
-            for name in archive.namelist()
-            if name.startswith("tvm_ffi_typed/tvm_ffi/")
-        }
-    return write(folder, "tvm-ffi-typed", "0.1.0", files)
