@@ -110,7 +110,7 @@ def _text(path: Path) -> str:
     return os.fsdecode(path.read_bytes()) if os.path.isfile(path) else ""
 
 
-def linked(trace: str, folder: Path) -> dict[str, str]:
+def linked(trace: Iterable[bytes], folder: Path) -> dict[bytes, str]:
     """Return the file that each line of the output of `ld --trace` names.
 
     By linker and version, a line is `file`, `(archive)member`, `archive(member)` or `-lx (file)`.
@@ -118,8 +118,10 @@ def linked(trace: str, folder: Path) -> dict[str, str]:
     """
     return {
         line: path
-        for line in trace.split("\n")
-        for path in (*re.findall(r"\((.*)\)", line), line.rpartition("(")[0], line)
+        for line in trace
+        for path in map(
+            os.fsdecode, (*re.findall(rb"\((.*)\)", line), line.rpartition(b"(")[0], line)
+        )
         if os.path.isfile(folder / path)
     }
 

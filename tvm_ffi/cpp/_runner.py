@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import os
 import shutil
 import sys
 import time
 from collections.abc import Sequence
+from concurrent import futures
 from pathlib import Path
 
 from ._step import Job, Step, remove_leftovers
 
-_POLL_SECONDS = 0.005
+_REDRAW_SECONDS = 0.2
 _QUIET_SECONDS = 1.0
 _logger = logging.getLogger("tvm_ffi.cpp.extension")
 
@@ -59,32 +61,31 @@ def update(name: str, folder: Path, compiles: Sequence[Step], link: Step) -> Non
 
 
 def _run(steps: Sequence[Step], folder: Path, progress: _Progress) -> None:
-    """Run every step, so that one error reports all the files that fail.
-
-    The tools are polled, since Python starts no thread once the main one has ended.
-    """
-    waiting, limit = list(steps), jobs()
-    running: list[Job] = []
-    failures: dict[Step, str] = {}
-    try:
-        while waiting or running:
-            while waiting and len(running) < limit:
-                running.append(Job(waiting.pop(0), folder))
-            progress.show(running[0].step.describe())
-            time.sleep(_POLL_SECONDS)
-            for job in [job for job in running if job.has_ended()]:
-                try:
-                    _log(job.finish())
-                except RuntimeError as error:
-                    failures[job.step] = str(error)
-                job.close()
-                running.remove(job)
-                progress.done += 1
-    finally:
-        for job in running:
-            job.close()
+    """Run every step, so that one error reports all the files that fail."""
+    work, failures = [Job(step, folder) for step in steps], []
+    with contextlib.ExitStack() as cleanup:
+        for job, future in zip(work, _submit(work, cleanup), strict=True):
+            while future and not futures.wait([future], _REDRAW_SECONDS).done:
+                progress.show(job.step.describe())
+            try:
+                _log(future.result() if future else job.run())
+            except RuntimeError as error:
+                failures.append(str(error))
+            progress.done += 1
     if failures:
-        raise RuntimeError("\n\n".join(failures[step] for step in steps if step in failures))
+        raise RuntimeError("\n\n".join(failures))
+
+
+def _submit(work: list[Job], cleanup: contextlib.ExitStack) -> list[futures.Future[str] | None]:
+    started: list[futures.Future[str] | None] = [None] * len(work)
+    # Python starts no thread once the main one has ended, as in `atexit`. The rest run in turn.
+    with contextlib.suppress(RuntimeError):
+        pool = cleanup.enter_context(futures.ThreadPoolExecutor(jobs()))
+        for index, job in enumerate(work):
+            cleanup.callback(job.stop)
+            started[index] = future = pool.submit(job.run)
+            cleanup.callback(future.cancel)
+    return started
 
 
 def _log(text: str) -> None:

@@ -61,77 +61,69 @@ def _processor() -> list[str]:
 
 
 class Job:
-    """A step whose tool has been started."""
+    """One run of a step, which another thread may stop."""
 
     def __init__(self, step: Step, folder: Path) -> None:
         self.step, self._folder = step, folder
-        if not shutil.which(step.tool.program[0]):
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def run(self) -> str:
+        """Publish the product and return the command and its output, or raise RuntimeError."""
+        if not shutil.which(program := self.step.tool.program[0]):
             raise RuntimeError(
-                f"Cannot find the compiler {step.tool.program[0]}. "
+                f"Cannot find the compiler {program}. "
                 "Install it, or name another in CXX, CC or CUDA_HOME."
             )
-        self._product = folder / step.product
-        self._product.parent.mkdir(parents=True, exist_ok=True)
-        self._scratch = Path(tempfile.mkdtemp(prefix=_SCRATCH_PREFIX, dir=self._product.parent))
-        self._started = self._scratch.stat().st_ctime_ns
-        self._partial = self._scratch / f"product{self._product.suffix}"
-        try:
-            self._command = self._words()
-            with (self._scratch / "out").open("w") as out, (self._scratch / "err").open("w") as err:
-                self._process = subprocess.Popen(
-                    self._command, cwd=folder, stdin=subprocess.DEVNULL, stdout=out, stderr=err
-                )
-        except BaseException:
-            shutil.rmtree(self._scratch)
-            raise
+        place = (self._folder / self.step.product).parent
+        place.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(None, _SCRATCH_PREFIX, place, True) as scratch:
+            return self._run_in(Path(scratch))
 
-    def _words(self) -> list[str]:
-        tool, inputs = self.step.tool, self.step.inputs
-        if self.step.language:
-            depfile = os.path.relpath(self._scratch / "read.d", self._folder)
-            words = [*tool.flags, *reload_flags(tool), "-c", *inputs]
-            words += ["-MD", "-MT", "product", "-MF", depfile]
-        else:
-            # Given twice, GNU ld also names the members of archives.
-            words = [*inputs, *tool.flags, "-Wl,--trace,--trace"]
-        return [*tool.program, *words, "-o", os.path.relpath(self._partial, self._folder)]
+    def stop(self) -> None:
+        """End the tool if it runs."""
+        if self._process:
+            self._process.terminate()
 
-    def has_ended(self) -> bool:
-        """Return whether the tool has exited."""
-        return self._process.poll() is not None
-
-    def finish(self) -> str:
-        """Publish the product and return the command and its output, or raise RuntimeError."""
-        step, folder, status = self.step, self._folder, self._process.wait()
-        out, err = (os.fsdecode((self._scratch / name).read_bytes()) for name in ("out", "err"))
-        traced = {} if step.language else _inputs.linked(out, folder)
-        printed = "".join(line for line in (out + err).splitlines(True) if line[:-1] not in traced)
-        printed = os.fsencode(printed).decode(errors="replace")
-        log = f"{printed}\nThe command, run in {folder}:\n{shlex.join(self._command)}".lstrip()
-        if status != 0 or not self._partial.exists():
+    def _run_in(self, scratch: Path) -> str:
+        step, folder, started = self.step, self._folder, scratch.stat().st_ctime_ns
+        partial = scratch / f"product{Path(step.product).suffix}"
+        command = [*self._words(scratch), "-o", os.path.relpath(partial, folder)]
+        with (scratch / "out").open("w") as out, (scratch / "err").open("w") as err:
+            self._process = subprocess.Popen(
+                command, cwd=folder, stdin=subprocess.DEVNULL, stdout=out, stderr=err
+            )
+        status = self._process.wait()
+        lines = (scratch / "out").read_bytes().splitlines()
+        traced = {} if step.language else _inputs.linked(lines, folder)
+        lines = [line for line in lines if line not in traced]
+        printed = b"\n".join([*lines, (scratch / "err").read_bytes()]).decode(errors="replace")
+        log = f"{printed}\nThe command, run in {folder}:\n{shlex.join(command)}".lstrip()
+        if status != 0 or not partial.exists():
             raise RuntimeError(f"Failed {step.describe()} (status {status}):\n{log}")
 
         flags = _inputs.Flags(step.tool, folder)
         read = {*step.inputs, *flags.response_files, *traced.values()}
         if step.language:
-            included = _inputs.included(self._scratch / "read.d")
+            included = _inputs.included(scratch / "read.d")
             read |= included | _inputs.embedded(included, flags, folder)
             sought = _inputs.precompiled_candidates(step.inputs[0], flags, folder)
         else:
             sought = flags.library_candidates()
         step.protect(folder, read)
-        self._partial.replace(self._product)
+        partial.replace(folder / step.product)
         # Flags also name what the tool writes, such as a map file.
-        read |= {name for name in flags.files() if not changed_since(folder / name, self._started)}
+        read |= {name for name in flags.files() if not changed_since(folder / name, started)}
         programs = _inputs.programs(step.tool, flags, step.language)
-        step.stamp(folder).write(read, sought, programs, self._started)
+        step.stamp(folder).write(read, sought, programs, started)
         return log
 
-    def close(self) -> None:
-        """End the tool if it still runs, and delete what was not published."""
-        self._process.terminate()
-        self._process.wait()
-        shutil.rmtree(self._scratch, ignore_errors=True)
+    def _words(self, scratch: Path) -> list[str]:
+        tool, inputs = self.step.tool, self.step.inputs
+        if not self.step.language:
+            # Given twice, GNU ld also names the members of archives.
+            return [*tool.program, *inputs, *tool.flags, "-Wl,--trace,--trace"]
+        rule = ["-MD", "-MT", "product", "-MF", os.path.relpath(scratch / "read.d", self._folder)]
+        return [*tool.program, *tool.flags, *reload_flags(tool), "-c", *inputs, *rule]
 
 
 def remove_leftovers(folder: Path) -> None:
