@@ -32,7 +32,8 @@ def wrap_compiler(tmp_path, monkeypatch):
     """Put a shell script in the place of the compiler that a variable names."""
 
     def wrap(variable, script):
-        path = tmp_path / f"wrapped {variable}"
+        path = tmp_path / "my tools" / variable
+        path.parent.mkdir(exist_ok=True)
         path.write_text(f"#!/bin/sh\n{script}\n")
         path.chmod(0o755)
         monkeypatch.setenv(variable, str(path))

@@ -144,3 +144,18 @@ def test_dtype_names(monkeypatch):
         assert cpp.to_cpp_dtype("bfloat16") == name
     with pytest.raises(ValueError, match="Unsupported dtype string: int3"):
         cpp.to_cpp_dtype("int3")
+
+
+@pytest.mark.parametrize("name", ["k" * 252, "é" * 126])
+def test_the_longest_name_that_a_file_can_have(source, name):
+    assert Path(cpp.build(name, sources=source)).name == f"{name}.so"
+    assert cpp.build_inline(name, cpp_sources="int x;", extra_cflags="-O0").endswith(f"{name}.so")
+
+
+@pytest.mark.parametrize("victim", ["driver", "cc1"])
+def test_a_killed_compiler_gets_advice_on_memory(source, tmp_path, wrap_compiler, victim):
+    wrap_compiler("CC", "kill -9 $$" if victim == "driver" else f'exec gcc -B{tmp_path} "$@"')
+    (tmp_path / "cc1").write_text("#!/bin/sh\nkill -9 $$\n")
+    (tmp_path / "cc1").chmod(0o755)
+    with pytest.raises(RuntimeError, match=r"out of memory.*MAX_JOBS"):
+        cpp.build("value", sources=source)

@@ -170,3 +170,32 @@ def test_threads_that_share_a_directory_each_load_their_own_code(source, tmp_pat
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(load, range(4))) == [0, 1, 2, 3]
+
+
+def test_unrelated_files_in_searched_folders_cause_no_build(source, tmp_path, compiled):
+    cpp.build("value", sources=source)
+    assert compiled() == ["link", "value.c"]
+    for name in ("other.h", "notes.txt", "value.o", "value.c~"):
+        (tmp_path / name).touch()
+    (tmp_path / "build").mkdir()
+    cpp.build("value", sources=source)
+    assert compiled() == []
+
+
+def test_each_spelling_of_a_path_is_the_same_entry(source, tmp_path, monkeypatch):
+    (tmp_path / "link").symlink_to(tmp_path)
+    (tmp_path / "below").mkdir()
+    monkeypatch.chdir(tmp_path)
+    built = cpp.build("value", sources=source, extra_include_paths=tmp_path)
+    monkeypatch.setenv("TVM_FFI_DISABLE_JIT", "1")
+    for folder in (".", "link", "below/..", f"{tmp_path}//link/"):
+        sources = [f"{folder}/value.c", source]
+        assert cpp.build("value", sources=sources, extra_include_paths=folder) == built
+
+
+@pytest.mark.parametrize(("value", "home"), [("{}/xdg", "xdg"), ("xdg", ".cache"), ("", ".cache")])
+def test_the_cache_follows_xdg(source, tmp_path, monkeypatch, value, home):
+    monkeypatch.delenv("TVM_FFI_CACHE_DIR")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_CACHE_HOME", value.format(tmp_path))
+    assert Path(cpp.build("value", sources=source)).parents[1] == tmp_path / home / "tvm-ffi"

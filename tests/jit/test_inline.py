@@ -1,11 +1,12 @@
 """Building from source text, for the CPU and with nvcc."""
 
+import os
 import re
 import shutil
 from pathlib import Path
 
 import pytest
-from support import process
+from support import cuda, process
 from support.external import external, missing
 
 from tvm_ffi import cpp
@@ -158,3 +159,31 @@ def test_a_host_file_gets_the_cuda_runtime_if_it_includes_our_cuda_headers(nvcc,
     )
     module = cpp.load("host", sources=[source, tmp_path / "host.cc"], extra_cflags=QUICK)
     assert module.value() >= 12000
+
+
+def test_cxx_compiles_the_host_code_unless_nvcc_is_given_another(
+    nvcc, tmp_path, wrap_compiler, monkeypatch
+):
+    wrap_compiler("CXX", 'exec g++ -DCHOSEN "$@"')
+    monkeypatch.setenv("CXX", f"env '{os.environ['CXX']}' '-DPAIR=1, 2'")
+    (tmp_path / "a.cu").write_text(
+        "#ifndef CHOSEN\n#error another ran\n#endif\n"
+        "int pair[] = {PAIR};\nstatic_assert(sizeof pair == 8);\n"
+    )
+    cpp.build("a", sources=tmp_path / "a.cu")
+    with pytest.raises(RuntimeError, match="another ran"):
+        cpp.build("a", sources=tmp_path / "a.cu", extra_cuda_cflags="-ccbin g++")
+
+
+def test_nvcc_serves_no_old_header_and_its_toolkit_has_one_entry(nvcc, tmp_path, monkeypatch):
+    (tmp_path / "a.cu").write_text("#if __has_include(<new.h>)\n#error seen\n#endif\n")
+    options = {"sources": tmp_path / "a.cu", "extra_include_paths": tmp_path / "later"}
+    built = cpp.build("a", **options)
+    (tmp_path / "toolkit").symlink_to(cuda.HOME)
+    monkeypatch.setenv("CUDA_HOME", str(tmp_path / "toolkit"))
+    monkeypatch.setenv("TVM_FFI_DISABLE_JIT", "1")
+    assert cpp.build("a", **options) == built
+    (tmp_path / "later").mkdir()
+    (tmp_path / "later/new.h").touch()
+    with pytest.raises(RuntimeError, match=r"later/new\.h has appeared"):
+        cpp.build("a", **options)

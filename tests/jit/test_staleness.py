@@ -90,7 +90,7 @@ def test_a_precompiled_header(source, tmp_path, forced):
         assert cpp.load("value", sources=source, extra_cflags=flags).value() == value
 
 
-@pytest.mark.parametrize("operand", [r'"\"{}\""', "#file"])
+@pytest.mark.parametrize("operand", [r'"\"{}\""', "#file", r'"\"{0.parent}" "/{0.name}\""'])
 def test_a_file_that_the_assembler_embeds(source, tmp_path, operand):
     data = tmp_path / "my data é.bin"
     source.with_suffix(".h").write_text(
@@ -160,3 +160,123 @@ def test_the_output_never_replaces_an_input(source, archive, tmp_path, name):
     with pytest.raises(ValueError, match="would overwrite an input"):
         cpp.build("value", **options, build_directory=tmp_path, output=name)
     assert Path(tmp_path, name).read_bytes() == before
+
+
+def put(path, value):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#define VALUE {value}\n")
+
+
+@pytest.fixture(params=["cc", "clang"])
+def either_compiler(request, monkeypatch):
+    if not shutil.which(request.param):
+        missing(f"{request.param} is not installed")
+    monkeypatch.setenv("CC", request.param)
+
+
+PASTE = "#define TEXT(x) #x\n#define NAME(a, b) TEXT(a##b.h)\n"
+
+
+@pytest.mark.parametrize(
+    ("directive", "old", "new"),
+    [
+        ('#include "set.h"', "last/set.h", "set.h"),
+        ("#include <set.h>", "last/set.h", "not yet/set.h"),
+        ("#include <set.h>", "last/set.h", "on cpath/set.h"),
+        ("#include <a/b/set.h>", "last/a/b/set.h", "first/a/b/set.h"),
+        ("#include <../set>", "last/../set", "first/deep/../set"),
+        (PASTE + "#include NAME(se, t)", "last/set.h", "first/set.h"),
+    ],
+)
+def test_a_new_header_that_hides_another(
+    source, tmp_path, monkeypatch, either_compiler, directive, old, new
+):
+    source.with_suffix(".h").write_text(f"{directive}\n")
+    (tmp_path / "first/deep").mkdir(parents=True)
+    (tmp_path / "last").mkdir()
+    monkeypatch.setenv("CPATH", str(tmp_path / "on cpath"))
+    folders = [tmp_path / name for name in ("not yet", "first/deep", "first")]
+    options = {"extra_include_paths": folders, "extra_cflags": f"-isystem {tmp_path}/last"}
+    for value, path in enumerate((old, new)):
+        put(tmp_path / path, value)
+        assert cpp.load("value", sources=source, **options).value() == value
+    (tmp_path / new).unlink()
+    assert cpp.load("value", sources=source, **options).value() == 0
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        '#if __has_include("local.h")',
+        '#if 1 && \\\r\n__has_include("local.h")',
+        '#define HAS(x) __has_include(x)\n#if HAS("local.h")',
+        PASTE + "#if __has_include(NAME(lo, cal))",
+    ],
+)
+def test_a_header_that_is_only_tested_for(source, tmp_path, either_compiler, test):
+    source.with_suffix(".h").write_text(
+        f"{test}\n#define VALUE 2\n#else\n#define VALUE 1\n#endif\n"
+    )
+    assert cpp.load("value", sources=source).value() == 1
+    (tmp_path / "local.h").touch()
+    assert cpp.load("value", sources=source).value() == 2
+    (tmp_path / "local.h").unlink()
+    assert cpp.load("value", sources=source).value() == 1
+
+
+def test_a_header_that_appears_during_the_build(source, tmp_path, wrap_compiler):
+    put(tmp_path / "include/value.h", 1)
+    header = source.with_suffix(".h")
+    header.unlink()
+    write = f"[ -e '{header}' ] || {{ sleep 0.05; echo '#define VALUE 2' > '{header}'; }}"
+    wrap_compiler("CC", f'cc "$@" || exit 1\ncase "$*" in *value.c*) {write};; esac')
+    for value in (1, 2):
+        module = cpp.load("value", sources=source, extra_include_paths=tmp_path / "include")
+        assert module.value() == value
+
+
+@pytest.mark.parametrize("link", ["sdk", "sdk/part", "sdk/part/set.h"])
+@pytest.mark.parametrize("flag", ["-I", "-isystem", "-MMD -isystem"])
+def test_a_link_to_headers_is_pointed_elsewhere(source, tmp_path, link, flag):
+    source.with_suffix(".h").write_text("#include <part/set.h>\n")
+    link = tmp_path / "a long way" / link
+    link.parent.mkdir(parents=True)
+    for value in (1, 2):
+        put(tmp_path / f"{value}/sdk/part/set.h", value)
+        link.unlink(missing_ok=True)
+        link.symlink_to(tmp_path / str(value) / link.relative_to(tmp_path / "a long way"))
+        flags = f"{flag} '{tmp_path}/a long way/sdk'"
+        assert cpp.load("value", sources=source, extra_cflags=flags).value() == value
+
+
+def test_a_precompiled_header_whose_name_a_macro_makes(source, tmp_path):
+    source.write_text("#include NAME(se, t)\n" + source.read_text())
+    source.with_suffix(".h").write_text("")
+    flags = ["-fPIC", "-O2", "-DTEXT(x)=#x", "-DNAME(a,b)=TEXT(a##b.h)"]
+    for value in (1, 2):
+        put(tmp_path / "set.h", value)
+        subprocess.run(["cc", *flags, "set.h", "-o", "set.h.gch"], cwd=tmp_path, check=True)
+        assert cpp.load("value", sources=source, extra_cflags=flags).value() == value
+
+
+def test_assembly_and_what_it_includes(source, tmp_path, either_compiler):
+    source.with_suffix(".h").write_text(
+        'extern const char blob __attribute__((visibility("hidden")));\n#define VALUE blob\n'
+    )
+    (tmp_path / "blob.s").write_text(
+        f'.section .note.GNU-stack,"",%progbits\n.data\n.include "{tmp_path}/inner"\n'
+    )
+    (tmp_path / "inner").write_text(f'.globl blob\nblob: .incbin "{tmp_path}/data"\n')
+    for value in (1, 2):
+        (tmp_path / "data").write_bytes(bytes([value]))
+        assert cpp.load("value", sources=[source, tmp_path / "blob.s"]).value() == value
+
+
+@pytest.mark.parametrize("call", ['exec "$(dirname "$0")/../inner" "$@"', "exec '{}/inner' \"$@\""])
+def test_a_script_that_a_wrapper_calls(source, tmp_path, wrap_compiler, call):
+    source.with_suffix(".h").write_text("")
+    wrap_compiler("CC", call.format(tmp_path))
+    for value in (1, 2):
+        (tmp_path / "inner").write_text(f'#!/bin/sh\nexec cc -DVALUE={value} "$@"\n')
+        (tmp_path / "inner").chmod(0o755)
+        assert cpp.load("value", sources=source).value() == value

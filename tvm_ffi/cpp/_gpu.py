@@ -38,7 +38,7 @@ def cuda_library_folder() -> Path:
     # Scripts derive CUDA_HOME from the nvcc on PATH, which may be a wrapper outside its toolkit.
     marks = ("nvvm/bin", "lib*/libcudart*", "lib/*/libcudart*")
     if not any(any(home.glob(mark)) for mark in marks) and _USUAL_CUDA.is_dir():
-        home = _USUAL_CUDA
+        home = _USUAL_CUDA.resolve()
     return home / "lib64" if (home / "lib64").is_dir() else home / "lib"
 
 
@@ -104,7 +104,7 @@ def _cuda_home() -> Path | None:
 def _wheels_home() -> Path | None:
     """Return the toolkit that NVIDIA's wheels form, from CUDA 13 on."""
     found = (max(Path(entry).glob("nvidia/cu[0-9]*/bin/nvcc"), default=None) for entry in sys.path)
-    return next((nvcc.absolute().parents[1] for nvcc in found if nvcc), None)
+    return next((nvcc.parents[1].resolve() for nvcc in found if nvcc), None)
 
 
 def _rocm_home() -> Path | None:
@@ -114,13 +114,13 @@ def _rocm_home() -> Path | None:
 def _home(variables: tuple[str, ...], compiler: str, usual: Path) -> Path | None:
     for variable in variables:
         if folder := os.environ.get(variable):
-            return Path(folder).absolute()
+            return Path(folder).resolve()
     # The compiler on PATH may be a wrapper script, outside its toolkit.
     found = shutil.which(compiler)
     home = Path(found).resolve().parent.parent if found else None
     if home and any((home / marker).is_dir() for marker in ("nvvm", "include/hip")):
         return home
-    return usual if usual.is_dir() else home
+    return usual.resolve() if usual.is_dir() else home
 
 
 def _listed(variable: str) -> list[str]:

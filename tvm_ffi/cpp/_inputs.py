@@ -1,17 +1,20 @@
-"""Finds the files and programs that a compile or a link depends on."""
+"""Finds the files that a compile or a link read, and those that it could have looked for."""
 
 from __future__ import annotations
 
 import os
 import re
 import shlex
-import subprocess
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from ._driver import Driver
+from ._search import Search
 from ._toolchain import Tool
 
-_NVCC_PARTS = ("nvcc.profile", "cudafe++", "ptxas", "fatbinary", "../nvvm/bin/cicc")
+_PRECOMPILED = (".gch", ".pch")
+_HEADERS = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl", ".ipp", ".tcc", ".def")
+_ASSEMBLER_READS = re.compile(rb'\.(?:incbin|include)\s*(?:\\|")')
 
 
 class Flags:
@@ -57,17 +60,6 @@ class Flags:
         paths = {path for word in words for path in (word, word[2:], word.partition("=")[2])}
         return {path for path in paths if os.path.isfile(self._folder / path)}
 
-    def library_candidates(self) -> set[str]:
-        """Return where the linker looks for each `-l`, since a new file there may win."""
-        folders = self.values("-L", "--library-path")
-        folders += filter(None, os.environ.get("LIBRARY_PATH", "").split(":"))
-        names = [
-            file
-            for name in self.values("-l", "--library")
-            for file in ([name[1:]] if name.startswith(":") else [f"lib{name}.a", f"lib{name}.so"])
-        ]
-        return {os.path.join(folder, name) for folder in folders for name in names}
-
 
 def _split(text: str) -> list[str]:
     try:
@@ -78,36 +70,64 @@ def _split(text: str) -> list[str]:
 
 def included(depfile: Path) -> set[str]:
     """Return the files that a compiler lists in a Make rule."""
-    rule = os.fsdecode(depfile.read_bytes()).replace("\\\n", " ").partition("\n")[0]
+    # They write none for assembly.
+    rule = os.fsdecode(_content(depfile)).replace("\\\n", " ").partition("\n")[0]
     words = re.findall(r"(?:\\[ \t]|[^ \t])+", rule.partition(":")[2])
     return {re.sub(r"\\([ \t#:])", r"\1", word).replace("$$", "$") for word in words}
 
 
-def precompiled_candidates(source: str, flags: Flags, folder: Path) -> set[str]:
-    """Return where a precompiled header may lie. The Make rule omits it, and the header too.
+def header_search(read: set[str], flags: Flags, driver: Driver, folder: Path) -> Search:
+    """Return every name that a directive mentions or that was read, in every folder searched."""
+    text = b"\n".join(_content(folder / path) for path in read)
+    directives = b"\n".join(re.findall(rb"#[ \t]*(?:i[nfm]|el|def|em)(?:.*\\\r?\n)*.*", text))
+    directives += os.fsencode("\n".join(flags.words))
+    names = {*map(os.fsdecode, re.findall(rb'["<](?=([^"<>\n\0]{1,1024})[">])', directives))}
+    folders = {"", *driver.include_folders(), *map(os.path.dirname, read)}
+    starts = [os.path.join(place, "") for place in folders]
+    names |= {path[len(start) :] for path in read for start in starts if path.startswith(start)}
+    # A name that a macro puts together, and that was not found, has left no trace.
+    is_computed = re.search(rb'__has_include(?:_next)?\s*\(\s*[^"<\s]', directives)
+    suffixes = _PRECOMPILED + _HEADERS if is_computed else _PRECOMPILED
+    return Search.of(names, folders, suffixes)
 
-    Only the source itself or `-include` can bring one in.
-    """
-    names = re.findall(r'#\s*include\s*["<]([^">\n\0]+)', _text(folder / source))
-    names += flags.values("-include")
-    places = ["", os.path.dirname(source), *flags.values("-I", "-iquote", "-isystem")]
-    paths = (os.path.join(place, name) for place in places for name in names)
-    return {path + suffix for path in paths for suffix in (".gch", ".pch")}
+
+def precompiled(search: Search, folder: Path) -> set[str]:
+    """Return the precompiled headers that a search finds, since the Make rule omits them."""
+    found = [path for path in search.found(folder) if path.endswith(_PRECOMPILED)]
+    # One may be a folder of variants.
+    variants = (f"{path}/{file.name}" for path in found for file in (folder / path).glob("*"))
+    return {path for path in [*found, *variants] if os.path.isfile(folder / path)}
 
 
-def embedded(read: Iterable[str], flags: Flags, folder: Path) -> set[str]:
-    """Return what `.incbin` may have read. Macros hide that, so any quoted file counts."""
-    text = "\n".join([*flags.words, *(_text(folder / name) for name in read)])
-    if ".incbin" not in text:
+def library_search(read: set[str], flags: Flags) -> Search:
+    """Return both forms of each library that was read, in each folder of the user's."""
+    folders = {*flags.values("-L", "--library-path"), *map(os.path.dirname, read)}
+    folders |= {*filter(None, os.environ.get("LIBRARY_PATH", "").split(":"))}
+    names = {os.path.basename(path) for path in read if not path.endswith(".o")}
+    stems = {stem for stem, suffix in map(os.path.splitext, names) if suffix in (".a", ".so")}
+    names |= {stem + suffix for stem in stems for suffix in (".a", ".so")}
+    return Search.of(names, folders, ())
+
+
+def embedded(source: str, read: set[str], flags: Flags, driver: Driver, folder: Path) -> set[str]:
+    """Return what `.incbin` and `.include` may have read. Any file that a string names counts."""
+    texts = [os.fsencode("\n".join(flags.words)), *(_content(folder / path) for path in read)]
+    if not any(map(_ASSEMBLER_READS.search, texts)):
         return set()
-    names = set(re.findall(r'(?<=")[^"\\\n]+(?=\\?")', text))
-    paths = (os.path.join(place, name) for place in ["", *flags.values("-I")] for name in names)
-    return {path for path in paths if os.path.isfile(folder / path)}
+    texts.append(re.sub(rb'(?<!\\)"\s*"', b"", driver.preprocessed(source)))
+    found: set[str] = set()
+    while texts:
+        names = re.findall(rb'(?<=")[^"\\\n\0]{1,1024}(?=\\?")', b"\n".join(texts))
+        search = Search.of(map(os.fsdecode, names), ["", *flags.values("-I")], ())
+        new = search.found(folder) - found - read
+        found |= new
+        texts = [*filter(_ASSEMBLER_READS.search, (_content(folder / path) for path in new))]
+    return found
 
 
-def _text(path: Path) -> str:
+def _content(path: Path) -> bytes:
     """A file may be deleted while its build runs."""
-    return os.fsdecode(path.read_bytes()) if os.path.isfile(path) else ""
+    return path.read_bytes() if os.path.isfile(path) else b""
 
 
 def linked(trace: Iterable[bytes], folder: Path) -> dict[bytes, str]:
@@ -124,32 +144,3 @@ def linked(trace: Iterable[bytes], folder: Path) -> dict[bytes, str]:
         )
         if os.path.isfile(folder / path)
     }
-
-
-def programs(tool: Tool, flags: Flags, language: str | None) -> set[str]:
-    """Return the programs that make up a compiler for the language, or else a linker."""
-    found, driver = {word for word in tool.program if not word.startswith("-")}, tool.program
-    if tool.is_nvcc():
-        found |= {os.path.join(os.path.dirname(driver[-1]), part) for part in _NVCC_PARTS}
-        hosts = [
-            os.environ.get("NVCC_CCBIN") or "gcc",
-            *flags.values("-ccbin", "--compiler-bindir"),
-        ]
-        driver = (os.path.join(hosts[-1], "gcc") if os.path.isdir(hosts[-1]) else hosts[-1],)
-        found.add(driver[0])
-    ask = [*driver, "-E", *(f"-B{folder}" for folder in flags.values("-B"))]
-    ask += [word for word in flags.words if word.startswith("-fuse-ld=")]
-    found.add(_output(*ask, f"-print-prog-name={'as' if language else 'ld'}").strip())
-    if language:
-        # What the driver would run is the real compiler, whatever wrappers stand before it.
-        commands = _output(*ask, "-###", "-x", "c" if language == "c" else "c++", os.devnull)
-        found |= set(re.findall(r'^(?:COLLECT_GCC=| "?(?=/))([^\s"]+)', commands, re.MULTILINE))
-    return found - {""}
-
-
-def _output(*command: str) -> str:
-    try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True)
-    except (OSError, subprocess.CalledProcessError):
-        return ""
-    return os.fsdecode(done.stdout + done.stderr)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ from pathlib import Path
 from ..utils import FileLock
 from . import _runner
 from ._inline import Generated
+from ._stamp import short_hash, stem
 from ._step import Step
 from ._toolchain import Toolchain, check_nvcc_path
 
@@ -62,9 +63,17 @@ class Plan:
             )
 
 
+def cache_folder() -> Path:
+    """Return the folder that holds the builds."""
+    # The XDG specification has a relative path ignored.
+    home = os.environ.get("XDG_CACHE_HOME", "")
+    usual = os.path.join(home if os.path.isabs(home) else "~/.cache", "tvm-ffi")
+    return Path(os.environ.get("TVM_FFI_CACHE_DIR") or usual).expanduser()
+
+
 def language(path: str) -> str | None:
     """Return "c", "c++" or "gpu" for a source, and None for a file that is only linked."""
-    return _LANGUAGES.get(Path(path).suffix, "c++")
+    return None if re.search(r"\.so[.\d]+$", path) else _LANGUAGES.get(Path(path).suffix, "c++")
 
 
 def plan(
@@ -80,23 +89,18 @@ def plan(
     for source in [*paths, *(f"./{unit}" for unit in generated.units)]:
         if kind := language(source):
             # Named after its source, so that adding or reordering files recompiles no other.
-            product = f"./{name}.{_short_hash(source)}.o"
+            product = f"./{stem(name)}.{short_hash(source)}.o"
             compiles.append(Step(toolchain.compiler(kind), (source,), product, kind))
         objects.append(product if kind else source)
     target = f"{name}.so" if output is None else os.fspath(output)
     link = Step(toolchain.linker(target.endswith(".o")), tuple(objects), target, None)
 
     if build_directory is None:
-        cache = os.environ.get("TVM_FFI_CACHE_DIR") or "~/.cache/tvm-ffi"
-        key = _short_hash(ascii((compiles, link, generated.files)))
-        build_directory = Path(cache, f"{name}_{key}")
+        key = short_hash(ascii((compiles, link, generated.files)))
+        build_directory = cache_folder() / f"{stem(name)}_{key}"
     folder = Path(build_directory).expanduser().resolve()
     link.protect(folder, [*paths, *objects, *generated.files, "lock"])
     for step in compiles:
         if step.tool.is_nvcc():
             check_nvcc_path((folder / step.inputs[0]).resolve())
     return Plan(name, folder, generated.files, compiles, link)
-
-
-def _short_hash(text: str) -> str:
-    return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]

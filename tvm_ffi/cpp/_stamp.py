@@ -6,9 +6,10 @@ import hashlib
 import json
 import os
 import shutil
-import time
 from dataclasses import dataclass
 from pathlib import Path
+
+from ._search import Search, identity
 
 # These change what a command does without showing in it.
 _VARIABLES = (
@@ -25,36 +26,42 @@ _VARIABLES = (
     "NVCC_CCBIN",
     "NVCC_PREPEND_FLAGS",
 )
-# The coarsest clock of any file system. Within one tick, a second edit leaves the same times.
-_TICK_NS = 2_000_000_000
 
-# Compilers and libraries are large, so a file is read only if its inode has changed. Unlike the
-# time of modification, an inode's time of change cannot be set back.
+# Compilers and libraries are large, so a file is read only if its identity has changed.
 _digests: dict[str, str] = {}
 
 
-def _digest(path: Path) -> tuple[str | None, str]:
+def _digest(path: str | Path) -> tuple[str | None, str]:
     """Return the digest of a file, or None if there is none, and its key in `_digests`."""
+    version = identity(path)
+    key = f"{version} {path}"
+    if key in _digests:
+        return _digests[key], key
+    digest = hashlib.sha256()
     try:
-        status = path.stat()
-        key = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {path}"
-        if key in _digests:
-            return _digests[key], key
-        is_settled = status.st_ctime_ns < time.time_ns() - _TICK_NS
-        digest = hashlib.sha256()
-        with path.open("rb") as file:
+        with open(path, "rb") as file:
             while block := file.read(1 << 20):
                 digest.update(block)
     except OSError:
         return None, ""
-    if is_settled:
+    if version not in (None, "absent"):
         _digests[key] = digest.hexdigest()
     return digest.hexdigest(), key
 
 
 def changed_since(path: Path, time_ns: int) -> bool:
     """Return whether the file exists and was touched after that time."""
-    return os.path.exists(path) and path.stat().st_ctime_ns > time_ns
+    return os.path.exists(path) and max(path.stat().st_ctime_ns, path.lstat().st_ctime_ns) > time_ns
+
+
+def short_hash(text: str) -> str:
+    """Return 16 digits that stand for the text."""
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:16]
+
+
+def stem(name: str) -> str:
+    """Return a start for the names of our own files, which leaves room for their endings."""
+    return name if len(os.fsencode(name)) <= 200 else name[:40] + short_hash(name)
 
 
 def _locate(program: str) -> Path:
@@ -71,10 +78,10 @@ class Stamp:
 
     @property
     def _path(self) -> Path:
-        return self.folder / f"{Path(self.product).name}.stamp"
+        return self.folder / f"{stem(Path(self.product).name)}.stamp"
 
-    def write(self, read: set[str], sought: set[str], programs: set[str], started: int) -> None:
-        """Record what the command used since it `started`. Files only `sought` may be absent."""
+    def write(self, read: set[str], search: Search, programs: set[str], started: int) -> None:
+        """Record what the command read since it `started`, and what its `search` finds."""
         known = {}
 
         def state(path: Path) -> str | None:
@@ -84,14 +91,19 @@ class Stamp:
             # If an input changed while the tool ran, the product is of neither version for certain.
             return "unknown" if changed_since(path, started) else digest
 
-        files = {name: state(self.folder / name) for name in sorted(sought)}
-        files |= {name: state(self.folder / name) or "unknown" for name in sorted(read)}
+        # One that came while the tool ran may have been missed, so it is new to the next build.
+        found = {
+            f for f in search.found(self.folder) if not changed_since(self.folder / f, started)
+        }
+        files = {name: state(self.folder / name) or "unknown" for name in sorted(read)}
         record = {
             "command": self.command,
             "product": _digest(self.folder / self.product)[0],
             "variables": {name: os.environ.get(name) for name in _VARIABLES},
             "programs": {name: state(_locate(name)) for name in sorted(programs)},
             "files": files,
+            "search": vars(search),
+            "found": sorted(found - read),
             "known": known,
         }
         self._path.write_text(json.dumps(record))
@@ -116,13 +128,18 @@ class Stamp:
             states = [(f"${n}", old, os.environ.get(n)) for n, old in record["variables"].items()]
             states += [(n, old, _digest(_locate(n))[0]) for n, old in record["programs"].items()]
             states += [
-                (name, old, _digest(self.folder / name)[0])
+                (name, old, _digest(os.path.join(self.folder, name))[0])
                 for name, old in record["files"].items()
                 if not (deployed and ".so" in Path(name).suffixes)
             ]
+            found = Search(**record["search"]).found(self.folder).difference(record["files"])
+            gone, new = {*record["found"]} - found, found.difference(record["found"])
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
             return f"there is no record of building {self.product}"
-        for name, old, new in states:
-            if old != new and not (deployed and new is None):
+        for name, old, now in states:
+            if old != now and not (deployed and now is None):
                 return f"{name} has changed"
-        return None
+        for name in sorted(new):
+            if not (deployed and {".a", ".so"} & {*Path(name).suffixes}):
+                return f"{name} has appeared"
+        return f"{min(gone)} has gone" if gone and not deployed else None

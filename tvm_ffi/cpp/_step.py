@@ -6,6 +6,7 @@ truncated library and a header swapped for an older file, and a killed build lea
 
 from __future__ import annotations
 
+import filecmp
 import os
 import re
 import shlex
@@ -17,10 +18,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import _inputs
+from ._driver import Driver
 from ._stamp import Stamp, changed_since
-from ._toolchain import Tool, reload_flags
+from ._toolchain import Tool
 
 _SCRATCH_PREFIX = ".tvm-ffi-partial-"
+_STARVED = re.compile(r"\bKilled\b|signal 9\b|memory exhausted|out of memory", re.IGNORECASE)
+_MEMORY_ADVICE = (
+    "\n\nThe tool was killed or ran out of memory. If memory is short, "
+    "compile fewer files at once, as with MAX_JOBS=1."
+)
 
 
 @dataclass(frozen=True)
@@ -87,7 +94,8 @@ class Job:
     def _run_in(self, scratch: Path) -> str:
         step, folder, started = self.step, self._folder, scratch.stat().st_ctime_ns
         partial = scratch / f"product{Path(step.product).suffix}"
-        command = [*self._words(scratch), "-o", os.path.relpath(partial, folder)]
+        driver = Driver(step.tool, step.language, folder, scratch)
+        command = [*self._words(scratch), *driver.own_flags, "-o", os.path.relpath(partial, folder)]
         with (scratch / "out").open("w") as out, (scratch / "err").open("w") as err:
             self._process = subprocess.Popen(
                 command, cwd=folder, stdin=subprocess.DEVNULL, stdout=out, stderr=err
@@ -99,22 +107,26 @@ class Job:
         printed = b"\n".join([*lines, (scratch / "err").read_bytes()]).decode(errors="replace")
         log = f"{printed}\nThe command, run in {folder}:\n{shlex.join(command)}".lstrip()
         if status != 0 or not partial.exists():
-            raise RuntimeError(f"Failed {step.describe()} (status {status}):\n{log}")
+            advice = _MEMORY_ADVICE if status in (-9, 137) or _STARVED.search(printed) else ""
+            raise RuntimeError(f"Failed {step.describe()} (status {status}):\n{log}{advice}")
 
         flags = _inputs.Flags(step.tool, folder)
         read = {*step.inputs, *flags.response_files, *traced.values()}
         if step.language:
-            included = _inputs.included(scratch / "read.d")
-            read |= included | _inputs.embedded(included, flags, folder)
-            sought = _inputs.precompiled_candidates(step.inputs[0], flags, folder)
+            read |= _inputs.included(scratch / "read.d")
+            search = _inputs.header_search(read, flags, driver, folder)
+            read |= _inputs.embedded(step.inputs[0], read, flags, driver, folder)
+            read |= _inputs.precompiled(search, folder)
         else:
-            sought = flags.library_candidates()
+            search = _inputs.library_search(read, flags)
         step.protect(folder, read)
-        partial.replace(folder / step.product)
+        # Keeping the same file spares a process from loading the same code twice.
+        product = folder / step.product
+        if not product.is_file() or not filecmp.cmp(partial, product, shallow=False):
+            partial.replace(product)
         # Flags also name what the tool writes, such as a map file.
         read |= {name for name in flags.files() if not changed_since(folder / name, started)}
-        programs = _inputs.programs(step.tool, flags, step.language)
-        step.stamp(folder).write(read, sought, programs, started)
+        step.stamp(folder).write(read, search, driver.programs(), started)
         return log
 
     def _words(self, scratch: Path) -> list[str]:
@@ -123,7 +135,9 @@ class Job:
             # Given twice, GNU ld also names the members of archives.
             return [*tool.program, *inputs, *tool.flags, "-Wl,--trace,--trace"]
         rule = ["-MD", "-MT", "product", "-MF", os.path.relpath(scratch / "read.d", self._folder)]
-        return [*tool.program, *tool.flags, *reload_flags(tool), "-c", *inputs, *rule]
+        # It would outrank -MD, and leave out the system's headers.
+        flags = [flag for flag in tool.flags if flag != "-MMD"]
+        return [*tool.program, *flags, "-c", *inputs, *rule]
 
 
 def remove_leftovers(folder: Path) -> None:

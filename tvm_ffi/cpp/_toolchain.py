@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import os
+import re
 import shlex
-import subprocess
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,13 @@ class Tool:
     def is_nvcc(self) -> bool:
         """Return whether this is NVIDIA's driver, which passes flags on to a host compiler."""
         return Path(self.program[-1]).name == "nvcc"
+
+    def host_compiler(self) -> list[str]:
+        """Return the host compilers that the flags or the environment name for nvcc."""
+        before, after = (os.environ.get(f"NVCC_{end}_FLAGS", "") for end in ("PREPEND", "APPEND"))
+        words = "\n".join([*before.split(), *self.flags, *after.split()])
+        named = re.findall(r"(?m)^(?:-ccbin|--compiler-bindir)[=\n](.+)", words)
+        return [*filter(None, [*named, os.environ.get("NVCC_CCBIN")])] if self.is_nvcc() else []
 
 
 @dataclass(frozen=True)
@@ -54,7 +62,7 @@ class Toolchain:
         """Return the tool that makes a shared library, or one object file out of several."""
         if relocatable:
             return Tool(self._cxx(), ("-r", "-nostdlib"))
-        runtime = os.path.dirname(libinfo.find_libtvm_ffi())
+        runtime = os.path.realpath(os.path.dirname(libinfo.find_libtvm_ffi()))
         # Ours come last, so that the user's static libraries can depend on them.
         flags = ("-shared", *self.ldflags, f"-L{runtime}", "-ltvm_ffi", *self._gpu_libraries())
         return Tool(self._cxx(), flags)
@@ -63,7 +71,7 @@ class Toolchain:
         return ("icpx",) if self.backend == "sycl" else _program("CXX", "c++")
 
     def _includes(self) -> list[str]:
-        return [*libinfo.include_paths(), *self.include_paths]
+        return [*map(os.path.realpath, [*libinfo.include_paths(), *self.include_paths])]
 
     def _host_flags(self, flags: Sequence[str]) -> tuple[str, ...]:
         folders = self._includes()
@@ -82,7 +90,15 @@ class Toolchain:
         for folder in self._includes():
             check_nvcc_path(folder)
             flags.append(f'-I"{folder}"' if "," in folder else f"-I{folder}")
-        return Tool((str(_gpu.cuda_home() / "bin" / "nvcc"),), ("-Xcompiler", "-fPIC", *flags))
+        nvcc = Tool((str(_gpu.cuda_home() / "bin" / "nvcc"),), ("-Xcompiler", "-fPIC", *flags))
+        if nvcc.host_compiler() or not os.environ.get("CXX", "").strip():
+            return nvcc
+        # nvcc takes one program, so a launcher such as ccache is left out.
+        programs = [*itertools.takewhile(lambda word: not word.startswith("-"), self._cxx())]
+        compiler, options = "".join(programs[-1:]), self._cxx()[len(programs) :]
+        check_nvcc_path(compiler)
+        host = [f"-Xcompiler={shlex.quote(word)}".replace(",", "\\,") for word in options]
+        return Tool(nvcc.program, (f"-ccbin={compiler}", *host, *nvcc.flags))
 
     def _hipcc(self) -> Tool:
         flags = ["-D__HIP_PLATFORM_AMD__=1", "-fno-gpu-rdc", *_with_standard(self.gpu_flags)]
@@ -118,26 +134,19 @@ def split_flags(flags: Iterable[str]) -> list[str]:
     return words
 
 
+def canonical(file: str | os.PathLike[str]) -> str:
+    """Return one spelling for a file, in its real folder.
+
+    A link to the file itself stays, since its name and place decide how it compiles or runs.
+    """
+    folder, name = os.path.split(file)
+    return os.path.join(os.path.realpath(folder), name)
+
+
 def check_nvcc_path(path: str | Path) -> None:
     """Refuse a path that nvcc would misquote, or let a shell expand, on its way to the tools."""
     if found := set(str(path)) & set("$`'\"\\"):
         raise ValueError(f"nvcc cannot use the path {path}, which holds {' '.join(sorted(found))}")
-
-
-def reload_flags(tool: Tool) -> tuple[str, ...]:
-    """Return the flags that give a rebuilt library its own inline and static variables.
-
-    By default GCC makes these unique in the process, so new code would see the old values.
-    """
-    if tool.is_nvcc():
-        host = " ".join([*tool.flags, os.environ.get("NVCC_CCBIN", "")])
-        return () if "clang" in host else ("-Xcompiler", "-fno-gnu-unique")
-    return ("-fno-gnu-unique",) if _accepts(tool.program, "-fno-gnu-unique") else ()
-
-
-def _accepts(program: tuple[str, ...], flag: str) -> bool:
-    command = [*program, flag, "-E", "-x", "c++", os.devnull]
-    return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
 def _split(text: str, flag: str) -> list[str]:
@@ -150,7 +159,7 @@ def _split(text: str, flag: str) -> list[str]:
 def _program(variable: str, default: str) -> tuple[str, ...]:
     first, *rest = split_flags([os.environ.get(variable, "").strip() or default])
     # Tools run in the build directory.
-    return (os.path.abspath(first) if "/" in first else first, *rest)
+    return (canonical(first) if "/" in first else first, *rest)
 
 
 def _is_cxx_standard(flag: str) -> bool:

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 from ..utils._cubin_image import definition_source
 from . import _gpu, _inline, _plan, _runner
-from ._toolchain import Toolchain, split_flags
+from ._stamp import stem
+from ._toolchain import Toolchain, canonical, split_flags
 
 if TYPE_CHECKING:
     from ..module import Module
@@ -51,7 +52,7 @@ def build(
         extra_ldflags: Flags for the linker.
         extra_include_paths: Folders to search for headers.
         build_directory: Where to build. The default is a folder under `TVM_FFI_CACHE_DIR`, or else
-            under `~/.cache/tvm-ffi`.
+            under `tvm-ffi` in `XDG_CACHE_HOME` or `~/.cache`.
         backend: "cuda", "hip" or "sycl". The default is `TVM_FFI_GPU_BACKEND`, or else the
             toolkit that is installed.
         output: The product's file name, `<name>.so` by default. One that ends in `.o` gives an
@@ -215,11 +216,11 @@ def _plan_text(
     launches = bool(text.cubins) or _gpu.uses_cuda_runtime(host_code)
     toolchain = flags.toolchain(launches or any(source.strip() for source in gpu))
     gpu_suffix = ".cc" if toolchain.backend == "sycl" else ".cu"
-    generated = _inline.generate(name, cpp, gpu, gpu_suffix, functions)
+    generated = _inline.generate(stem(name), cpp, gpu, gpu_suffix, functions)
     if not generated.units:
         raise ValueError("sources must be provided: give cpp_sources or cuda_sources")
     for index, (symbol, image) in enumerate((text.cubins or {}).items()):
-        generated.add_unit(f"{name}.cubin{index}.cc", definition_source(symbol, image))
+        generated.add_unit(f"{stem(name)}.cubin{index}.cc", definition_source(symbol, image))
     return _plan.plan(name, [], generated, toolchain, build_directory, output)
 
 
@@ -250,4 +251,4 @@ def _texts(argument: str, value: _Texts) -> list[str]:
 
 def _absolute(value: _Paths) -> list[str]:
     paths = [value] if isinstance(value, (str, os.PathLike)) else value or ()
-    return [os.path.join(os.getcwd(), path) for path in paths]
+    return [canonical(path) for path in paths]
