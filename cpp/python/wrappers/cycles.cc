@@ -2,6 +2,7 @@
 
 #include <tvm/ffi/impl/sequence.h>
 #include <tvm/ffi/impl/table_layout.h>
+#include <tvm/ffi/reflection/impl/all_fields.h>
 #include <tvm/ffi/reflection/impl/value_fields.h>
 
 #include <algorithm>
@@ -19,14 +20,9 @@ constexpr int kDeepest = 32;
 // other field may point to an object that it does not own.
 template <typename Visit>
 int ForEachOwningField(int32_t type_index, Visit visit) {
-  const TVMFFITypeInfo* type = TVMFFIGetTypeInfo(type_index);
-  for (int32_t level = 1; level <= type->type_depth; ++level) {
-    const TVMFFITypeInfo* owner = level < type->type_depth ? type->type_ancestors[level] : type;
-    for (int32_t i = 0; i < owner->num_fields; ++i) {
-      const TVMFFIFieldInfo& field = owner->fields[i];
-      if (!impl::IsValueField(state.value_fields, type_index, field)) continue;
-      if (int stop = visit(field)) return stop;
-    }
+  for (const TVMFFIFieldInfo& field : impl::AllFields(*TVMFFIGetTypeInfo(type_index))) {
+    if (!impl::IsValueField(state.value_fields, type_index, field)) continue;
+    if (int stop = visit(field)) return stop;
   }
   return 0;
 }

@@ -48,7 +48,7 @@ class Constructor {
   explicit Constructor(int32_t type_index)
       : type_(TVMFFIGetTypeInfo(type_index)),
         creator_(type_->metadata ? type_->metadata->creator : nullptr),
-        fields_(AllFields(*type_).Copy()) {
+        fields_(CopyFields(*type_)) {
     for (bool optional : {false, true}) {
       for (size_t i = 0; i < fields_.size(); ++i) {
         const TVMFFIFieldInfo& field = fields_[i];

@@ -60,7 +60,7 @@ Holds Classify(const TVMFFITypeInfo& type, const TVMFFIFieldInfo& field) {
 
 // All fields by offset. Some types give two names to one place, which counts once.
 std::vector<TVMFFIFieldInfo> Places(const TVMFFITypeInfo* type) {
-  std::vector<TVMFFIFieldInfo> fields = AllFields(*type).Copy();
+  std::vector<TVMFFIFieldInfo> fields = CopyFields(*type);
   std::sort(fields.begin(), fields.end(), [](auto& a, auto& b) { return a.offset < b.offset; });
   auto same = [](auto& a, auto& b) { return a.offset == b.offset; };
   fields.erase(std::unique(fields.begin(), fields.end(), same), fields.end());

@@ -10,55 +10,13 @@
 
 namespace tvm::ffi::runtime {
 
-// The fields of a type's ancestors and then its own, as a range. A loop over it takes less stack
-// than a callback would.
-class AllFields {
- public:
-  AllFields() = default;
-  explicit AllFields(const TVMFFITypeInfo& type) : type_(&type) { NextOwner(); }
+using impl::AllFields;
 
-  AllFields begin() const { return *this; }
-  std::nullptr_t end() const { return nullptr; }
-  bool operator!=(std::nullptr_t) const { return left_ != 0; }
-  const TVMFFIFieldInfo& operator*() const { return *field_; }
-  void operator++() {
-    ++field_;
-    if (--left_ == 0) NextOwner();
-  }
-
-  // Takes the next field that has none of the flags in `skipped`. Null at the end.
-  const TVMFFIFieldInfo* Take(int64_t skipped = 0) {
-    while (left_ != 0) {
-      const TVMFFIFieldInfo* field = field_;
-      ++*this;
-      if ((field->flags & skipped) == 0) return field;
-    }
-    return nullptr;
-  }
-
-  std::vector<TVMFFIFieldInfo> Copy() const {
-    std::vector<TVMFFIFieldInfo> fields;
-    for (const TVMFFIFieldInfo& field : *this) fields.push_back(field);
-    return fields;
-  }
-
- private:
-  void NextOwner() {
-    while (left_ == 0 && depth_ < type_->type_depth) {
-      ++depth_;
-      const TVMFFITypeInfo* owner =
-          depth_ < type_->type_depth ? type_->type_ancestors[depth_] : type_;
-      // The count is published after the storage.
-      left_ = __atomic_load_n(&owner->num_fields, __ATOMIC_ACQUIRE);
-      field_ = __atomic_load_n(&owner->fields, __ATOMIC_ACQUIRE);
-    }
-  }
-
-  const TVMFFITypeInfo* type_ = nullptr;
-  const TVMFFIFieldInfo* field_ = nullptr;
-  int32_t left_ = 0;
-  int32_t depth_ = 0;
-};
+inline std::vector<TVMFFIFieldInfo> CopyFields(const TVMFFITypeInfo& type) {
+  std::vector<TVMFFIFieldInfo> fields;
+  for (const TVMFFIFieldInfo& field : AllFields(type)) fields.push_back(field);
+  return fields;
+}
 
 inline void* AddressOf(TVMFFIObject* object, const TVMFFIFieldInfo& field) {
   return reinterpret_cast<char*>(object) + field.offset;

@@ -3,6 +3,7 @@
 #define TVM_FFI_REFLECTION_ACCESSOR_H_
 
 #include <tvm/ffi/function.h>
+#include <tvm/ffi/reflection/impl/all_fields.h>
 #include <tvm/ffi/reflection/native_function.h>
 
 namespace tvm::ffi {
@@ -47,11 +48,8 @@ class TypeAttrColumn {
 // Visits the fields of the ancestors and then the type's own, until `visit` returns true.
 template <typename Visit>
 inline bool ForEachFieldInfoWithEarlyStop(const TypeInfo* type, Visit visit) {
-  for (int32_t depth = type->type_depth == 0 ? 0 : 1; depth <= type->type_depth; ++depth) {
-    const TypeInfo* owner = depth < type->type_depth ? type->type_ancestors[depth] : type;
-    for (int32_t i = 0; i < owner->num_fields; ++i) {
-      if (visit(owner->fields + i)) return true;
-    }
+  for (const TVMFFIFieldInfo& field : impl::AllFields(*type)) {
+    if (visit(&field)) return true;
   }
   return false;
 }
