@@ -183,6 +183,12 @@ class Comparer {
   // Returns a result, which is 0 if a level was added for the children.
   int Enter(std::vector<Level>& levels, Any a, Any b, Ask ask, bool shared) {
     if (impl::SameBits(a.raw(), b.raw()) && a.type_index() != kTVMFFIFloat) return 0;
+    if (shared && IsBulky(a.raw()) && impl::HoldsObject(b.raw())) {
+      Pair pair{a.raw().v_obj, b.raw().v_obj, ask};
+      if (!met_.try_emplace(pair, Met{a, b, true}).second) return 0;
+      assumed_.push_back(pair);
+      shared = false;
+    }
     bool containers = false;
     if (host_equal_ && ask == Ask::kEquality) {
       if (MayBeOfHost(a) || MayBeOfHost(b)) {

@@ -55,11 +55,6 @@ std::optional<uint64_t> HashLeaf(const TVMFFIAny& value) {
   }
 }
 
-bool IsLongText(const TVMFFIAny& value) {
-  return (value.type_index == kTVMFFIStr || value.type_index == kTVMFFIBytes) &&
-         impl::Content(value).size() > 256;
-}
-
 AnyView HashHook(int32_t type) {
   static const Column hash("__ffi_hash__"), equal("__ffi_eq__"), compare("__ffi_compare__");
   if (hash[type] == nullptr && (equal[type] != nullptr || compare[type] != nullptr)) {
@@ -96,13 +91,13 @@ class Hasher {
     std::optional<uint64_t> hash;  // none while the object is being hashed
   };
 
-  uint64_t Hash(Any value) {
+  uint64_t Hash(Any value, bool may_recur = true) {
     std::vector<Level> levels;
     ScopeExit leave([&] {
       for (; !levels.empty(); levels.pop_back())
         known_.erase(Key(levels.back().children.object(), --depth_));
     });
-    std::optional<uint64_t> hash = Enter(levels, std::move(value), true);
+    std::optional<uint64_t> hash = Enter(levels, std::move(value), may_recur);
     while (!levels.empty()) {
       signals_.Tick();
       if (hash) Absorb(levels.back(), *hash);
@@ -120,8 +115,8 @@ class Hasher {
 
   // Returns the hash, or adds a level for the children.
   std::optional<uint64_t> Enter(std::vector<Level>& levels, Any value, bool shared) {
+    if (shared && IsBulky(value.raw())) return HashOnce(value);
     if (by_content_) ReduceToContent(value);
-    if (shared && IsLongText(value.raw())) return HashOnce(value);
     if (std::optional<uint64_t> hash = HashLeaf(value.raw())) return hash;
     int32_t type = value.type_index();
     uint64_t hash = TypeHash(by_content_ ? ContentType(type) : type);
@@ -143,9 +138,9 @@ class Hasher {
   }
 
   uint64_t HashOnce(const Any& leaf) {
-    auto [entry, fresh] = known_.try_emplace(Key(leaf.raw().v_obj, 0), Known{leaf, {}});
-    if (fresh) entry->second.hash = HashLeaf(leaf.raw());
-    return *entry->second.hash;
+    Known& known = known_.try_emplace(Key(leaf.raw().v_obj, depth_), Known{leaf, {}}).first->second;
+    if (!known.hash) known.hash = Hash(leaf, false);
+    return *known.hash;
   }
 
   static void Absorb(Level& level, uint64_t child) {

@@ -23,6 +23,19 @@ const Cell& CellOf(const TVMFFIAny& value) {
   return *reinterpret_cast<const Cell*>(value.v_obj + 1);
 }
 
+// Whether a value without children takes longer to read than to look up in a table.
+inline bool IsBulky(const TVMFFIAny& value) {
+  switch (value.type_index) {
+    case kTVMFFIStr:
+    case kTVMFFIBytes:
+      return impl::Content(value).size() > 256;
+    case kTVMFFIShape:
+      return CellOf<TVMFFIShapeCell>(value).size > 32;
+    default:
+      return value.type_index == kTVMFFITensor || value.type_index == kTVMFFIBigInt;
+  }
+}
+
 using Entries = std::vector<std::pair<Any, Any>>;
 
 inline Entries CopyEntries(const TVMFFIObject* mapping) {

@@ -11,6 +11,7 @@
 #include "members/fields.h"
 #include "serialization/graph_format.h"
 #include "serialization/json_writer.h"
+#include "structural/object_table.h"
 
 namespace tvm::ffi::runtime {
 
@@ -37,6 +38,15 @@ class NodeTable {
 
   // The node for `value`, and whether it is new.
   std::pair<size_t, bool> Add(const Any& value) {
+    if (!IsBulky(value.raw())) return AddByKey(value);
+    if (const size_t* node = bulky_.Find(value.raw().v_obj)) return {*node, false};
+    auto added = AddByKey(value);
+    bulky_.Set(value.raw().v_obj, added.first);
+    return added;
+  }
+
+ private:
+  std::pair<size_t, bool> AddByKey(const Any& value) {
     if (2 * nodes_.size() >= slots_.size()) Grow();
     uint64_t hash = KeyHash(value.raw());
     size_t at = Home(hash);
@@ -50,7 +60,6 @@ class NodeTable {
     return {slots_[at].node, true};
   }
 
- private:
   struct Slot {
     uint64_t hash;
     size_t node;
@@ -79,6 +88,7 @@ class NodeTable {
 
   std::vector<Node> nodes_;
   std::vector<Slot> slots_;
+  ObjectTable<size_t> bulky_;  // by identity, which needs no reading
 };
 
 class GraphWriter {

@@ -85,7 +85,7 @@ class Comparer {
     if (IsSequenceType(type_index)) {
       return (SeqCell(a).size | SeqCell(b).size) == 0 || Descend<&Comparer::EqualSequences>(a, b);
     }
-    if (IsLeafType(type_index)) return EqualLeaves(ObjectValue(a), ObjectValue(b));
+    if (IsLeafType(type_index)) return a == b || EqualLeavesOnce(a, b);
     return IsMappingType(type_index) ? Descend<&Comparer::EqualMappings>(a, b)
                                      : Descend<&Comparer::EqualByKind>(a, b);
   }
@@ -101,8 +101,15 @@ class Comparer {
     return true;
   }
 
-  TVM_FFI_NO_INLINE bool EqualLeaves(TVMFFIAny a, TVMFFIAny b) const {
-    if (a.v_obj == b.v_obj) return true;
+  TVM_FFI_NO_INLINE bool EqualLeavesOnce(TVMFFIObject* a, TVMFFIObject* b) {
+    bool is_bulky = IsBulky(ObjectValue(a));
+    if (is_bulky && proven_.Contains(a, b)) return true;
+    if (!EqualLeaves(ObjectValue(a), ObjectValue(b))) return false;
+    if (is_bulky) proven_.Offer(a, b, SIZE_MAX, SIZE_MAX);
+    return true;
+  }
+
+  bool EqualLeaves(TVMFFIAny a, TVMFFIAny b) const {
     switch (a.type_index) {
       case kTVMFFIBigInt:
         return BigIntWords(a) == BigIntWords(b);

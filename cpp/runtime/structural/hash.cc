@@ -67,10 +67,16 @@ class Hasher {
     if (IsSequenceType(type_index) || IsMappingType(type_index)) {
       return IsUnique(object) ? HashContainer(object) : HashSharedContainer(object);
     }
-    return IsLeafType(type_index) ? HashLeaf(ObjectValue(object)) : HashByKind(object);
+    return IsLeafType(type_index) ? HashLeafOnce(ObjectValue(object)) : HashByKind(object);
   }
 
-  TVM_FFI_NO_INLINE uint64_t HashLeaf(const TVMFFIAny& value) const {
+  TVM_FFI_NO_INLINE uint64_t HashLeafOnce(const TVMFFIAny& value) {
+    if (!IsBulky(value) || IsUnique(value.v_obj)) return HashLeaf(value);
+    if (leaves_.Find(value.v_obj) == nullptr) leaves_.Set(value.v_obj, HashLeaf(value));
+    return *leaves_.Find(value.v_obj);
+  }
+
+  uint64_t HashLeaf(const TVMFFIAny& value) const {
     switch (value.type_index) {
       case kTVMFFIStr:
         return Mix(kTVMFFIStr, HashBytes(Content(value)));
@@ -215,7 +221,7 @@ class Hasher {
   uint64_t bound_variables_ = 0;
   size_t left_out_ = 0;
   Trail trail_{"while hashing structurally"};
-  ObjectTable<uint64_t> objects_;
+  ObjectTable<uint64_t> objects_, leaves_;
   ObjectTable<ContainerHash> containers_;
   HookCallback<Hasher, OutsideWalk::kRaises> callback_;
 };
