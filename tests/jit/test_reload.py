@@ -1,8 +1,10 @@
 """An edited library takes over the global functions of the one before it."""
 
 import uuid
+from pathlib import Path
 
 import pytest
+from support import process
 
 import tvm_ffi
 from tvm_ffi import cpp
@@ -122,3 +124,50 @@ def test_edited_text_replaces_functions_and_their_docs_but_no_class(library):
     with pytest.raises(RuntimeError, match=r"Type `.*\.Part` is already registered"):
         load(3, "ObjectDef<Part>();")
     assert library["f"]() == 2
+
+
+@pytest.fixture
+def inner(source, tmp_path):
+    """Return a function that builds a shared library, whose result the source returns."""
+    source.with_suffix(".h").write_text("int Read(void);\n#define VALUE Read()\n")
+    name = f"lib{uuid.uuid4().hex}"
+
+    def build(value, folder="inner", suffix=".so", **options):
+        (tmp_path / "inner.c").write_text(f"int Read(void) {{ return {value}; }}\n")
+        place = {"build_directory": tmp_path / folder, "output": name + suffix}
+        return Path(cpp.build(name, sources=tmp_path / "inner.c", **place, **options))
+
+    return build
+
+
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+@pytest.mark.parametrize("suffix", [".so", ".so.1"])
+def test_a_linked_library_that_was_rebuilt_is_refused(source, inner, build_id, suffix):
+    options = {"suffix": suffix, "extra_ldflags": f"-Wl,--build-id={build_id}"}
+    for _ in range(2):
+        assert cpp.load("value", sources=[source, inner(1, **options)]).value() == 1
+    sources = [source, inner(2, **options)]
+    with pytest.raises(RuntimeError, match=rf"needs {sources[1]}.*Restart the process"):
+        cpp.load("value", sources=sources)
+    load = "import sys, tvm_ffi.cpp as c; print(c.load('value', sources=sys.argv[1:]).value())"
+    assert process.script(load, *sources).stdout == "2\n"
+
+
+def test_so_is_one_that_another_library_needs(source, inner, tmp_path):
+    (tmp_path / "middle.c").write_text("int Read(void);\nint Pass(void) { return Read(); }\n")
+    source.with_suffix(".h").write_text("int Pass(void);\n#define VALUE Pass()\n")
+    middle = cpp.build("middle", sources=[tmp_path / "middle.c", inner(1)])
+    built = cpp.build("value", sources=[source, middle])
+    assert tvm_ffi.load_module(built).value() == 1
+    with pytest.raises(RuntimeError, match=f"needs {inner(2)}"):
+        tvm_ffi.load_module(built)
+
+
+def test_and_one_whose_name_the_process_knows_from_another_folder(source, inner):
+    def load(library):
+        flags = [f"-L{library.parent}", f"-l:{library.name}", f"-Wl,-rpath,{library.parent}"]
+        return cpp.load("value", sources=source, extra_ldflags=flags).value()
+
+    assert load(inner(1, "a")) == load(inner(1, "the same")) == 1
+    with pytest.raises(RuntimeError, match=r"needs .*/b/lib"):
+        load(inner(2, "b"))

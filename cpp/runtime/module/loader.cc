@@ -63,6 +63,13 @@ void* OpenSharedObject(const std::string& path, bool global_symbols,
         "RuntimeError", {"The library was built with the headers of apache-tvm-ffi 0.1.13, whose "
                          "layouts no other version shares. Build it again with another version"}));
   }
+  if (std::string old = OutdatedDependency(handle, !build_name.empty()); !old.empty()) {
+    DeferToLoader(impl::MakeError(
+        "RuntimeError", {"The library needs ", old,
+                         ", but this process has loaded another version "
+                         "of that, which the system would use in its place. Restart the process, "
+                         "or link that code statically"}));
+  }
   auto [failure, functions] = Remember(handle, load);
   if (failure) {
     throw Error(failure->kind(), impl::Join({failure->message(), " (while loading ", path, ")"}),

@@ -2,9 +2,13 @@
 
 #include <dlfcn.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <map>
+#include <set>
+#include <sstream>
+#include <utility>
 
 #include "platform/elf.h"
 #include "platform/locks.h"
@@ -23,7 +27,35 @@ struct Files {
   };
   std::map<std::string, Latest> at_path;
   std::map<FileId, Revision> loaded;
+  std::map<void*, std::string> first_seen;  // the time of a dependency that has no build ID
 };
+
+std::string TimeOf(const struct stat& status) {
+  return std::to_string(status.st_mtim.tv_sec) + "." + std::to_string(status.st_mtim.tv_nsec);
+}
+
+// Whether the file at `path` is another version of a loaded library. False if there is no file.
+bool Differs(void* handle, const LoadedLibrary& held, const std::string& path) {
+  struct stat status, own;
+  if (stat(path.c_str(), &status) != 0) return false;
+  if (!held.build_id.empty()) return held.build_id != Inspect(path).build_id;
+  if (stat(held.path.c_str(), &own) != 0) return true;
+  auto lock = Acquire(Mutex::kModules);
+  return Immortal<Files>().first_seen.try_emplace(handle, TimeOf(own)).first->second !=
+         TimeOf(status);
+}
+
+// The file of this name in a library's own search folders, or nothing.
+std::string InFoldersOf(const LoadedLibrary& library, const std::string& name) {
+  std::istringstream folders(library.folders);
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (folder.rfind("$ORIGIN", 0) == 0) {
+      folder.replace(0, 7, std::filesystem::path(library.path).parent_path());
+    }
+    if (std::string path = folder + "/" + name; access(path.c_str(), F_OK) == 0) return path;
+  }
+  return {};
+}
 
 // dlopen answers a name that it has seen with the library that it found then. So each further file
 // at a path gets an equivalent name of its own, which leaves $ORIGIN as it is. The number is
@@ -61,9 +93,7 @@ OpenedLibrary OpenDynamicLibrary(const std::string& path, bool global_symbols) {
   auto [is_truncated, edition] = Inspect(path);
   if (is_truncated) return {nullptr, "the file is truncated"};
   FileId file{status.st_dev, status.st_ino};
-  if (edition.empty()) {
-    edition = std::to_string(status.st_mtim.tv_sec) + "." + std::to_string(status.st_mtim.tv_nsec);
-  }
+  if (edition.empty()) edition = TimeOf(status);
   Revision revision{status.st_size, edition};
   std::filesystem::path place = std::filesystem::absolute(path);
   place = std::filesystem::canonical(place.parent_path()) / place.filename();
@@ -86,6 +116,26 @@ OpenedLibrary OpenDynamicLibrary(const std::string& path, bool global_symbols) {
   lock.lock();
   if (library.handle != nullptr) files.loaded.emplace(file, revision);
   return library;
+}
+
+std::string OutdatedDependency(void* handle, bool was_just_built) {
+  std::set<void*> seen{RuntimeHandle(), handle};
+  std::vector<LoadedLibrary> users{InspectLoaded(handle)};
+  for (size_t i = 0; i < users.size(); ++i) {
+    for (const std::string& name : std::exchange(users[i].needed, {})) {
+      void* needed = dlopen(name.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+      if (needed == nullptr || !seen.insert(needed).second) continue;
+      LoadedLibrary held = InspectLoaded(needed);
+      // An upgrade of the system must not stop a process that is running.
+      if (held.path.rfind("/lib", 0) == 0 || held.path.rfind("/usr/lib", 0) == 0) continue;
+      bool is_own = was_just_built && i == 0 && std::filesystem::path(name).extension() == ".so";
+      std::string path = is_own ? InFoldersOf(users[i], name) : "";
+      if (path.empty()) path = held.path;
+      if (Differs(needed, held, path)) return path;
+      users.push_back(std::move(held));
+    }
+  }
+  return {};
 }
 
 void* FindSymbol(void* handle, const char* name) { return dlsym(handle, name); }

@@ -19,6 +19,13 @@ struct OpenedLibrary {
 // last of them has gone.
 OpenedLibrary OpenDynamicLibrary(const std::string& path, bool global_symbols);
 
+// The path of a library that this one needs, directly or not, and that the process holds in another
+// version than the file has. Empty if there is none. The system's libraries do not count.
+//
+// If the library `was_just_built`, it is meant to run with the files in its own search folders,
+// so a library of the same name from elsewhere counts too, unless that name has a version.
+std::string OutdatedDependency(void* handle, bool was_just_built);
+
 // Null if the library has no such symbol.
 void* FindSymbol(void* handle, const char* name);
 

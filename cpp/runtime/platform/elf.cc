@@ -7,16 +7,17 @@
 #include <cstdint>
 #include <cstring>
 #include <fstream>
+#include <sstream>
 
 namespace tvm::ffi::runtime {
 namespace {
 
 template <typename Record>
-bool ReadAt(std::ifstream& file, uint64_t offset, Record& record) {
+bool ReadAt(std::istream& file, uint64_t offset, Record& record) {
   return !file.seekg(offset).read(reinterpret_cast<char*>(&record), sizeof record).fail();
 }
 
-std::string BuildIdIn(std::ifstream& file, const ElfW(Phdr) & notes) {
+std::string BuildIdIn(std::istream& file, const ElfW(Phdr) & notes) {
   auto padded = [](uint64_t size) { return (size + 3) / 4 * 4; };
   ElfW(Nhdr) note;
   for (uint64_t at = 0; at < notes.p_filesz && ReadAt(file, notes.p_offset + at, note);) {
@@ -42,18 +43,27 @@ uint32_t CountByGnuHash(const uint32_t* table) {
   return last + 1;
 }
 
-// Those that the library defines, or else those that it imports.
-std::vector<std::string_view> DynamicSymbols(void* handle, bool defined) {
+const link_map& MapOf(void* handle) {
   link_map* library = nullptr;
   dlinfo(handle, RTLD_DI_LINKMAP, &library);
+  return *library;
+}
+
+// glibc makes these addresses absolute on most machines, but not on all.
+const void* TableAt(const link_map& library, const ElfW(Dyn) & entry) {
+  uintptr_t address = entry.d_un.d_ptr;
+  return reinterpret_cast<const void*>(address < library.l_addr ? address + library.l_addr
+                                                                : address);
+}
+
+// Those that the library defines, or else those that it imports.
+std::vector<std::string_view> DynamicSymbols(void* handle, bool defined) {
+  const link_map& library = MapOf(handle);
   const ElfW(Sym)* symbols = nullptr;
   const char* names = nullptr;
   uint32_t count = 0;
-  for (const ElfW(Dyn)* entry = library->l_ld; entry->d_tag != DT_NULL; ++entry) {
-    // glibc makes these addresses absolute on most machines, but not on all.
-    uintptr_t address = entry->d_un.d_ptr;
-    auto* table = reinterpret_cast<const void*>(
-        address < library->l_addr ? address + library->l_addr : address);
+  for (const ElfW(Dyn)* entry = library.l_ld; entry->d_tag != DT_NULL; ++entry) {
+    const void* table = TableAt(library, *entry);
     if (entry->d_tag == DT_SYMTAB) symbols = static_cast<const ElfW(Sym)*>(table);
     if (entry->d_tag == DT_STRTAB) names = static_cast<const char*>(table);
     if (entry->d_tag == DT_HASH) count = static_cast<const uint32_t*>(table)[1];
@@ -87,6 +97,40 @@ LibraryFile Inspect(const std::string& path) {
     } else if (segment.p_type == PT_NOTE && found.build_id.empty()) {
       found.build_id = BuildIdIn(file, segment);
     }
+  }
+  return found;
+}
+
+LoadedLibrary InspectLoaded(void* handle) {
+  const link_map& library = MapOf(handle);
+  LoadedLibrary found{library.l_name, {}, {}, {}};
+  const char* names = nullptr;
+  for (const ElfW(Dyn)* entry = library.l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_STRTAB) names = static_cast<const char*>(TableAt(library, *entry));
+  }
+  for (const ElfW(Dyn)* entry = library.l_ld; entry->d_tag != DT_NULL; ++entry) {
+    if (entry->d_tag == DT_NEEDED) found.needed.emplace_back(names + entry->d_un.d_val);
+    if (entry->d_tag == DT_RUNPATH || entry->d_tag == DT_RPATH)
+      found.folders = names + entry->d_un.d_val;
+  }
+  // Nothing may throw while the loader's lock is held.
+  dl_phdr_info segments{};
+  segments.dlpi_name = library.l_name;
+  dl_iterate_phdr(
+      [](dl_phdr_info* each, size_t, void* data) -> int {
+        auto& wanted = *static_cast<dl_phdr_info*>(data);
+        if (each->dlpi_name != wanted.dlpi_name) return 0;
+        wanted.dlpi_phdr = each->dlpi_phdr;
+        return wanted.dlpi_phnum = each->dlpi_phnum;
+      },
+      &segments);
+  for (int i = 0; i < segments.dlpi_phnum && found.build_id.empty(); ++i) {
+    ElfW(Phdr) segment = segments.dlpi_phdr[i];
+    if (segment.p_type != PT_NOTE) continue;
+    auto* start = reinterpret_cast<const char*>(library.l_addr + segment.p_vaddr);
+    std::istringstream notes(std::string(start, segment.p_filesz));
+    segment.p_offset = 0;
+    found.build_id = BuildIdIn(notes, segment);
   }
   return found;
 }

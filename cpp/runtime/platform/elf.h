@@ -15,6 +15,14 @@ struct LibraryFile {
 
 LibraryFile Inspect(const std::string& path);
 
+struct LoadedLibrary {
+  std::string path, build_id;
+  std::vector<std::string> needed;  // the libraries that it names
+  std::string folders;              // where it has those searched for, with colons between
+};
+
+LoadedLibrary InspectLoaded(void* handle);
+
 // The dynamic symbols that a loaded library defines.
 std::vector<std::string> DefinedSymbols(void* handle);
 
