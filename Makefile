@@ -85,7 +85,8 @@ $(VENV)/.installed: $(VENV)/.group-build $(SOURCES)
 .external/clients: PACKAGES := xgrammar==0.2.9 apache-tvm==0.27.0.post1
 .external/tvm-0.25: PACKAGES := apache-tvm==0.25.0.post1
 .external/tilelang-0.1.12: PACKAGES := tilelang==0.1.12 z3-solver==4.15.4.0
-EXTERNAL := $(addprefix .external/,peer peer-0.1.14 clients tvm-0.25 tilelang-0.1.12)
+.external/tirx: PACKAGES := apache-tvm-tirx==0.1.0a4 apache-tvm-ffi-orcjit==0.1.3
+EXTERNAL := $(addprefix .external/,tirx peer peer-0.1.14 clients tvm-0.25 tilelang-0.1.12)
 
 $(EXTERNAL): | $(VENV)/.created
 	rm -rf $@.partial

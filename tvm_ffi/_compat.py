@@ -3,6 +3,7 @@
 Those that are our own internals too live where they are used:
 
 - `core._set_class_tensor`, `core._set_class_device` and `registry._SKIP_UNKNOWN_OBJECTS`
+- `core._lookup_or_register_type_info_from_type_key`
 - `Object._move`, `Device._DEVICE_TYPE_TO_NAME` and `Device._DEVICE_NAME_TO_TYPE`
 - `libinfo._find_library_by_basename` and `libinfo._resolve_and_validate`
 - the module `_ffi_api`

@@ -44,6 +44,7 @@ _PUBLISHED = (
     prepared.CAny,
     prepared._to_py_class_value,
     type_info.TypeInfo,
+    type_info._lookup_or_register_type_info_from_type_key,
 )
 # So are these, which are rarely used and slow to import.
 _PUBLISHED_ON_USE = {

@@ -82,3 +82,10 @@ def _info_for(type_key: str) -> TypeInfo:
     cls = core._class_of(index)
     info: TypeInfo | None = vars(cls).get("__tvm_ffi_type_info__")
     return info or TypeInfo._of(cls, index)
+
+
+def _lookup_or_register_type_info_from_type_key(type_key: str) -> TypeInfo:
+    """For TIRx, which takes a `type_cls` of None to mean that it may bind a class of its own."""
+    index = core.type_record(type_key).index
+    is_bound = index < core.TypeIndex.DYN_OBJECT_BEGIN or core._bound_class(index)
+    return _info_for(type_key) if is_bound else TypeInfo._of(None, index)
