@@ -122,10 +122,5 @@ def test_a_class_that_says_how_it_is_pickled_is_copied_so(lib):
     assert copy.deepcopy(Doubling(2)).cents == 4
 
 
-def test_a_pickle_holds_only_the_reflected_fields(lib):
-    till = lib.Till()
-    till.hide(1)
-    till.content = 5
-    twin = tvm_ffi.serialization.from_json_graph_str(till.__getstate__()["handle"])
-    assert (twin.content, twin.count()) == (5, 0)
+def test_a_global_function_is_pickled(lib):
     assert pickle.loads(pickle.dumps(lib.vector_add))(1, 2) == 3

@@ -8,6 +8,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from support import process
 from support.isolation import isolated
 
 import tvm_ffi
@@ -112,3 +113,30 @@ def test_running_out_of_memory():
             exhaust()
         items.clear()
     assert stringify([1]) == "[1]"
+
+
+def test_a_shared_tensor_string_or_shape_is_read_once():
+    # Reading each occurrence would take many minutes.
+    source = """
+        import json, numpy, tvm_ffi
+        from tvm_ffi.serialization import from_json_graph_str, to_json_graph_str
+        def often(item, count=1 << 17):
+            if isinstance(item, tvm_ffi.Tensor):
+                return tvm_ffi.Array([item] * count)
+            # Passed from Python, each occurrence would be a copy.
+            graph = json.loads(to_json_graph_str([item]))
+            graph["nodes"][-1]["data"] *= count
+            return from_json_graph_str(json.dumps(graph))
+        size = 4 << 20
+        for make in (
+            lambda: tvm_ffi.from_dlpack(numpy.zeros(size, "uint8")),
+            lambda: "x" * size,
+            lambda: b"x" * size,
+            lambda: tvm_ffi.Shape([1] * (size // 32)),
+        ):
+            a, b = often(make()), often(make())
+            assert tvm_ffi.structural_hash(a) == tvm_ffi.structural_hash(b)
+            assert tvm_ffi.structural_equal(a, b) and a == b and hash(a) == hash(b)
+            assert isinstance(a[0], tvm_ffi.Tensor) or len(to_json_graph_str(a)) < 2 * size
+    """
+    process.script(source, timeout=100)

@@ -13,28 +13,18 @@ namespace tvm::ffi::runtime {
 namespace {
 
 // Clients look a column up once and remember the answer, so these exist from the start.
-constexpr const char* kStandardColumns[] = {"__any_equal__",
-                                            "__any_hash__",
-                                            "__data_from_json__",
-                                            "__data_to_json__",
-                                            "__ffi_compare__",
-                                            "__ffi_convert__",
-                                            "__ffi_enrich_visit_error__",
-                                            "__ffi_enum__",
-                                            "__ffi_eq__",
-                                            "__ffi_hash__",
-                                            "__ffi_init__",
-                                            "__ffi_new__",
-                                            "__ffi_repr__",
-                                            "__ffi_shallow_copy__",
-                                            "__ffi_type_final__",
-                                            "__ffi_type_mutable__",
-                                            "__ffi_value_fields__",
-                                            "__s_equal__",
-                                            "__s_hash__",
-                                            "__s_maybe_inplace_mutate__",
-                                            "__s_mutate__",
-                                            "__s_visit__"};
+constexpr const char* kStandardColumns[] = {"__any_equal__",        "__any_hash__",
+                                            "__data_from_json__",   "__data_to_json__",
+                                            "__ffi_compare__",      "__ffi_convert__",
+                                            "__ffi_disposable__",   "__ffi_enrich_visit_error__",
+                                            "__ffi_enum__",         "__ffi_eq__",
+                                            "__ffi_hash__",         "__ffi_init__",
+                                            "__ffi_member_bytes__", "__ffi_new__",
+                                            "__ffi_repr__",         "__ffi_shallow_copy__",
+                                            "__ffi_type_final__",   "__ffi_type_mutable__",
+                                            "__ffi_value_fields__", "__s_equal__",
+                                            "__s_hash__",           "__s_maybe_inplace_mutate__",
+                                            "__s_mutate__",         "__s_visit__"};
 
 struct Column : TVMFFITypeAttrColumn {
   // Returns false, and leaves `value` alone, if the entry is filled.

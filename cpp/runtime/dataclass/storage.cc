@@ -11,6 +11,7 @@
 #include "members/fields.h"
 #include "members/hooks.h"
 #include "members/schema.h"
+#include "members/unreflected.h"
 
 namespace tvm::ffi::runtime {
 namespace {
@@ -203,7 +204,9 @@ PlainLayout LayoutOf(const TVMFFITypeInfo* type) {
     widest_gap = std::max(widest_gap, field.offset - end);
     end = field.offset + field.size;
   }
-  if (std::max(widest_gap, size - end) >= 8) return {0, "it has state that is not reflected"};
+  if (std::max(widest_gap, size - end) >= 8 || HasUnreflectedMembers(*type, false)) {
+    return {0, "it has state that is not reflected"};
+  }
   return {std::max(size, end), ""};
 }
 

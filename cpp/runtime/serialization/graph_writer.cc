@@ -9,6 +9,7 @@
 #include "core/signals.h"
 #include "members/contents.h"
 #include "members/fields.h"
+#include "members/unreflected.h"
 #include "serialization/graph_format.h"
 #include "serialization/json_writer.h"
 #include "structural/object_table.h"
@@ -189,11 +190,7 @@ class GraphWriter {
       }
     } else {
       const TVMFFITypeInfo* type = TVMFFIGetTypeInfo(object->type_index);
-      if (!HasCreator(type)) {
-        Throw("TypeError", {"Type `", View(type->type_key),
-                            "` does not support ToJSONGraph: it has neither a default constructor "
-                            "nor a __data_to_json__ hook"});
-      }
+      RequireStorable(*type);
       for (const TVMFFIFieldInfo& field : AllFields(*type)) {
         if (CanBorrow(*type, field)) {
           members_.emplace_back(ViewOf(BorrowField(object, field)), &field);
@@ -202,6 +199,23 @@ class GraphWriter {
         }
       }
     }
+  }
+
+  void RequireStorable(const TVMFFITypeInfo& type) {
+    if (storable_.size() <= size_t(type.type_index)) storable_.resize(type.type_index + 1);
+    if (storable_[type.type_index]) return;
+    auto refuse = [&](std::string_view why) {
+      Throw("TypeError", {"Type `", View(type.type_key), "` does not support ToJSONGraph: ", why});
+    };
+    if (!HasCreator(&type))
+      refuse("it has neither a default constructor nor a __data_to_json__ hook");
+    if (HasUnreflectedMembers(type, true)) {
+      refuse(
+          "it has members that are not reflected, which would be lost. Reflect them, give the "
+          "type __data_to_json__ and __data_from_json__, or set its attribute "
+          "__ffi_disposable__ if they may start anew");
+    }
+    storable_[type.type_index] = true;
   }
 
   int64_t Close() {
@@ -304,6 +318,7 @@ class GraphWriter {
   NodeTable table_;
   std::vector<OpenNode> open_;
   std::vector<Member> members_;
+  std::vector<bool> storable_;  // by type index, once checked
   int64_t written_ = 0;
   SignalClock signals_;
 };

@@ -166,6 +166,8 @@ template <typename T>
 using Key = reflection::AttrKey<T>;
 
 inline constexpr Key<bool> kTypeFinal{"__ffi_type_final__"}, kTypeMutable{"__ffi_type_mutable__"};
+// True if the members that are not reflected may start anew when an object is stored and read back.
+inline constexpr Key<bool> kDisposable{"__ffi_disposable__"};
 inline constexpr Key<Function> kInit{"__ffi_init__"};
 inline constexpr Key<TypedFunction<ObjectRef()>> kNew{"__ffi_new__"};
 inline constexpr Key<TypedFunction<ObjectRef(const Object*)>> kShallowCopy{"__ffi_shallow_copy__"};

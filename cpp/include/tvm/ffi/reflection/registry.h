@@ -13,6 +13,7 @@
 #include <tvm/ffi/container/map.h>
 #include <tvm/ffi/container/variant.h>
 #include <tvm/ffi/reflection/creator.h>
+#include <tvm/ffi/reflection/impl/member_bytes.h>
 #include <tvm/ffi/reflection/impl/registration.h>
 
 namespace tvm::ffi::reflection {
@@ -66,6 +67,7 @@ class TVM_FFI_LOCAL ObjectDef {
     if constexpr (std::is_copy_constructible_v<Class>) facts_.copy = &impl::CopyObject<Class>;
     (Add(extras), ...);
     impl::CheckStatus(TVMFFITypeRegisterMetadata(facts_.index, &facts_.metadata));
+    if constexpr (!std::is_abstract_v<Class>) impl::RegisterMemberBytes<Class>(facts_.index);
   }
   ObjectDef(const ObjectDef&) = delete;
   ~ObjectDef() noexcept(false) {
