@@ -54,7 +54,7 @@ def main() -> int:
         return result({n: import_sampler(b, "tvm_ffi", "True", clock) for n, b in builds.items()})
 
     print(machine())
-    table, most = Table("Builds", ["This", "Other"], "Times the cost"), Target(1.05, is_upper=True)
+    table, most = Table("Builds", ["This", "Other"], "Times the cost"), Target(1.03, is_upper=True)
     with ExitStack() as processes:
         contest = Contest(clock, options.rounds, options.only, False, processes)
         for name, bind, job in cases():

@@ -20,6 +20,7 @@ SUITES = {
     "crossings": crossings.run,
     "gil": calls.keeping_the_gil,
     "keywords": calls.keywords,
+    "plans": calls.plans,
     "tensors": tensors.run,
     "programs": programs.run,
     "time": growth.time,
@@ -68,7 +69,7 @@ def write_script(text: str, count: int) -> NoReturn:
 
 def write(tables: Mapping[str, Table]) -> None:
     # These three time again what the first table holds, and a figure should stand once.
-    repeats = ("gil", "keywords", "time")
+    repeats = ("gil", "keywords", "plans", "time")
     blocks = {name: table.for_manual(ratios_only=name in repeats) for name, table in tables.items()}
     publish("performance.md", blocks)
     drawing = chart("Times faster than Apache TVM FFI 0.1.16", tables["crossings"].rows)

@@ -8,7 +8,7 @@ Those that are our own internals too live where they are used:
 - `libinfo._find_library_by_basename` and `libinfo._resolve_and_validate`
 - the module `_ffi_api`
 
-The modules `_convert`, `_device`, `_dtype`, `_tensor` and `_optional_torch_c_dlpack` exist for
+The modules `_convert`, `_dtype`, `_tensor` and `_optional_torch_c_dlpack` exist for
 their names alone.
 """
 

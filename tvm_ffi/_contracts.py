@@ -10,9 +10,10 @@ from typing import Any
 
 from tvm_ffi import core
 from tvm_ffi._conversion.convert import convert_func
+from tvm_ffi._conversion.plans import want
 from tvm_ffi._reflection import annotations as python_types
 from tvm_ffi._reflection import signature as model
-from tvm_ffi._reflection.schema import ANY, NONE, Schema, simplified
+from tvm_ffi._reflection.schema import ANY, NONE, Schema, nullable, simplified
 from tvm_ffi._reflection.signature import Default, Parameter, Passing
 
 _RESULT = "return"
@@ -43,12 +44,12 @@ def with_contract(function: Callable[..., Any], /, **parameters: object) -> core
     # A kernel that writes to a tensor and publishes no types almost always returns nothing.
     if given_result is None and result == ANY and writes:
         declared = declared._replace(result=NONE)
-    rules = model.native_contract(name, declared, model.label(target)[1])
-    checked = core._checked(target, rules)
+    wants = [want(item.schema) for item in declared.parameters]
+    checked = core._checked(target, model.native_contract(name, declared), wants)
     checked.release_gil = target.release_gil
     doc = model.label(target)[2] or getattr(model.python_callable(target), "__doc__", None) or ""
     core._label(checked, name, json.dumps({"arg_contracts": json.dumps(texts)}), doc)
-    vars(checked).update(_declared=declared, _contract=rules)
+    vars(checked)["_declared"] = declared
     return checked
 
 
@@ -68,7 +69,7 @@ def _parameter(name: str, value: object) -> Parameter:
         value, default = value
     elif not _is_type(value):
         value, default = object if value is None else type(value), value
-    return Parameter(name, _schema(value), default, Passing.EITHER)
+    return _with_default(Parameter(name, _schema(value), passing=Passing.EITHER), default)
 
 
 def _with_known(name: str, items: list[Parameter], known: model.Signature) -> tuple[Parameter, ...]:
@@ -85,6 +86,11 @@ def _with_known(name: str, items: list[Parameter], known: model.Signature) -> tu
         if item.schema.origin == _TENSOR and not origins & {_TENSOR, "Any"}:
             raise TypeError(f"with_contract: in {name}, the parameter {item.name} is no tensor")
     return tuple(
-        item._replace(default=own.default) if item.default is Default.REQUIRED else item
+        _with_default(item, own.default if item.default is Default.REQUIRED else item.default)
         for item, own in zip(items, known.parameters, strict=True)
     )
+
+
+def _with_default(item: Parameter, default: object) -> Parameter:
+    schema = nullable(item.schema) if default is None else item.schema
+    return item._replace(schema=schema, default=default)

@@ -349,6 +349,8 @@ def _Scripted(function: Callable[..., object]) -> _Array[Function]:
     """Return a function that calls `function` as its text says, and one that replaces that."""
 def _SetEnumAttr(member: Enum, name: StrLike, value: object) -> None:
     """Set an attribute of one member of an enum."""
+def _ShieldDeleters(_0: PointerLike, /) -> None:
+    """Set the C function that runs the deleters of DLPack tensors."""
 
 # A checksum for each definition, by which an edit is noticed and branches merge:
 # 681f2e38
@@ -495,3 +497,4 @@ def _SetEnumAttr(member: Enum, name: StrLike, value: object) -> None:
 # 826d8825
 # 95f19be9
 # ed209650
+# e8c4fba1

@@ -10,10 +10,14 @@ from importlib import import_module
 
 from tvm_ffi import core
 from tvm_ffi._classes import binding, type_info
-from tvm_ffi._conversion import dlpack, prepared, refusals, results, routes
+from tvm_ffi._conversion import dlpack, prepared, results, routes
 from tvm_ffi._values import device, dtype, error, function, shape, tensor
 from tvm_ffi._values import object as objects
 from tvm_ffi.registry import register_object
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _MEMBERS = {
     core.CObject: objects.CObjectMembers,
@@ -28,7 +32,6 @@ _MEMBERS = {
 _PUBLISHED = (
     device.DLDeviceType,
     device._create_device_from_tuple,
-    dlpack.DLTensorTestWrapper,
     dtype._create_cdtype_from_tuple,
     error._convert_to_ffi_error,
     objects.Bytes,
@@ -48,6 +51,7 @@ _PUBLISHED = (
 )
 # So are these, which are rarely used and slow to import.
 _PUBLISHED_ON_USE = {
+    "DLTensorTestWrapper": "tvm_ffi._conversion.test_wrapper",
     "TypeField": "tvm_ffi._classes.type_members",
     "TypeMethod": "tvm_ffi._classes.type_members",
     "TypeSchema": "tvm_ffi._values.type_schema",
@@ -78,6 +82,11 @@ def _publish_on_use(name: str) -> object:
     return vars(core).setdefault(name, getattr(import_module(_PUBLISHED_ON_USE[name]), name))
 
 
+def _on_use(module: str, name: str) -> Any:
+    """A hook that needs the reflection model, which is slow to import."""
+    return lambda *args: getattr(import_module(f"tvm_ffi._conversion.{module}"), name)(*args)
+
+
 def _make_class(type_index: int) -> None:
     key = core.type_record(type_index).key
     for start, home in _HOMES.items():
@@ -93,6 +102,8 @@ def _hand_over() -> None:
         _add_members(native, members)
     # Each class has a `__doc__` of its own, which would hide that of the instance.
     core._Method.__doc__ = core._Constructor.__doc__ = vars(core.Function)["__doc__"]
+    for cls in (core._Method, core._Constructor):
+        core._describe_slot(cls, "__get__", function.bind)
     for value in _PUBLISHED:
         value.__module__ = core.__name__
         setattr(core, value.__name__, value)
@@ -115,8 +126,10 @@ def _hand_over() -> None:
         make_capsule=dlpack.make_capsule,
         find_stream=dlpack.find_stream,
         make_array=results.make_array,
-        after_call=refusals.after_call,
-        after_write=refusals.after_write,
+        make_plan=_on_use("plans", "make_plan"),
+        field_want=_on_use("plans", "field_want"),
+        make_scalar=_on_use("plans", "make_scalar"),
+        explain=_on_use("mismatch", "explain"),
     )
 
 

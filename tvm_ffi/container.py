@@ -80,10 +80,9 @@ class _Sequence(_Container):
         self._fill(content)
 
     def __contains__(self, value: object) -> bool:
-        if self._contains(value, _matches):
-            return True
-        is_dataclass = isinstance(value, Object) and hasattr(value, "__ffi_is_dataclass__")
-        return is_dataclass and any(type(item) is type(value) and item == value for item in self[:])
+        # The `==` of a compiler's expressions builds another expression, or raises.
+        asks_objects = isinstance(value, Object) and hasattr(value, "__ffi_is_dataclass__")
+        return self._find(value, _matches, slice(None), asks_objects) >= 0
 
     def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
         """Return the position of the first item that equals `value`."""

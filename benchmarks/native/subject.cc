@@ -3,6 +3,7 @@
 #include <tvm/ffi/container/map.h>
 #include <tvm/ffi/container/tensor.h>
 #include <tvm/ffi/function.h>
+#include <tvm/ffi/reflection/overload.h>
 #include <tvm/ffi/reflection/registry.h>
 #include <tvm/ffi/string.h>
 
@@ -27,6 +28,10 @@ struct Point : ffi::ObjectRef {
 struct PairObj : ffi::Object {
   int64_t x = 0, y = 0;
   TVM_FFI_DECLARE_OBJECT_INFO_FINAL("subject.Pair", PairObj, ffi::Object);
+};
+
+struct BoxObj : ffi::Object {
+  TVM_FFI_DECLARE_OBJECT_INFO_FINAL("subject.Box", BoxObj, ffi::Object);
 };
 
 struct NodeObj : ffi::Object {
@@ -74,6 +79,12 @@ TVM_FFI_STATIC_INIT_BLOCK() {
       .def_ro("y", &PointObj::y)
       .def("sum", &PointObj::Sum);
   refl::ObjectDef<PairObj>().def_ro("x", &PairObj::x).def_ro("y", &PairObj::y);
+  auto twice = [](const BoxObj*, int64_t x) { return 2 * x; };
+  refl::OverloadObjectDef<BoxObj>()
+      .def(refl::init<>())
+      .def("plain", twice)
+      .def("either", [](const BoxObj*, ffi::TensorView x) { return x.numel(); })
+      .def("either", twice);
   refl::ObjectDef<NodeObj>()
       .def_ro("value", &NodeObj::value)
       .def_ro("children", &NodeObj::children);

@@ -1,4 +1,4 @@
-"""The cost of calls that keep the GIL, and of keywords. The peer cannot say either in C++."""
+"""The cost of calls that keep the GIL, and of what a plan does: keywords and conversions."""
 
 from dataclasses import replace
 
@@ -41,4 +41,15 @@ def keywords(contest: Contest) -> Table:
     table = Table("Keywords", ["Keywords", "Positional"], "Times the cost")
     for name, side, job, expression in KEYWORDS:
         contest.compare(table, name, 1.3, (side, replace(job, expression=expression)), (side, job))
+    return table
+
+
+def plans(contest: Contest) -> Table:
+    table = Table("Overloads and conversions", ["This", "Plain"], "Times the cost")
+    plain = replace(jobs.OVERLOADED, expression="box.plain(21)")
+    contest.compare(table, "the second overload", 1.5, ("ours", jobs.OVERLOADED), ("ours", plain))
+    path = replace(
+        jobs.STRING, setup=f"{jobs.STRING.setup}\nimport pathlib; text = pathlib.Path(text)"
+    )
+    contest.compare(table, "a `Path` for a `str`", 5, ("ours", path), ("ours", jobs.STRING))
     return table

@@ -59,7 +59,7 @@ def _bind_ffi(runtime: Runtime, library: Path, classes: Sequence[str]) -> str:
 
 def bind_subject(runtime: Runtime) -> str:
     library = builds.library("subject.cc", runtimes.peer())
-    return _bind_ffi(runtime, library, ["Point", "Pair", "Node"])
+    return _bind_ffi(runtime, library, ["Point", "Pair", "Box", "Node"])
 
 
 def bind_annotated(runtime: Runtime) -> str:

@@ -57,6 +57,7 @@ CASES = (
     Case("construct an object, generated constructor", 10, jobs.CONSTRUCT_FROM_FIELDS),
     Case("read an int field", 1.4, jobs.FIELD, _EXTENSIONS),
     Case("method call", 1.8, jobs.METHOD, _EXTENSIONS),
+    Case("overloaded method call", 1, jobs.OVERLOADED),
     Case(
         "list of 1,000 ints in",
         4,

@@ -14,6 +14,7 @@ CONSTRUCT = Job("Point = lib.Point", "Point(3, 4)", "(result.x, result.y) == (3,
 CONSTRUCT_FROM_FIELDS = Job("Pair = lib.Pair", "Pair(3, 4)", "(result.x, result.y) == (3, 4)")
 FIELD = Job("p = lib.Point(3, 4)", "p.x", "result == 3")
 METHOD = Job("p = lib.Point(3, 4)", "p.sum()", "result == 7")
+OVERLOADED = Job("box = lib.Box()", "box.either(21)", "result == 42")
 INDEX = Job("array = lib.convert(list(range(1000)))", "array[500]", "result == 500")
 
 _CATCH = """

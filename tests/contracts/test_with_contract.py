@@ -1,7 +1,11 @@
 """A function that declares nothing gets a contract from its caller."""
 
+import gc
 import inspect
 import pickle
+import weakref
+from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -28,6 +32,56 @@ def test_types_and_defaults():
     assert isinstance(f, tvm_ffi.Function) and f.__name__ == "kernel"
     assert f.__doc__.startswith(kernel.__doc__)
     assert list(inspect.signature(f).parameters) == ["x", "out", "k", "eps", "how", "axes"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "good", "bad"),
+    [
+        (float, [1, 1.5, np.float32(2), np.array(2.0)], ["1", None, np.ones(1), {1}]),
+        (int, [1, True, np.array(2)], [1.5, "1"]),
+        (str, ["a", Path("a")], [b"a", 1]),
+        ((str, None), ["a", None], [1]),
+        (list[int], [[], (1, 2), [np.array(1)]], [[1.5], 1, None, {1: 2}]),
+        (dict[str, tuple[int, str]], [{"a": (1, "b")}], [{"a": (1,)}, {1: (1, "b")}]),
+        (int | str, [1, "a"], [1.5]),
+        (Callable, [len], [1, None]),
+        (tvm_ffi.Module, [tvm_ffi.system_lib()], [1, None, tvm_ffi.List()]),
+        (object, [None, {1}], []),
+    ],
+)
+def test_declared_types_are_enforced(declared, good, bad):
+    calls = []
+    f = tvm_ffi.with_contract(lambda x, value: calls.append(value), x="T[n]", value=declared)
+    for value in good:
+        f(X, value)
+    for value in bad:
+        with pytest.raises(TypeError, match=r"value is .*, but"):
+            f(X, value)
+    assert len(calls) == len(good)
+
+
+def test_a_body_that_raises_a_type_error_runs_once():
+    def add_one(y, by):
+        np.from_dlpack(y)[:] += by
+        raise TypeError("a fault in the body")
+
+    y = np.zeros(2, np.float32)
+    with pytest.raises(TypeError, match=r"^a fault in the body$"):
+        tvm_ffi.with_contract(add_one, y="mut float32[n]", by=float)(y, np.array(2.0))
+    assert y.tolist() == [2, 2]
+
+
+def test_a_cycle_through_it_is_collected():
+    class Layer:
+        def __init__(self):
+            self.checked = tvm_ffi.with_contract(self.run, x="T[n]", out="out T[n]")
+            self.checked(X)
+
+        def run(self, x, out): ...
+
+    alive = weakref.ref(Layer())
+    gc.collect()
+    assert alive() is None
 
 
 def test_the_functions_own_defaults_and_result_are_kept(lib):

@@ -14,7 +14,10 @@ SOURCE = pathlib.Path(__file__).with_name("refusing.cc")
 
 @pytest.fixture(scope="module", params=["ours", pytest.param("apache", marks=pytest.mark.client)])
 def library(request):
-    return tvm_ffi.load_module(native.build(SOURCE, peer=request.param == "apache"))
+    if request.param == "ours":
+        return tvm_ffi.load_module(native.build(SOURCE))
+    flags = ["-DTVM_FFI_DLL_EXPORT_INCLUDE_METADATA=1"]
+    return tvm_ffi.load_module(native.build(SOURCE, peer=True, flags=flags))
 
 
 @pytest.fixture(scope="module")
@@ -55,10 +58,27 @@ def test_an_item_of_a_container(library):
 
 
 def test_a_refusal_further_down_is_not_blamed_on_these_arguments(library):
-    text = refusal(library.forward, library.pick, {1}, 2)
-    assert "`pick(" in text and "Expected `Tensor` but got `set`" in text
+    with pytest.raises(TypeError, match=r"calling: `pick\(") as caught:
+        library.forward(library.pick, {1}, 2)
+    assert caught.value.__notes__ == ["The arguments were (ffi.Function, set, int)"]
     inner = refusal(library.forward, lambda a, b: library.forward(1.5, a, b), 1, 2)
     assert "`forward(" in inner and "but got `float`" in inner
+
+
+@pytest.mark.client
+def test_a_function_without_types_gets_a_note():
+    with pytest.raises(TypeError, match=r"^Mismatched type on argument #1") as caught:
+        tvm_ffi.load_module(native.build(SOURCE, peer=True)).pick(np.zeros(1), {1})
+    assert caught.value.__notes__ == ["The arguments were (numpy.ndarray, set)"]
+
+
+def test_an_error_of_the_body_keeps_its_text(library):
+    text = "Mismatched type on argument #1 when calling: `forward(`. ffi.OpaquePyObject"
+
+    def fail(*_):
+        raise TypeError(text)
+
+    assert refusal(library.forward, fail, {1}, 2) == text
 
 
 def test_a_generated_constructor():

@@ -1,5 +1,6 @@
 """Everyday arguments convert where the parameter asks for them, and only there."""
 
+import itertools
 import operator
 import os
 import sys
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 from support import native
 
 import tvm_ffi
-from tvm_ffi.dataclasses import py_class
+from tvm_ffi.dataclasses import field, py_class
 
 np = pytest.importorskip("numpy")
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
@@ -82,7 +83,11 @@ def test_items_convert_at_any_depth(api, plain):
 def test_torch_scalars(api):
     torch = pytest.importorskip("torch")
     assert api.integer(torch.tensor(3)) == 3
-    assert api.real(torch.tensor(1.5, dtype=torch.bfloat16, requires_grad=True)) == 1.5
+    trained = torch.tensor(1.5, dtype=torch.bfloat16, requires_grad=True)
+    with pytest.raises(TypeError, match="requires a gradient"):
+        api.real(trained)
+    with torch.no_grad():
+        assert api.real(trained) == 1.5
     assert api.shape([torch.tensor(2), Index(3), 4]) == (2, 3, 4)
     for value in (torch.tensor([3]), torch.tensor(3.0), torch.tensor(1j)):
         with pytest.raises(TypeError):
@@ -171,3 +176,43 @@ def test_a_failing_conversion_raises_its_own_error(api):
         api.integer(Index("one"))
     with pytest.raises(OverflowError):
         api.integer(Index(2**70))
+
+
+def test_a_factory_runs_once_for_each_object():
+    counter = itertools.count()
+
+    @py_class("everyday.File")
+    class File(tvm_ffi.Object):
+        number: int = field(default_factory=lambda: next(counter), kw_only=True)
+        path: str
+        other: str = field(default="", kw_only=True)
+
+    files = [File(Path("a")), File(path=Path("a")), File("a", other=Path("b"))]
+    assert [(each.number, each.path) for each in files] == [(0, "a"), (1, "a"), (2, "a")]
+
+
+def test_a_value_is_asked_once(api):
+    class Counting(Index):
+        def __index__(self):
+            self.value += 1
+            return self.value
+
+    assert api.integer(Counting(0)) == api.integer(value=Counting(0)) == 1
+
+
+def test_an_object_with_an_index_is_a_number_only_where_one_is_wanted(api):
+    @py_class("everyday.Constant")
+    class Constant(tvm_ffi.Object):
+        value: int
+
+        def __index__(self):
+            return self.value
+
+    number, anything, _ = api.mixed(Constant(2), Constant(3), 0)
+    assert (number, type(anything)) == (2, Constant)
+
+
+def test_arguments_beyond_the_first_32_are_packed_alike():
+    kinds = [1, "a string on the heap", np.zeros(1), tvm_ffi.List([1]), lambda: 0, [2], Index(1)]
+    got = tvm_ffi.convert(lambda *args: [type(arg).__name__ for arg in args])(*kinds * 10)
+    assert got == list(got[:7]) * 10 and got[2:4] == ["Tensor", "List"]

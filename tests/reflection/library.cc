@@ -1,6 +1,7 @@
 // BigInt arithmetic, an overloaded class and some bare types, for the tests to use.
 #include <tvm/ffi/big_int.h>
 #include <tvm/ffi/container/array.h>
+#include <tvm/ffi/container/tensor.h>
 #include <tvm/ffi/enum.h>
 #include <tvm/ffi/reflection/overload.h>
 
@@ -62,10 +63,14 @@ TVM_FFI_STATIC_INIT_BLOCK() {
       .def("add", [](TallyObj* self, int64_t count) { return self->total += count; })
       .def("add", [](TallyObj* self,
                      const Array<int64_t>& counts) { return self->total += counts.size(); })
-      .def("add", [](TallyObj* self, const Function& count) {
-        ++self->total;
-        return count();
-      });
+      .def("add",
+           [](TallyObj* self, const Function& count) {
+             ++self->total;
+             return count();
+           })
+      .def(
+          "size", [](TallyObj*, int64_t x) { return x; }, refl::arg("x"))
+      .def("size", [](TallyObj*, TensorView x) { return x.numel(); }, refl::arg("x"));
 }
 
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(arithmetic, Arithmetic);

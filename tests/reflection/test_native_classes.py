@@ -42,7 +42,7 @@ def test_no_overload_runs_for_the_wrong_number_of_arguments(lib, args, kwargs):
 
 
 def test_an_object_of_another_class_matches_no_overload(lib):
-    with pytest.raises(TypeError, match=r"^No matching overload of `kind` for \(Note\)"):
+    with pytest.raises(TypeError, match=r"^No matching overload of `kind` for \(\w+\.Note\)"):
         lib.Till().kind(lib.Note(1))
 
 

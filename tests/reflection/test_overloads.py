@@ -1,6 +1,10 @@
 """Methods and constructors of `OverloadObjectDef`."""
 
+from pathlib import Path
+
+import numpy as np
 import pytest
+from support.dlpack import Producer
 
 import tvm_ffi
 
@@ -34,3 +38,14 @@ def test_an_overload_that_fails_is_not_run_again(tally):
     with pytest.raises(TypeError, match="has no len"):
         counted.add(lambda: len(1))
     assert counted.total == 1
+
+
+def test_a_tensor_is_exported_once(tally):
+    producer = Producer()
+    assert tally().size(producer) == tally().size(x=producer) == 4
+    assert len(producer.streams) == 2
+
+
+def test_a_value_converts_only_if_no_overload_takes_it_as_it_is(tally):
+    assert (tally(Path("ab")).total, tally(np.array(5)).total) == (2, 5)
+    assert tally().size(np.array(5)) == 1

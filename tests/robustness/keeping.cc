@@ -19,7 +19,7 @@ struct TallyObj : ffi::Object {
   }
 
   // Whether a second call starts before this one gives up.
-  bool Meet() const {
+  static bool Meet() {
     static std::atomic<int> started{0};
     auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);
     for (++started; started < 2; std::this_thread::yield()) {
@@ -49,7 +49,7 @@ TVM_FFI_STATIC_INIT_BLOCK() {
       .def(refl::init<>())
       .def_ro("count", &TallyObj::count)
       .def("add", &TallyObj::Add, refl::keep_gil())
-      .def("meet", &TallyObj::Meet, refl::keep_gil());
+      .def_static("meet", &TallyObj::Meet, refl::keep_gil());
   refl::ObjectDef<ShelfObj>()
       .def(refl::init<>())
       .def_ro("items", &ShelfObj::items)

@@ -138,7 +138,7 @@ def test_methods_of_instances_that_were_never_initialised():
         cases += calls(name, lambda cls=cls: cls, pool, range(3), 45)
         cases += uses(f"empty {name}", lambda cls=cls: cls.__new__(cls), cls, few)
     assert len(cases) > 5000
-    assert_survives(cases)
+    assert_survives(cases, succeeding=3500)
 
 
 @isolated
@@ -152,14 +152,14 @@ def test_methods_of_wrappers_around_another_type():
             return wrapper
 
         cases += uses(f"{name} holding {other}", make, type(makers[name]()), {"0": int})
-    assert_survives(cases)
+    assert_survives(cases, succeeding=1100)
 
 
 @isolated
 def test_methods_with_odd_arguments():
     pool = arguments()
     cases = [case for n, make in objects().items() for case in uses(n, make, type(make()), pool)]
-    assert_survives(cases)
+    assert_survives(cases, succeeding=7000)
 
 
 @isolated
@@ -167,7 +167,7 @@ def test_python_functions_with_odd_arguments():
     pool, cases = arguments(), []
     for name, function in public(False).items():
         cases += calls(name, lambda function=function: function, pool, range(4), 60)
-    assert_survives(cases)
+    assert_survives(cases, succeeding=700)
 
 
 @isolated
@@ -180,7 +180,7 @@ def test_registry_functions_with_odd_arguments():
             function = tvm_ffi.get_global_func(name)
             cases += calls(name, lambda function=function: function, pool, counts, 500)
     assert len(cases) > 10_000
-    assert_survives(cases)
+    assert_survives(cases, succeeding=4000)
 
 
 @isolated
@@ -190,4 +190,4 @@ def test_visitor_kept_beyond_its_traversal():
     tvm_ffi.structural_mutate([1], (int, lambda value, mutator: kept.append(mutator)))
     cases = [c for v in kept for c in uses(type(v).__name__, lambda v=v: v, type(v), pool)]
     assert len(kept) == 2
-    assert_survives(cases)
+    assert_survives(cases, succeeding=700)

@@ -10,7 +10,7 @@ import weakref
 
 import pytest
 from support.behaviour import library
-from support.isolation import assert_survives, isolated
+from support.isolation import isolated
 
 import tvm_ffi
 from tvm_ffi import Array, Dict, List, Map
@@ -182,7 +182,9 @@ def test_cyclic_access_path():
     path = tvm_ffi.access_path.AccessPath.root().attr("a")
     type(path).parent.set(path, path)
     uses = [repr, hash, type(path).to_steps, path.is_prefix_of, path.attr("b").is_prefix_of]
-    assert_survives((use, functools.partial(use, path)) for use in uses)
+    for use in uses:
+        with pytest.raises((RecursionError, ValueError)):
+            use(path)
 
 
 @isolated

@@ -1,5 +1,6 @@
 """Tensors that are not plain memory give the right values or an error, by every route."""
 
+import gc
 import warnings
 import weakref
 
@@ -88,6 +89,16 @@ def test_a_capsule_without_memory_is_refused(route):
     producer.address = None
     with pytest.raises(BufferError, match="memory"):
         route(producer)
+
+
+@pytest.mark.parametrize("wrap", [lambda x: x, lambda x: [x], tvm_ffi.from_dlpack])
+def test_a_deleter_in_python_does_not_disturb_a_failing_call(wrap):
+    deleted = []
+    producer = Producer(deleter=deleted.append)
+    with pytest.raises(TypeError, match="Mismatched"):
+        tvm_ffi.get_global_func("ffi.ModuleGetKind")(wrap(producer))
+    gc.collect()
+    assert len(deleted) == 1
 
 
 def test_a_kept_tensor_owns_the_storage_that_it_came_with(torch, route, as_given):

@@ -169,4 +169,4 @@ def test_change_during_an_operation():
             repr((items, table))
 
     cases = itertools.product(STATEMENTS, [False, True])
-    assert_survives((case, lambda case=case: run(*case)) for case in cases)
+    assert_survives(((case, lambda case=case: run(*case)) for case in cases), succeeding=60)

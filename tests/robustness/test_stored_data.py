@@ -76,7 +76,7 @@ def test_graph_of_every_type_with_the_wrong_data():
         for key in tvm_ffi.registry.get_registered_type_keys()
         for data in shapes
     ]
-    assert_survives((text, lambda text=text: use(text)) for text in texts)
+    assert_survives(((text, lambda text=text: use(text)) for text in texts), succeeding=30)
 
 
 @pytest.mark.parametrize(

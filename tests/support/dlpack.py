@@ -29,8 +29,9 @@ _lent = []
 class Producer:
     """`streams` lists the stream that each export was asked to order its work before."""
 
-    def __init__(self, device=1, offset=0, dtype=(2, 32, 1)):
+    def __init__(self, device=1, offset=0, dtype=(2, 32, 1), deleter=None):
         self.address = ctypes.addressof(_MEMORY)
+        self.deleter = deleter and ctypes.CFUNCTYPE(None, ctypes.c_void_p)(deleter)
         self.device, self.offset, self.dtype, self.streams = device, offset, dtype, []
 
     def __dlpack_device__(self):
@@ -42,4 +43,5 @@ class Producer:
         _lent.append(
             _Managed(self.address, (self.device, 0), 1, self.dtype, shape, None, self.offset)
         )
+        _lent[-1].deleter = ctypes.cast(self.deleter, ctypes.c_void_p)
         return _new_capsule(ctypes.addressof(_lent[-1]), _NAME, None)

@@ -26,11 +26,11 @@ def isolated(test):
     return run
 
 
-def assert_survives(cases, succeeding=0.02):
+def assert_survives(cases, succeeding):
     """Call each `(label, function)` and fail with the labels of those that ended badly.
 
     Any exception but `SystemError`, CPython's report of a faulty extension, is a good ending. But
-    the share `succeeding` must return, or a broken fixture that makes every case raise would pass.
+    `succeeding` cases must return, or a broken fixture that makes every case raise would pass.
     """
     cases, position, fatal = list(cases), RawValue("q", 0), []
     returned = RawValue("q", 0)
@@ -52,6 +52,4 @@ def assert_survives(cases, succeeding=0.02):
             fatal.append(f"status {status}: {cases[position.value][0]}")
             position.value += 1
     assert not fatal, "\n".join(fatal)
-    assert returned.value >= int(succeeding * len(cases)), (
-        f"{returned.value} of {len(cases)} returned"
-    )
+    assert returned.value >= succeeding, f"{returned.value} of {len(cases)} returned"

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import sys
-
 from tvm_ffi import core
-from tvm_ffi._reflection import fields, lineage
+from tvm_ffi._reflection import fields, lineage, metadata
 from tvm_ffi._values.instance_doc import InstanceDoc
 from tvm_ffi._values.object import Object
 
@@ -73,42 +71,44 @@ def _refuse_construction(self: object, *args: object, **kwargs: object) -> None:
 
 def _method(name: str, records: list[core.MethodRecord]) -> Any:
     if all(map(fields.is_static, records)):
-        return staticmethod(_one_of([record.function for record in records], name))
-    functions = [record._method for record in records]
-    if name in _COMPARISONS:
-        from tvm_ffi._classes import overloads
-
-        return overloads.comparison(functions, name)
-    return _one_of(functions, name)
+        return staticmethod(_one_of(records, lambda record: record.function))
+    return _one_of(records, lambda record: record._method, compares=name in _COMPARISONS)
 
 
 def make_init(record: core.TypeRecord) -> Callable[..., None] | None:
     """Return an `__init__` that runs the type's constructor, or None if it has none."""
-    name, found = f"{record.key}.__init__", lineage.constructors(record)
-    if isinstance(found, core.Function):
-        constructor = core._new_constructor(found, record.index, True)
-        core._label(constructor, name, "", record.doc)
-        vars(constructor)["_generated_for"] = record.key
-        constructor.release_gil = _runs_unlocked(record)
-        return constructor
-    constructors = [core._new_constructor(each.function, record.index, False) for each in found]
-    for constructor, each in zip(constructors, found, strict=True):
-        core._label(constructor, name, each.metadata, each.doc)
-    return _one_of(constructors, "__init__") if constructors else None
+
+    def constructor(function: core.Function, described: str, doc: str) -> core.Function:
+        made = core._new_constructor(function, record.index)
+        core._label(made, f"{record.key}.__init__", described, doc)
+        return made
+
+    found = lineage.constructors(record)
+    if not isinstance(found, core.Function):
+        return (
+            _one_of(found, lambda m: constructor(m.function, m.metadata, m.doc)) if found else None
+        )
+    generated = constructor(found, '{"keep_gil":true}', record.doc)
+    vars(generated)["_generated_for"] = record.key
+    # Without a GIL it locks only for objects among its arguments, and a default is not among them.
+    if any(map(fields.may_default_to_object, lineage.all_fields(record.index))):
+        generated.release_gil = False
+    return generated
 
 
-def _runs_unlocked(record: core.TypeRecord) -> bool:
-    """Keeping the GIL is the faster way. Where there is none, it takes the process's lock."""
-    if "t" not in sys.abiflags:
-        return False
-    from tvm_ffi._classes import locking
-
-    return not locking.needs_lock(record)
-
-
-def _one_of(functions: list[core.Function], name: str) -> Callable[..., Any]:
-    if len(functions) == 1:
-        return functions[0]
-    from tvm_ffi._classes import overloads
-
-    return overloads.overloaded(functions, name)
+def _one_of(
+    records: list[core.MethodRecord],
+    make: Callable[[core.MethodRecord], core.Function],
+    compares: bool = False,
+) -> core.Function:
+    """Any record of an `OverloadObjectDef` is its dispatcher, so calls go straight to one."""
+    first = make(records[0])
+    if len(records) == 1 and not compares:
+        return first
+    overloads = tuple(map(make, records))
+    is_shared = all(each.same_as(first) for each in overloads)
+    dispatches = is_shared or metadata.is_marked(records[0].metadata, "dispatches")
+    chooses = compares or not dispatches or len({each.release_gil for each in overloads}) > 1
+    core._label(first, vars(first)["_origin"][0], "{}", None, chooses)
+    vars(first)["_overloads"] = overloads, chooses, compares
+    return first

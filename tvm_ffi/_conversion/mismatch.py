@@ -1,103 +1,75 @@
-"""Makes the error for an argument that a function refused name what Python passed.
-
-The function sees only the converted value, and a prebuilt one names it as the ABI does.
-"""
+"""Words the error for arguments that do not fit a function's plan, with their Python types."""
 
 from __future__ import annotations
 
-import re
+from collections.abc import Mapping, Sequence
 
 from tvm_ffi import core
 from tvm_ffi._conversion.routes import classify
-from tvm_ffi._reflection.signature import label, of_function
-
-_PLAIN_NAMES = {
-    "ffi.OpaquePyObject": "object",
-    "ffi.SmallStr": "str",
-    "ffi.String": "str",
-    "const char*": "str",
-    "ffi.SmallBytes": "bytes",
-    "ffi.Bytes": "bytes",
-    "TVMFFIByteArray*": "bytes",
-    "DLTensor*": "Tensor",
-}
-_NATIVE_NAME = re.compile("|".join(rf"\b{re.escape(name)}(?!\w)" for name in _PLAIN_NAMES))
-_REFUSAL = re.compile(
-    r"(?:Mismatched type on argument #(?P<index>\d+)|Mismatched number of arguments"
-    r"|No matching overload found) when calling: `(?P<callee>[^(`]*)"
-)
-_FIELD_REFUSAL = re.compile(r"\S+\.__ffi_init__\(\) ")
-_CONTRACT_REFUSAL = re.compile(
-    r"(?P<callee>\S+): (?P<name>\S+) is (?P<got>another Python object|a sequence|of type \S+), but"
-)
-_RECEIVED = re.compile(r"(?<=` but got `)[^`]*(?=`)")
-_LISTED = re.compile(r"(?<=The arguments were )\(.*\)$|(?<= arguments )\(.*\)(?=\. The overloads)")
-_ITEM = re.compile(r"(?:Array|List)\[index (\d+): (.*)\]")
+from tvm_ffi._reflection.signature import Parameter, Passing, of_function
+from tvm_ffi._values.description import declaration, type_text
 
 
-def reword(error: TypeError, function: core.Function, args: tuple[object, ...]) -> None:
-    """Change the message of an error that `function` raised for `args`, if it is a refusal."""
-    text = error.args[0] if len(error.args) == 1 else None
-    if not isinstance(text, str) or "_reworded" in vars(error):
+def explain(
+    error: TypeError,
+    function: core.Function,
+    args: tuple[object, ...],
+    misfit: tuple[int, ...] | None,
+    keywords: tuple[str, ...] = (),
+) -> None:
+    """`misfit` has an argument's position, its parameter's index, and the steps into it."""
+    name, signature = function.__qualname__, of_function(function)
+    prefixes = [""] * (len(args) - len(keywords)) + [f"{keyword}=" for keyword in keywords]
+    given = [prefix + _type_name(value) for prefix, value in zip(prefixes, args, strict=True)]
+    were = f"The arguments were ({', '.join(given)})"
+    if misfit is None:  # Only native code knows what is wrong, and it cannot name these types.
+        if "__tvm_ffi_error__" in vars(error):
+            vars(error).setdefault("__notes__", []).append(were)
         return
-    if broken := _CONTRACT_REFUSAL.match(text):
-        text = _with_python_type(broken, function, args)
-    refusal = _REFUSAL.match(text)
-    if not broken and not refusal and not _FIELD_REFUSAL.match(text):
+    if "_overloads" in vars(function):
+        listed = ", ".join(given[isinstance(function, core._Method) :])
+        head = f"No matching overload of `{function.__name__}` for ({listed}). The overloads are:"
+        error.args = ("\n  ".join([head, *map(declaration, vars(function)["_overloads"][0])]),)
         return
-    # The refusal may be that of another function, which this one called with other arguments.
-    if refusal and _last_part(refusal["callee"]) == _last_part(label(function)[0]):
-        text = _LISTED.sub(lambda _: f"({', '.join(map(_type_name, args))})", text)
-        if refusal["index"] and (index := int(refusal["index"])) < len(args):
-            text = _RECEIVED.sub(lambda found: _describe(found[0], args[index]), text)
-    names = _PLAIN_NAMES
-    if len(opaque := _opaque_types(args)) == 1:
-        names = {**names, "ffi.OpaquePyObject": opaque.pop()}
-    error.args = (_NATIVE_NAME.sub(lambda name: names[name[0]], text),)
-    vars(error)["_reworded"] = True
+    at, index, *steps = misfit
+    item, (got, leaf) = signature.parameters[index], _describe(args[at], steps)
+    wanted = type_text(item.schema)
+    is_size = signature.has_contract and item.schema.origin == "int"
+    if item.contract or is_size or signature.needs_wrapping:
+        kind = f"a tensor: {item.contract.text}" if item.contract else wanted
+        kind = "an integer" if is_size else kind
+        text = f"{name}: {item.name} is of type {got}, but must be {kind}"
+    elif not signature.from_fields:
+        listed = ", ".join(_declared(*each) for each in enumerate(signature.parameters))
+        named = "" if item.passing is Passing.POSITION else f" for `{item.name}`"
+        text = (
+            f"Mismatched type on argument #{at} when calling: `{name}({listed}) -> "
+            f"{type_text(signature.result)}`. Expected `{wanted}` but got `{got}`{named}. {were}"
+        )
+    elif classify(type(leaf)) is core._Converter.OPAQUE and not isinstance(leaf, core.CObject):
+        key = name.removesuffix(".__init__")
+        text = f"{key}.__ffi_init__() field '{item.name}':\n  expected `{wanted}`, got `{got}`"
+    else:  # The field's own message says more.
+        return
+    error.args = (text,)
 
 
-def _opaque_types(args: tuple[object, ...]) -> set[str]:
-    """Name the types that have no conversion, at any depth."""
-    pending: list[object] = list(args)
-    seen: set[int] = set()
-    samples: dict[type, object] = {}
-    while pending:
-        value = pending.pop()
-        if id(value) in seen:
-            continue
-        seen.add(id(value))
-        if isinstance(value, dict):
-            pending += [*value, *value.values()]
-        elif isinstance(value, (list, tuple)):
-            pending += value
-        elif value is not None and not isinstance(value, core.CObject):
-            samples[type(value)] = value
-    opaque = (cls for cls in samples if classify(cls) is core._Converter.OPAQUE)
-    return {_type_name(samples[cls]) for cls in opaque}
+def _declared(at: int, item: Parameter) -> str:
+    return f"{at if item.passing is Passing.POSITION else item.name}: {type_text(item.schema)}"
 
 
-def _with_python_type(
-    found: re.Match[str], function: core.Function, args: tuple[object, ...]
-) -> str:
-    given = dict(zip((item.name for item in of_function(function).parameters), args, strict=False))
-    text, (start, end) = found.string, found.span("got")
-    if _last_part(found["callee"]) != _last_part(label(function)[0]) or found["name"] not in given:
-        return text
-    return f"{text[:start]}of type {_type_name(given[found['name']])}{text[end:]}"
-
-
-def _last_part(name: str) -> str:
-    return name.rpartition(".")[2]
-
-
-def _describe(account: str, value: object) -> str:
-    """`account` is the function's: a type, the way to an item, or what is wrong with a number."""
-    if item := _ITEM.fullmatch(account):
-        if isinstance(value, (list, tuple)) and (index := int(item[1])) < len(value):
-            return f"{_type_name(value)}[index {index}: {_describe(item[2], value[index])}]"
-        return account
-    return account if "," in account or "[" in account else _type_name(value)
+def _describe(value: object, steps: list[int]) -> tuple[str, object]:
+    """Name the types on the way into a value, and return what lies at its end."""
+    step = steps[0] if steps else 0
+    if steps and step < 0 and isinstance(value, Mapping) and ~step // 2 < len(value):
+        place = f"some {('key', 'value')[~step % 2]} is"
+        inner = list(value.items())[~step // 2][~step % 2]
+    elif steps and isinstance(value, Sequence) and 0 <= step < len(value):
+        place, inner = f"index {step}:", value[step]
+    else:
+        return _type_name(value), value
+    text, leaf = _describe(inner, steps[1:])
+    return f"{_type_name(value)}[{place} {text}]", leaf
 
 
 def _type_name(value: object) -> str:

@@ -54,7 +54,7 @@ def parse(function: str, parameters: Iterable[Declared]) -> list[TensorContract 
     """Return the contract of each parameter, or raise a `ValueError` that shows the place."""
     return [
         None if found is None else _from_native(found)
-        for found in core._Contract(function, list(parameters), {}, False, []).tensors()
+        for found in core._Contract(function, list(parameters), {}, False).tensors()
     ]
 
 

@@ -41,6 +41,10 @@ def has_default(record: core.FieldRecord) -> bool:
     return _has(record, FieldFlag.HAS_DEFAULT)
 
 
+def may_default_to_object(field: core.FieldRecord) -> bool:
+    return has_default(field) and (has_factory(field) or isinstance(field.default, core.CObject))
+
+
 def has_factory(record: core.FieldRecord) -> bool:
     """Whether `record.default` is a function that makes the default."""
     return has_default(record) and _has(record, FieldFlag.DEFAULT_FROM_FACTORY)

@@ -64,14 +64,8 @@ def constructors(record: core.TypeRecord) -> list[core.MethodRecord] | core.Func
     """Return the written constructors, if any, or else the one generated from the fields."""
     written = [method for method in record.methods if method.name == CONSTRUCTOR]
     if written:
-        return next((method.function for method in written if _is_generated(method)), written)
+        # Libraries built with the 0.1.10 headers register the generated one as a method.
+        marked = (m.function for m in written if metadata.is_marked(m.metadata, "auto_init"))
+        return next(marked, written)
     generated = core.type_attr(record.index, CONSTRUCTOR)
     return generated if isinstance(generated, core.Function) else []
-
-
-def _is_generated(constructor: core.MethodRecord) -> bool:
-    """Libraries built with the 0.1.10 headers register the generated constructor as a method."""
-    try:
-        return bool(metadata.entries(constructor.metadata).get("auto_init"))
-    except metadata.MetadataError:
-        return False

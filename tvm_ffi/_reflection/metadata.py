@@ -26,3 +26,10 @@ def entries(metadata: str | None) -> dict[str, Any]:
     if not isinstance(found, dict):
         raise MetadataError("metadata must be an object")
     return found
+
+
+def is_marked(metadata: str, key: str) -> bool:
+    try:
+        return bool(entries(metadata).get(key))
+    except MetadataError:
+        return False

@@ -178,24 +178,12 @@ def with_contracts(name: str, signature: Signature, texts: Mapping[str, str]) ->
     return signature._replace(parameters=tuple(items))
 
 
-def native_contract(name: str, signature: Signature, metadata: str = "") -> core._Contract:
-    """Return the signature's contract in the form that `core` checks and allocates by.
-
-    The metadata of the function says which parameters only borrow their tensor.
-    """
+def native_contract(name: str, signature: Signature) -> core._Contract:
+    """Return the signature's contract in the form that `core` checks and allocates by."""
     items = signature.parameters
     texts = {item.name: item.contract.text for item in items if item.contract}
     defaults = {at: p.default for at, p in enumerate(items) if not isinstance(p.default, Default)}
-    returns_value = signature.result != NONE
-    views = []
-    with contextlib.suppress(MetadataError):
-        own = (written(metadata) or ANY).args[1:]
-        views = [at for at, schema in enumerate(own[: len(items)]) if _is_view(schema)]
-    return core._Contract(name, _declared(signature, texts), defaults, returns_value, views)
-
-
-def _is_view(schema: Schema) -> bool:
-    return [part.origin for part in schema.walk()] in (["DLTensor*"], ["Optional", "DLTensor*"])
+    return core._Contract(name, _declared(signature, texts), defaults, signature.result != NONE)
 
 
 def _declared(signature: Signature, texts: Mapping[str, str]) -> list[Declared]:

@@ -1,10 +1,9 @@
-"""A function's name, doc and parameters, for `inspect`, `help` and the keyword binder."""
+"""A function's name, doc and parameters, for `inspect` and `help`."""
 
 from __future__ import annotations
 
 import inspect
 import keyword
-import sys
 from typing import Any
 
 from tvm_ffi import core
@@ -25,6 +24,14 @@ def attribute(function: core.Function, name: str) -> Any:
         return full_name
     if name == "__name__":
         return full_name.rpartition(".")[2]
+    overloads = vars(function).get("_overloads", [()])[0]
+    if name == "__doc__" and overloads:
+        lines = (
+            [f"{f.__name__}{f.__signature__}", *(f.__doc__ or "").splitlines()] for f in overloads
+        )
+        return "\n\n".join(map("\n    ".join, lines))
+    if name == "__signature__" and overloads:
+        return inspect.signature(overloads[0] if len(overloads) == 1 else lambda *args, **kwargs: 0)
     if name == "__doc__":
         if doc is None and core._find_global_func(full_name) is not None:
             doc = core.global_func_record(full_name).doc
@@ -34,17 +41,7 @@ def attribute(function: core.Function, name: str) -> Any:
         return _with_code(doc, declaration(function) if typed else "")
     if name == "__signature__":
         return _inspected(function)
-    if name == "__wrapped__":
-        return wrapped or _as_python(function)
-    if name == "_contract":
-        signature = model.of_function(function)
-        metadata = model.label(function)[1]
-        return (
-            model.native_contract(full_name, signature, metadata)
-            if signature.has_contract
-            else None
-        )
-    return _slots(model.of_function(function))
+    return wrapped or _as_python(function)
 
 
 def _as_python(function: core.Function) -> Any:
@@ -97,7 +94,9 @@ def function_repr(function: core.Function) -> str:
 
 def field_doc(record: core.FieldRecord) -> str | None:
     schema = model.field_parameter(record).schema
-    return _with_code(record.doc, "" if schema == MISSING else f"{record.name}: {_text(schema)}")
+    return _with_code(
+        record.doc, "" if schema == MISSING else f"{record.name}: {type_text(schema)}"
+    )
 
 
 def _with_code(doc: str | None, code: str) -> str | None:
@@ -111,32 +110,20 @@ class _Text(str):
     __repr__ = str.__str__
 
 
-def _text(schema: Schema) -> _Text:
+def type_text(schema: Schema) -> _Text:
     return _Text(from_schema(schema))
 
 
 def _annotation(item: Parameter) -> str:
-    return item.contract.text if item.contract else _text(item.schema)
+    return item.contract.text if item.contract else type_text(item.schema)
 
 
 def _returned(signature: Signature) -> _Text:
     if not signature.results:
-        return _text(signature.result)
-    parts = [_text(signature.result)] * (signature.result != NONE)
+        return type_text(signature.result)
+    parts = [type_text(signature.result)] * (signature.result != NONE)
     parts += [_Text("Tensor")] * len(signature.results)
     return parts[0] if len(parts) == 1 else _Text(f"tuple[{', '.join(parts)}]")
-
-
-def _slots(signature: Signature) -> tuple[object, ...]:
-    """The names of what can be given by position, and then their defaults, or `...`."""
-    slots = [item for item in signature.parameters if item.passing is not Passing.KEYWORD]
-    names = (sys.intern(item.name) if item.passing is Passing.EITHER else None for item in slots)
-    # A generated constructor applies its own defaults, which may come from factories.
-    defaults = (
-        ... if signature.from_fields or item.default is Default.REQUIRED else item.default
-        for item in slots
-    )
-    return (*names, *defaults)
 
 
 def _inspected(function: core.Function) -> inspect.Signature:

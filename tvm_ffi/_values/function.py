@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from types import MethodType
+
 from tvm_ffi import core
 from tvm_ffi._values.instance_doc import InstanceDoc
 from tvm_ffi._values.object import object_repr
@@ -10,14 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_DESCRIBED = {
-    "__name__",
-    "__qualname__",
-    "__signature__",
-    "__wrapped__",
-    "_parameters",
-    "_contract",
-}
+_DESCRIBED = {"__name__", "__qualname__", "__signature__", "__wrapped__"}
 
 
 def _described(function: core.Function, name: str) -> Any:
@@ -26,6 +21,11 @@ def _described(function: core.Function, name: str) -> Any:
     value = description.attribute(function, name)
     # Keeping what refers to the function would leave it to the cycle collector.
     return value if name == "__wrapped__" else vars(function).setdefault(name, value)
+
+
+def bind(method: core.Function, instance: object, owner: type | None = None) -> Any:
+    """The `__get__` of methods as `torch.compile` sees it, which would take them for unbound."""
+    return method if instance is None else MethodType(method, instance)
 
 
 class FunctionMembers:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from importlib import import_module
 
@@ -22,9 +23,7 @@ class TensorMembers:
 
     def numel(self: Any) -> int:
         """The number of elements."""
-        count = 1
-        for extent in self.shape:
-            count *= extent
+        count: int = math.prod(self.shape)
         return count
 
     def size(self: Any, idx: int) -> int:

@@ -129,6 +129,9 @@ class TypeSchema:
         return self.repr()
 
 
+TypeSchema.__module__ = core.__name__  # Pickles name its public home.
+
+
 def from_schema(written: Schema) -> TypeSchema:
     """Spell a schema of the reflection model in Python."""
     known = BY_SPELLING.get(written.origin)

@@ -1,11 +1,14 @@
-// Packs the arguments of any call, and gives the call what its tensors ask for.
+// Packs the arguments of any call on the stack, as its plan asks, and makes the call.
 #ifndef TVM_FFI_PYTHON_CALLS_ARGUMENTS_H_
 #define TVM_FFI_PYTHON_CALLS_ARGUMENTS_H_
 
 #include <tvm/ffi/extra/c_env_api.h>
 
+#include "calls/misfit.h"
 #include "calls/run.h"
+#include "conversion/to_native.h"
 #include "interpreter/small_buffer.h"
+#include "wrappers/holder.h"
 
 namespace tvm::ffi::python {
 
@@ -25,90 +28,114 @@ class BorrowedAllocator {
   DLPackManagedTensorAllocator borrowed_, earlier_ = nullptr;
 };
 
-// The packed arguments of one call.
-class Arguments : public Converter {
- public:
-  explicit Arguments(size_t capacity) : values_(capacity), sources_(capacity) {}
-  HOT ~Arguments() {
-    for (size_t i = 0; i < count_; ++i) {
-      if (!impl::HoldsObject(values_[i])) {
-        if (UNLIKELY(values_[i].type_index == kTVMFFIObjectRValueRef)) EndMove(sources_[i]);
-      } else if (sources_[i].lender != nullptr) {
-        sources_[i].lender->EndLoan();
-      } else {
-        Drop(values_[i].v_obj);
-      }
+struct Outcome {
+  TVMFFIAny value{};                            // owned
+  const DLPackExchangeAPI* exchange = nullptr;  // what to convert its tensors with
+};
+
+// The part of packing that fits in registers, which is all that most calls need: numbers, ASCII
+// strings, wrappers and plain functions. The masks say what it holds.
+struct Holdings {
+  static constexpr size_t kMost = 32;
+
+  PyObject* const* args;
+  TVMFFIAny* values;
+  uint32_t loans = 0, texts = 0, callbacks = 0;
+
+  HOT bool Put(size_t at) {
+    PyObject* value = args[at];
+    if (Converter::ConvertPlain(value, values + at)) return true;
+    uint32_t bit = uint32_t{1} << at;
+    if (PyUnicode_CheckExact(value)) {
+      if (UNLIKELY(!IsAscii(value))) return false;
+      CopyAscii(value, values + at);
+      if (impl::HoldsObject(values[at])) texts |= bit;
+    } else if (Lend(value, values + at)) {
+      loans |= bit;
+    } else {
+      if (!PyFunction_Check(value)) return false;
+      values[at] = impl::PointerValue(kTVMFFIFunction, NewCallback(value, nullptr));
+      callbacks |= bit;
+    }
+    return true;
+  }
+
+  // A container may bring a library, and a tensor without axes may be wanted as a number.
+  static HOT bool Lend(PyObject* value, TVMFFIAny* out) {
+    Kind kind = CachedConversion(Py_TYPE(value)).kind;
+    if (UNLIKELY(kind != Kind::kWrapper) &&
+        (kind != Kind::kContainer || ExchangeOf(value) != nullptr)) {
+      return false;
+    }
+    TVMFFIObject* handle = AsWrapper(value)->Lend();
+    if (UNLIKELY(handle == nullptr || IsScalarTensor(handle))) {
+      return AsWrapper(value)->EndLoan(), false;
+    }
+    *out = impl::PointerValue(handle->type_index, handle);
+    return true;
+  }
+
+  HOT ~Holdings() {
+    for (; loans != 0; loans &= loans - 1) AsWrapper(args[__builtin_ctz(loans)])->EndLoan();
+    for (; texts != 0; texts &= texts - 1) DropText(values[__builtin_ctz(texts)].v_obj);
+    for (; callbacks != 0; callbacks &= callbacks - 1) {
+      DropCallback(values[__builtin_ctz(callbacks)].v_obj);
     }
   }
+};
 
-  void Pack(PyObject* const* args, size_t count) {
-    for (; count_ < count; ++count_) Add(args[count_], &values_[count_], &sources_[count_]);
+// The caller keeps the arguments alive.
+class Arguments final : public Converter {
+ public:
+  HOT Arguments(PyObject* function, PyObject* const* args, size_t count)
+      : function_(function), count_(count), values_(count), holdings_{args, values_.data()} {}
+  HOT ~Arguments() {
+    if (owned_ != 0) DropOwned();
   }
 
-  void Append(const TVMFFIAny& value) {
-    sources_[count_].lender = nullptr;
-    impl::Retain(values_[count_++] = value);
-  }
-  // Replaces a None.
-  void Fill(size_t at, PyObject* value) { Add(value, &values_[at], &sources_[at]); }
+  // Those in the range must not hold anything yet.
+  void Pack(size_t begin, size_t end);
   TVMFFIAny* values() { return values_.data(); }
 
-  // The tensors' library lends the call its stream and its allocator.
-  bool Call(PyObject* function, TVMFFIObject* callee, TVMFFIAny* result) {
-    void* earlier_stream = nullptr;
-    if (has_stream) impl::CheckStatus(SetStream(stream, &earlier_stream));
-    BorrowedAllocator allocator(exchange);
-    int status = Run(function, callee, values_.data(), count_, result);
-    if (has_stream) SetStream(earlier_stream, nullptr);
-    return Succeeded(status);
-  }
+  // If the function itself fails, nothing is thrown: the result is false and the exception is set,
+  // for a slot to return.
+  bool Call(Outcome* outcome);
 
  private:
-  struct Source {
-    Wrapper* lender;      // null for a temporary, which the packed value owns
-    TVMFFIObject* moved;  // the variable that an rvalue reference points to
-  };
+  void PutOther(size_t at, Conversion how);
+  void DropOwned();
+  uint32_t FamiliesAsked() override;
 
-  int SetStream(void* next, void** earlier) {
-    return TVMFFIEnvSetStream(device.device_type, device.device_id, next, earlier);
-  }
-
-  HOT void Add(PyObject* value, TVMFFIAny* out, Source* source) {
-    source->lender = nullptr;
-    if (ConvertPlain(value, out)) return;
-    Conversion how = ConversionOf(Py_TYPE(value));
-    if (how.kind == Kind::kMoved) {
-      BeginMove(value, out, source);
-    } else if (LendDirectly(value, how.kind, out)) {
-      source->lender = AsWrapper(value);
-    } else {
-      Convert(value, how, out);
-    }
-  }
-
-  // The wrapper is empty during the call. An object that another call is using is shared instead.
-  void BeginMove(PyObject* reference, TVMFFIAny* out, Source* source) {
-    nb::object wrapper = MovedWrapper(reference);
-    source->moved = nullptr;
-    AsWrapper(wrapper)->Exchange(&source->moved);
-    if (source->moved == nullptr) return Convert(wrapper.ptr(), out);
-    source->lender = AsWrapper(wrapper.release());
-    *out = impl::PointerValue(kTVMFFIObjectRValueRef, &source->moved);
-  }
-
-  // An object that the callee did not take goes back, unless the wrapper has got another meanwhile.
-  static void EndMove(Source source) {
-    if (source.moved != nullptr && source.lender->handle() == nullptr) {
-      source.lender->Exchange(&source.moved);
-    }
-    if (source.moved != nullptr) impl::Release(source.moved);
-    Py_DECREF(&source.lender->ob_base);
-  }
-
-  size_t count_ = 0;
-  SmallBuffer<TVMFFIAny, 16> values_;
-  SmallBuffer<Source, 16> sources_;
+  PyObject* function_;
+  size_t count_, at_;
+  SmallBuffer<TVMFFIAny, Holdings::kMost> values_;
+  Holdings holdings_;
+  uint32_t owned_ = 0;
+  struct {
+    Wrapper* wrapper;
+    TVMFFIObject* object;  // the variable that an rvalue reference points to
+  } moved_[Holdings::kMost];
 };
+
+// Goes on with a call whose first arguments are `packed`.
+bool CallWithRest(PyObject* function, PyObject* const* args, size_t count, const TVMFFIAny* values,
+                  size_t packed, Outcome* outcome);
+
+// As Arguments::Call.
+HOT bool Call(PyObject* function, PyObject* const* args, size_t count, Outcome* outcome) {
+  TVMFFIAny values[Holdings::kMost];
+  Holdings holdings{args, values};
+  size_t packed = 0;
+  if (LIKELY(count <= Holdings::kMost)) {
+    while (packed < count && LIKELY(holdings.Put(packed))) ++packed;
+  }
+  if (UNLIKELY(packed != count))
+    return CallWithRest(function, args, count, values, packed, outcome);
+  Loan callee(function, kTVMFFIFunction);
+  int status = Run(function, callee.get(), values, count, &outcome->value);
+  if (UNLIKELY(status != 0)) RaiseFailure(status, function, {args, values, count});
+  return status == 0;
+}
 
 }  // namespace tvm::ffi::python
 

@@ -1,8 +1,10 @@
 // _Constructor: the __init__ of a reflected class, and the shortcut that calling the class takes.
 #include <algorithm>
 
+#include "calls/arguments.h"
 #include "calls/function.h"
 #include "calls/keywords.h"
+#include "calls/overloads.h"
 #include "wrappers/classes.h"
 
 namespace tvm::ffi::python {
@@ -10,11 +12,19 @@ namespace {
 
 struct Constructor : FunctionObject {
   int32_t type_index;
-  bool generated;  // it is derived from the fields, and reads keywords after a marker
 };
 
 Constructor* AsConstructor(nb::handle object) {
   return reinterpret_cast<Constructor*>(object.ptr());
+}
+
+// The owned result of a function that must return an object, or null as Call fails.
+TVMFFIObject* CallForObject(PyObject* function, PyObject* const* args, size_t count) {
+  Outcome outcome;
+  if (UNLIKELY(!Call(function, args, count, &outcome))) return nullptr;
+  if (LIKELY(impl::HoldsObject(outcome.value))) return outcome.value.v_obj;
+  Throw(PyExc_TypeError, "A constructor must return an object, not `%s`",
+        impl::TypeKey(outcome.value.type_index).data());
 }
 
 TVMFFIObject* CallWithMarker(PyObject* self, PyObject* const* args, size_t count,
@@ -30,17 +40,27 @@ TVMFFIObject* CallWithMarker(PyObject* self, PyObject* const* args, size_t count
   return CallForObject(self, all.data(), total);
 }
 
-TVMFFIObject* MakeWithKeywords(PyObject* self, PyObject* const* args, size_t count,
-                               PyObject* keywords) {
-  Keywords bound(self);
+__attribute__((noinline)) TVMFFIObject* MakeChosen(PyObject* self, PyObject* const* args,
+                                                   size_t count, PyObject* keywords) {
+  Choice choice = Choose(self, args, count, keywords);
+  return CallForObject(choice.function, choice.args.data(), choice.args.size());
+}
+
+TVMFFIObject* MakeByPlan(PyObject* self, PyObject* const* args, size_t count, PyObject* keywords) {
+  const Plan& plan = PlanOf(self);
+  if (UNLIKELY(!plan.overloads.empty())) return MakeChosen(self, args, count, keywords);
+  if (keywords == nullptr) return CallForObject(self, args, count);
+  Keywords bound(plan);
   if (bound.Bind(args, count, keywords)) return CallForObject(self, bound.args(), bound.count());
-  if (AsConstructor(self)->generated) return CallWithMarker(self, args, count, keywords);
-  bound.Refuse(count, keywords);
+  if (plan.from_fields) return CallWithMarker(self, args, count, keywords);
+  bound.Refuse(self, count, keywords);
 }
 
 HOT TVMFFIObject* Make(PyObject* self, PyObject* const* args, size_t count, PyObject* keywords) {
-  bool named = keywords != nullptr && PyTuple_GET_SIZE(keywords) != 0;
-  return named ? MakeWithKeywords(self, args, count, keywords) : CallForObject(self, args, count);
+  if (keywords != nullptr && PyTuple_GET_SIZE(keywords) == 0) keywords = nullptr;
+  if (keywords != nullptr || AsFunction(self)->planned)
+    return MakeByPlan(self, args, count, keywords);
+  return CallForObject(self, args, count);
 }
 
 // None, or null if the call that was to make the object failed.
@@ -107,9 +127,8 @@ PyMethodDef initialise_by = {"__init_handle_by_constructor__", Method<Initialise
 
 __attribute__((noinline)) nb::object ConstructSlowly(PyObject* cls, PyObject* const* args,
                                                      size_t count, PyObject* keywords) {
-  nb::object positional = Steal(PyTuple_New(count));
+  nb::object positional = TupleOf(args, count);
   nb::object named = keywords != nullptr ? Steal(PyDict_New()) : nb::object();
-  for (size_t i = 0; i < count; ++i) PyTuple_SET_ITEM(positional.ptr(), i, Py_NewRef(args[i]));
   for (Py_ssize_t k = 0; named && k < PyTuple_GET_SIZE(keywords); ++k) {
     Check(PyDict_SetItem(named.ptr(), PyTuple_GET_ITEM(keywords, k), args[count + k]) == 0);
   }
@@ -132,11 +151,10 @@ nb::object Construct(PyObject* callable, PyObject* const* args, size_t flags, Py
   return untracked ? NewUntrackedWrapper(cls, made) : NewWrapper(cls, made);
 }
 
-nb::object NewConstructor(nb::handle function, int32_t type_index, bool generated) {
+nb::object NewConstructor(nb::handle function, int32_t type_index) {
   nb::object made =
       NewWrapper(state.types.constructor, RequireObject(function, kTVMFFIFunction).Detach().v_obj);
   AsConstructor(made)->type_index = type_index;
-  AsConstructor(made)->generated = generated;
   // Like its class it stays for good. This makes it immortal, so threads do not count references.
   if (!kHasGil) Py_SET_REFCNT(made.ptr(), Py_ssize_t{UINT32_MAX} + 1);
   return made;
@@ -149,7 +167,7 @@ void BindConstructors(nb::module_& module) {
                                            FirstCall<Guarded<Initialise>>);
   nb::setattr(state.types.wrapper, initialise_by.ml_name,
               Steal(PyDescr_NewMethod(state.types.wrapper, &initialise_by)));
-  module.def("_new_constructor", NewConstructor, "function"_a, "type_index"_a, "generated"_a);
+  module.def("_new_constructor", NewConstructor, "function"_a, "type_index"_a);
   module.def(
       "_shorten_construction",
       [](nb::handle cls) { AsClass(cls)->tp_vectorcall = Guarded<Construct>; }, "cls"_a);

@@ -1,7 +1,6 @@
 #include "calls/field.h"
 
-#include <tvm/ffi/impl/sequence.h>
-#include <tvm/ffi/impl/table_layout.h>
+#include <memory>
 
 #include "conversion/to_native.h"
 #include "conversion/to_python.h"
@@ -18,6 +17,7 @@ class Accessor {
       : owner_(owner),
         derived_(owner),
         offset_(field.offset),
+        metadata_(field.metadata),
         getter_(field.getter),
         setter_(field.setter),
         setter_is_function_((field.flags & kTVMFFIFieldFlagBitSetterIsFunctionObj) != 0) {}
@@ -33,49 +33,34 @@ class Accessor {
   }
 
   void Write(nb::handle object, nb::handle value) {
-    if (UNLIKELY(!TryWrite(object, value))) WriteConverted(object, value);
-  }
-
- private:
-  // False, with the exception set, if the setter refuses the value.
-  HOT bool TryWrite(nb::handle object, nb::handle value) {
     RequireWrapper(object);
     // The old value outlives the assignment, so a finaliser never sees it half done.
-    Any native = ToNative(value), old, newer, result;
+    Any native, old, result;
+    FieldConverter(*this).Convert(value.ptr(), native.slot());
     Loan loan(object);
     void* address = Locate(object, loan.get());
     if (setter_ == nullptr) Throw(PyExc_AttributeError, "The field has no setter");
     WriteLock lock(loan.get());
-    Keep(address, &old);
-    if (!kHasGil && MayConvert(old.raw(), native.raw())) {
-      lock.AllowPython();
-      Keep(address, &newer);
-    }
+    if (int status = getter_(address, old.slot())) impl::TakeRaised(status);
     TVMFFIAny args[] = {impl::PointerValue(kTVMFFIOpaquePtr, address), native.raw()};
     int status = setter_is_function_
                      ? TVMFFIFunctionCall(setter_, args, 2, result.slot())
                      : reinterpret_cast<TVMFFIFieldSetter>(setter_)(address, &args[1]);
-    if (UNLIKELY(status != 0)) RaiseStatus(status);
-    return status == 0;
+    if (UNLIKELY(status != 0)) RaiseStatus(status), ThrowPending();
   }
 
-  HOT void Keep(void* address, Any* value) const {
-    if (int status = getter_(address, value->slot())) impl::TakeRaised(status);
-  }
-
-  // A setter may convert through Python, unless the field already holds a value of that type.
-  static bool MayConvert(const TVMFFIAny& held, const TVMFFIAny& given) {
-    if (impl::IsString(held) && impl::IsString(given)) return false;
-    return held.type_index != given.type_index || impl::IsSequence(given) || impl::IsMapping(given);
-  }
-
-  __attribute__((cold)) void WriteConverted(nb::handle object, nb::handle value) {
-    Check(PyErr_ExceptionMatches(PyExc_TypeError));
-    nb::object error = TakeException();
-    nb::object converted = state.hooks.after_write(owner_, offset_, value);
-    if (converted.is_none()) RestoreException(error);
-    Check(!converted.is_none() && TryWrite(object, nb::object(converted[0])));
-  }
+ private:
+  struct FieldConverter final : Converter {
+    explicit FieldConverter(Accessor& accessor) : field(accessor) {}
+    uint32_t FamiliesAsked() override {
+      ProcessLock lock;
+      if (field.want_ == nullptr) {
+        field.want_ = std::make_shared<Want>(state.hooks.field_want(Name(field.metadata_)));
+      }
+      return FamiliesIn(*field.want_);
+    }
+    Accessor& field;
+  };
 
   HOT void RequireWrapper(nb::handle object) const {
     PyTypeObject* cls = Py_TYPE(object.ptr());
@@ -96,6 +81,8 @@ class Accessor {
   int32_t owner_;
   int32_t derived_;  // the subtype last met, which need not be checked again
   int64_t offset_;
+  TVMFFIByteArray metadata_;
+  std::shared_ptr<const Want> want_;  // null until a value could be converted
   TVMFFIFieldGetter getter_;
   void* setter_;
   bool setter_is_function_;

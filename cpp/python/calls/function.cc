@@ -4,7 +4,9 @@
 
 #include <cstdlib>
 
+#include "calls/arguments.h"
 #include "calls/keywords.h"
+#include "calls/overloads.h"
 #include "calls/results.h"
 #include "conversion/to_python.h"
 #include "interpreter/builtins.h"
@@ -14,56 +16,54 @@
 namespace tvm::ffi::python {
 namespace {
 
-HOT nb::object CallPositional(PyObject* self, PyObject* const* args, size_t count) {
+HOT nb::object CallPlainly(PyObject* self, PyObject* const* args, size_t count) {
   Outcome outcome;
-  if (UNLIKELY(!Call(self, args, count, &outcome))) {
-    return CallConverted<CallPositional>(self, args, count);
-  }
+  if (UNLIKELY(!Call(self, args, count, &outcome))) return {};
   return Adopt(outcome.value, outcome.exchange);
 }
 
-using PositionalCall = PyObject* (*)(PyObject* self, PyObject* const* args, size_t count);
-
-template <PositionalCall kCall>
-nb::object CallWithKeywords(PyObject* self, PyObject* const* args, size_t count,
-                            PyObject* keywords) {
-  if (PyTuple_GET_SIZE(keywords) == 0) return nb::steal(kCall(self, args, count));
-  Keywords bound(self);
-  if (UNLIKELY(!bound.Bind(args, count, keywords))) bound.Refuse(count, keywords);
-  return nb::steal(kCall(self, bound.args(), bound.count()));
+HOT nb::object CallPlaced(PyObject* self, const Plan& plan, PyObject* const* args, size_t count) {
+  if (plan.contract != nullptr) return CallForResults(self, plan, args, count);
+  return nb::steal(Guarded<CallPlainly>(self, args, count));
 }
 
-template <PositionalCall kCall = Guarded<CallPositional>>
-PyObject* CallFunction(PyObject* self, PyObject* const* args, size_t flags, PyObject* keywords) {
+__attribute__((noinline)) nb::object CallOverloaded(PyObject* self, PyObject* const* args,
+                                                    size_t count, PyObject* keywords) {
+  auto [chosen, placed, fit] = Choose(self, args, count, keywords);
+  // Only a call shows whether the library converts an operand. None would be a null reference.
+  bool tries = PlanOf(self).compares && fit != Fit::kYes;
+  if (tries && (fit != Fit::kMaybe || placed.back() == Py_None)) return nb::not_implemented();
+  nb::object result = CallPlaced(chosen, PlanOf(chosen), placed.data(), placed.size());
+  if (result || !tries || !PyErr_ExceptionMatches(PyExc_TypeError)) return result;
+  return ClearUnlessInterrupt(), nb::not_implemented();
+}
+
+nb::object CallByPlan(PyObject* self, PyObject* const* args, size_t flags, PyObject* keywords) {
+  const Plan& plan = PlanOf(self);
   size_t count = PyVectorcall_NARGS(flags);
-  if (UNLIKELY(keywords != nullptr))
-    return Guarded<CallWithKeywords<kCall>>(self, args, count, keywords);
-  return kCall(self, args, count);
+  if (UNLIKELY(!plan.overloads.empty())) return CallOverloaded(self, args, count, keywords);
+  if (keywords == nullptr || PyTuple_GET_SIZE(keywords) == 0) {
+    return CallPlaced(self, plan, args, count);
+  }
+  Keywords bound(plan);
+  if (UNLIKELY(!bound.Bind(args, count, keywords))) bound.Refuse(self, count, keywords);
+  return CallPlaced(self, plan, bound.args(), bound.count());
+}
+
+template <bool kPlanned>
+PyObject* CallFunction(PyObject* self, PyObject* const* args, size_t flags, PyObject* keywords) {
+  if (kPlanned || UNLIKELY(keywords != nullptr))
+    return Guarded<CallByPlan>(self, args, flags, keywords);
+  return Guarded<CallPlainly>(self, args, PyVectorcall_NARGS(flags));
 }
 
 // C++ methods take None for a null `this`, and few of them check.
-template <PositionalCall kCall = Guarded<CallPositional>>
+template <bool kPlanned>
 PyObject* CallMethod(PyObject* self, PyObject* const* args, size_t flags, PyObject* keywords) {
   if (UNLIKELY(PyVectorcall_NARGS(flags) == 0 || args[0] == Py_None)) {
     return PyErr_Format(PyExc_TypeError, "A method needs an object as its first argument");
   }
-  return CallFunction<kCall>(self, args, flags, keywords);
-}
-
-// The first call of a function that may have a contract. It chooses how all calls go.
-nb::object CallAfterReadingContract(PyObject* self, PyObject* const* args, size_t flags,
-                                    PyObject* keywords) {
-  nb::object found = nb::getattr(self, "_contract");
-  bool is_method = Py_IS_TYPE(self, state.types.method);
-  vectorcallfunc call = is_method ? CallMethod<> : CallFunction<>;
-  if (!found.is_none()) {
-    nb::ft_object_guard lock(self);
-    SharedContract*& kept = AsFunction(self)->contract;
-    if (kept == nullptr) kept = new SharedContract(nb::cast<const SharedContract&>(found));
-    call = is_method ? CallMethod<CallForResults> : CallFunction<CallForResults>;
-  }
-  StoreShared(AsFunction(self)->vectorcall, call);
-  return nb::steal(call(self, args, flags, keywords));
+  return CallFunction<kPlanned>(self, args, flags, keywords);
 }
 
 nb::object GetRelease(PyObject* self, void*) { return nb::bool_(ReleasesGil(self)); }
@@ -82,21 +82,21 @@ PyObject* BindMethod(PyObject* self, PyObject* object, PyObject*) {
 
 int Traverse(PyObject* self, visitproc visit, void* arg) {
   Py_VISIT(AsFunction(self)->dict);
-  Py_VISIT(AsFunction(self)->parameters);
+  Py_VISIT(AsFunction(self)->described);
   return TraverseWrapper(self, visit, arg);
 }
 
-int Clear(PyObject* self) {
+void Forget(PyObject* self) {
   Py_CLEAR(AsFunction(self)->dict);
-  Py_CLEAR(AsFunction(self)->parameters);
-  return ClearWrapper(self);
+  delete std::exchange(AsFunction(self)->plan, nullptr);
+  Py_CLEAR(AsFunction(self)->described);
 }
+
+int Clear(PyObject* self) { return Forget(self), ClearWrapper(self); }
 
 void Dealloc(PyObject* self) {
   PyObject_GC_UnTrack(self);
-  Py_CLEAR(AsFunction(self)->dict);
-  Py_CLEAR(AsFunction(self)->parameters);
-  delete AsFunction(self)->contract;
+  Forget(self);
   DeallocWrapper(self);
 }
 
@@ -142,22 +142,26 @@ bool AsksToKeepGil(std::string_view metadata) {
 
 }  // namespace
 
-void Label(nb::handle function, nb::handle name, nb::str metadata, nb::handle doc) {
+void Label(nb::handle function, nb::handle name, nb::str metadata, nb::handle doc, bool planned) {
   if (!PyObject_TypeCheck(function.ptr(), state.types.function)) {
     Throw(PyExc_TypeError, "Expected a `Function`, not `%s`", Py_TYPE(function.ptr())->tp_name);
   }
-  if (AsksToKeepGil(nb::cast<std::string_view>(metadata))) {
-    StoreShared(AsFunction(function)->gil, KeepingOf(function));
+  FunctionObject& self = *AsFunction(function);
+  auto text = nb::cast<std::string_view>(metadata);
+  self.builtin = nb::cast<std::string_view>(name).substr(0, 4) == "ffi.";
+  self.typed = !text.empty();
+  // The plan says whether there is a contract. This only spares most functions the question.
+  self.planned = planned || text.find("arg_contracts") != text.npos;
+  if (self.planned && !Py_IS_TYPE(function.ptr(), state.types.constructor)) {
+    self.vectorcall =
+        Py_IS_TYPE(function.ptr(), state.types.method) ? CallMethod<true> : CallFunction<true>;
   }
+  // The runtime's own functions also reach containers through its tables.
+  if (AsksToKeepGil(text)) StoreShared(self.gil, self.builtin ? Gil::kKeep : Gil::kKeepForObjects);
   // The collector must still be able to look into one that holds a Python function.
   if (Loan loan(function); !kHasGil && loan.get() && !HeldObject(loan.get())) {
-    AsWrapper(function)->LendForGood();
+    self.LendForGood();
     ShareAmongThreads(function);
-  }
-  // The model reads the metadata at the first call. This only spares most functions that step.
-  if (nb::cast<std::string_view>(metadata).find("arg_contracts") != std::string_view::npos &&
-      Py_TYPE(function.ptr()) != state.types.constructor) {
-    StoreShared(AsFunction(function)->vectorcall, Guarded<CallAfterReadingContract>);
   }
   nb::tuple origin = nb::make_tuple(name, metadata, doc);
   Check(PyObject_GenericSetAttr(function.ptr(), state.names.origin.ptr(), origin.ptr()) == 0);
@@ -174,11 +178,12 @@ void BindFunctions(nb::module_& module) {
   state.keeping_entry = CallGlobal("ffi._GilKeepingEntry").raw().v_ptr;
   state.types.function =
       AddFunctionClass("tvm_ffi.core.Function", sizeof(FunctionObject), Py_TPFLAGS_BASETYPE,
-                       state.types.wrapper, FirstCall<CallFunction<>>, StayUnbound);
+                       state.types.wrapper, FirstCall<CallFunction<false>>, StayUnbound);
   state.types.method =
-      AddMethodClass("tvm_ffi.core._Method", sizeof(FunctionObject), FirstCall<CallMethod<>>);
+      AddMethodClass("tvm_ffi.core._Method", sizeof(FunctionObject), FirstCall<CallMethod<false>>);
   BindClass(kTVMFFIFunction, state.types.function);
-  module.def("_label", Label, "function"_a, "name"_a, "metadata"_a, "doc"_a.none());
+  module.def("_label", Label, "function"_a, "name"_a, "metadata"_a, "doc"_a.none(),
+             "planned"_a = false);
 }
 
 }  // namespace tvm::ffi::python

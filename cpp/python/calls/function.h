@@ -2,13 +2,15 @@
 #ifndef TVM_FFI_PYTHON_CALLS_FUNCTION_H_
 #define TVM_FFI_PYTHON_CALLS_FUNCTION_H_
 
-#include "calls/call.h"
+#include "calls/plan.h"
 #include "wrappers/slots.h"
 
 namespace tvm::ffi::python {
 
 // Records where a function's signature and doc come from, and applies its `keep_gil` mark.
-void Label(nb::handle function, nb::handle name, nb::str metadata, nb::handle doc);
+// It comes before other threads can call the function.
+void Label(nb::handle function, nb::handle name, nb::str metadata, nb::handle doc,
+           bool planned = false);
 
 // The tp_call of a class of functions. It leaves `kCall` in the instance for all later calls.
 template <vectorcallfunc kCall>

@@ -3,25 +3,13 @@
 #ifndef TVM_FFI_PYTHON_CALLS_RESULTS_H_
 #define TVM_FFI_PYTHON_CALLS_RESULTS_H_
 
-#include <tvm/ffi/impl/contract/call.h>
-
-#include <bitset>
-#include <memory>
-
-#include "calls/call.h"
+#include "calls/plan.h"
 
 namespace tvm::ffi::python {
 
-namespace contract = impl::contract;
-
-// What a `core._Contract` holds. A function from `with_contract` may outlive it.
-struct SharedContract {
-  std::shared_ptr<const contract::Contract> rules;
-  std::bitset<contract::kMostParameters> views;  // the parameters that only borrow their tensor
-};
-
-// The function's `contract` must be set.
-PyObject* CallForResults(PyObject* function, PyObject* const* args, size_t count);
+// Null, with the exception set, if the function fails.
+nb::object CallForResults(PyObject* function, const Plan& plan, PyObject* const* args,
+                          size_t count);
 
 }  // namespace tvm::ffi::python
 

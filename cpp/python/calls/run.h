@@ -1,28 +1,12 @@
-// The layout of Function, and the steps that every kind of call from Python shares.
+// Runs a function on packed arguments, with the GIL or without.
 #ifndef TVM_FFI_PYTHON_CALLS_RUN_H_
 #define TVM_FFI_PYTHON_CALLS_RUN_H_
 
-#include "conversion/to_native.h"
-#include "wrappers/error.h"
+#include <algorithm>
+
+#include "calls/plan.h"
 
 namespace tvm::ffi::python {
-
-// The last is as kKeep where there is a GIL. Without one, it need lock only its arguments.
-enum class Gil : uint8_t { kUndecided, kRelease, kKeep, kKeepForArguments };
-
-struct SharedContract;
-
-struct FunctionObject : Wrapper {
-  vectorcallfunc vectorcall;  // null until the first call
-  PyObject* dict;
-  PyObject* parameters;      // see Keywords; null until the first call with a keyword
-  SharedContract* contract;  // owned; null until the first call, and if it has none
-  Gil gil;
-};
-
-inline FunctionObject* AsFunction(nb::handle object) {
-  return reinterpret_cast<FunctionObject*>(object.ptr());
-}
 
 // Settles `gil` for a function whose metadata and caller have not.
 __attribute__((noinline)) inline bool ReleasesGilByDefault(nb::handle function) {
@@ -40,43 +24,30 @@ HOT bool ReleasesGil(nb::handle function) {
          (UNLIKELY(gil == Gil::kUndecided) && ReleasesGilByDefault(function));
 }
 
-// The `gil` of a function whose metadata asks to keep it.
-Gil KeepingOf(nb::handle function);
-
-// Runs a function that keeps the GIL, on an interpreter that has none.
-int RunLocked(Gil gil, TVMFFIObject* callee, const TVMFFIAny* args, size_t count,
-              TVMFFIAny* result);
+// Whether it can lead to a field or a container.
+inline bool IsCompound(const TVMFFIAny& value) {
+  return impl::HoldsObject(value)
+             ? !impl::IsString(value) && !impl::IsBytes(value) && value.type_index != kTVMFFITensor
+             : value.type_index == kTVMFFIObjectRValueRef;
+}
 
 // `callee` is the object of `function`.
 HOT int Run(PyObject* function, TVMFFIObject* callee, const TVMFFIAny* args, size_t count,
             TVMFFIAny* result) {
   TVMFFISafeCallType call = TVMFFIFunctionGetCellPtr(callee)->safe_call;
   if (!ReleasesGil(function)) {
-    if (!kHasGil)
-      return RunLocked(LoadShared(AsFunction(function)->gil), callee, args, count, result);
+    const TVMFFIAny* first = kHasGil ? args : std::find_if(args, args + count, IsCompound);
+    bool has_object = first != args + count;
+    if (kHasGil || (!has_object && LoadShared(AsFunction(function)->gil) != Gil::kKeep)) {
+      return call(callee, args, static_cast<int32_t>(count), result);
+    }
+    WriteLock lock(has_object ? first->v_obj : nullptr);
     return call(callee, args, static_cast<int32_t>(count), result);
   }
   PyThreadState* own = PyEval_SaveThread();
   int status = call(callee, args, static_cast<int32_t>(count), result);
   PyEval_RestoreThread(own);
   return status;
-}
-
-// It comes before the arguments are released, which could replace the thread's error.
-HOT bool Succeeded(int status) {
-  if (UNLIKELY(status != 0)) RaiseStatus(status);
-  return status == 0;
-}
-
-HOT bool LendDirectly(PyObject* value, Kind kind, TVMFFIAny* out) {
-  if (UNLIKELY(kind != Kind::kWrapper) &&
-      (kind != Kind::kContainer || ExchangeOf(value) != nullptr)) {
-    return false;
-  }
-  TVMFFIObject* handle = AsWrapper(value)->Lend();
-  if (UNLIKELY(handle == nullptr)) return AsWrapper(value)->EndLoan(), false;
-  *out = impl::PointerValue(handle->type_index, handle);
-  return true;
 }
 
 }  // namespace tvm::ffi::python

@@ -36,33 +36,6 @@ HOT Table& TableIn(PyObject* self, TVMFFIObject* handle) {
 
 struct WritingDict : Writing {
   explicit WritingDict(PyObject* self) : Writing(self, kTVMFFIDict), table(impl::TableOf(get())) {}
-
-  // Only a key that is an object can have hooks, which may be written in Python.
-  static bool IsPlain(const Any& key) { return key.type_index() <= kTVMFFIBytes; }
-
-  uint64_t Find(const Any& key) {
-    if (!IsPlain(key)) AllowPython();
-    return impl::Find(table, key.raw());
-  }
-
-  // Stores an entry if that calls no hook, which rules out growing: that hashes the other keys.
-  // Afterwards the arguments hold what is to be released.
-  bool StorePlainly(Any& key, Any& value) {
-    if (!IsPlain(key)) return false;
-    if (uint64_t at = Find(key); at != kNoPosition) {
-      return std::swap(table.at(at).value, *value.slot()), true;
-    }
-    if (table.small()) {
-      if (table.size >= impl::kSmallCapacity) return false;
-      return impl::Store(table, std::move(key), std::move(value)), true;
-    }
-    if (table.size >= table.slots - table.slots / 4 ||
-        !impl::dense::Insert(table, impl::KeyHash(key.raw()), {key.raw(), value.raw()})) {
-      return false;
-    }
-    return key.Detach(), value.Detach(), true;
-  }
-
   Table& table;
 };
 
@@ -184,7 +157,7 @@ nb::object Fill(PyObject* self, PyObject* entries) {
 std::optional<Any> Remove(PyObject* self, PyObject* key) {
   Any native = ToNative(key), old_key;
   WritingDict dict(self);
-  uint64_t at = dict.Find(native);
+  uint64_t at = impl::Find(dict.table, native.raw());
   if (at == kNoPosition) return std::nullopt;
   impl::TableEntry entry = impl::Extract(dict.table, at);
   old_key = Any::Adopt(entry.key);
@@ -195,8 +168,6 @@ int SetItem(PyObject* self, PyObject* key, PyObject* value) {
   if (value == nullptr) return Remove(self, key) ? 0 : (RaiseKeyError(key), -1);
   Any native_key = ToNative(key), native_value = ToNative(value);
   WritingDict dict(self);
-  if (!kHasGil && dict.StorePlainly(native_key, native_value)) return 0;
-  dict.AllowPython();
   impl::Store(dict.table, std::move(native_key), std::move(native_value));
   return 0;
 }
@@ -223,8 +194,7 @@ nb::object SetDefault(PyObject* self, PyObject* args, PyObject* keywords) {
   ParseArguments(args, keywords, "O|O:setdefault", {"key", "default"}, &key, &fallback);
   Any native_key = ToNative(key), given = ToNative(fallback);
   WritingDict dict(self);
-  dict.AllowPython();
-  uint64_t at = dict.Find(native_key);
+  uint64_t at = impl::Find(dict.table, native_key.raw());
   if (at == kNoPosition) impl::Store(dict.table, std::move(native_key), Any(given));
   return ToPython(at == kNoPosition ? given.raw() : dict.table.at(at).value, ExchangeOf(self));
 }
@@ -234,7 +204,6 @@ nb::object Merge(PyObject* self, PyObject* entries) {
   Any added = ConvertMapping(entries, kTVMFFIMap);
   const Table& source = impl::TableOf(added.raw().v_obj);
   WritingDict dict(self);
-  dict.AllowPython();
   for (uint64_t at = source.begin(); at != kNoPosition; at = source.next(at)) {
     impl::Store(dict.table, impl::Read<Any>(source.at(at).key),
                 impl::Read<Any>(source.at(at).value));

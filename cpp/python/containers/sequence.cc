@@ -116,9 +116,10 @@ nb::object Next(PyObject* self) {
 // The arguments of a search are those of a Wanted, and for Find the slice to search.
 Wanted WantedIn(PyObject* args, PyObject** part = nullptr) {
   PyObject *value, *matches;
-  Check(PyArg_ParseTuple(args, part != nullptr ? "OOO!" : "OO", &value, &matches, &PySlice_Type,
-                         part));
-  return {value, matches};
+  int asks_objects = true;
+  Check(PyArg_ParseTuple(args, part != nullptr ? "OOO!|p" : "OO", &value, &matches, &PySlice_Type,
+                         part, &asks_objects));
+  return {value, matches, asks_objects != 0};
 }
 
 // The position of the first item that `test` accepts, or -1. The test may change the sequence.
@@ -132,20 +133,6 @@ int64_t Search(PyObject* self, Test test, Slice part = {}) {
     if (test(impl::Items(cell)[at])) return at;
   }
   return -1;
-}
-
-// Most values are found as keys are, which is much faster than asking Python.
-nb::object Contains(PyObject* self, PyObject* args) {
-  Wanted wanted = WantedIn(args);
-  TVMFFIAny key = wanted.native();
-  auto is_key = [&](const TVMFFIAny& item) { return impl::KeyEqual(item, key); };
-  auto equals = [&, ruled_out = int32_t{kTVMFFIAny}](const TVMFFIAny& item) mutable {
-    if (item.type_index == ruled_out) return false;
-    if (wanted.MayEqual(item.type_index)) return wanted.Equals(item, ExchangeOf(self));
-    ruled_out = item.type_index;
-    return false;
-  };
-  return nb::bool_(Search(self, is_key) >= 0 || Search(self, equals) >= 0);
 }
 
 nb::object Find(PyObject* self, PyObject* args) {
@@ -271,7 +258,6 @@ nb::object Remove(PyObject* self, PyObject* args) {
   Wanted wanted = WantedIn(args);
   Any removed;
   WritingList list(self);
-  list.AllowPython();
   for (int64_t at = 0; at < list.cell.size; ++at) {
     Any item = impl::Read<Any>(impl::Items(list.cell)[at]);
     if (!wanted.Equals(item.raw(), ExchangeOf(self))) continue;
@@ -295,7 +281,6 @@ nb::object Reverse(PyObject* self, PyObject*) {
 
 PyMethodDef sequence_methods[] = {{"_fill", Method<Fill<kTVMFFIArray>>(), METH_O, nullptr},
                                   {"__reversed__", Method<Reversed>(), METH_NOARGS, nullptr},
-                                  {"_contains", Method<Contains>(), METH_VARARGS, nullptr},
                                   {"_find", Method<Find>(), METH_VARARGS, nullptr},
                                   {"_count", Method<Count>(), METH_VARARGS, nullptr},
                                   {}};

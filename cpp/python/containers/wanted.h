@@ -18,17 +18,28 @@ namespace tvm::ffi::python {
 class Wanted {
  public:
   // `matches(item, value)` decides for the Python objects within containers, and for functions.
-  Wanted(PyObject* value, PyObject* matches) : value_(value), matches_(matches) {}
+  // Without `asks_objects`, tensors and the objects of libraries are found only as keys are.
+  Wanted(PyObject* value, PyObject* matches, bool asks_objects)
+      : value_(value), matches_(matches), asks_objects_(asks_objects), native_(ToNative(value)) {}
 
   // As `item == value` in Python. The item is retained before any other code runs.
-  bool Equals(TVMFFIAny item, const DLPackExchangeAPI* exchange) {
+  HOT bool Equals(const TVMFFIAny& item, const DLPackExchangeAPI* exchange) {
+    const TVMFFIAny& own = native_.raw();
+    bool as_keys = (item.type_index == kTVMFFIInt && own.type_index == kTVMFFIInt) ||
+                   (impl::IsString(item) && impl::IsString(own)) ||
+                   (!asks_objects_ && (IsObject(item) || IsObject(own)));
+    return as_keys ? impl::KeyEqual(item, own) : AskPython(item, exchange);
+  }
+
+ private:
+  bool AskPython(TVMFFIAny item, const DLPackExchangeAPI* exchange) {
     if (IsContainer(item) && IsPlainContainer(value_)) {
       Any kept = impl::Read<Any>(item);
       if (content_equal_ == nullptr) {
         native_matches_ = ToNative(matches_);
         content_equal_ = RequireGlobal("ffi._ContentEq");
       }
-      return CallNative(content_equal_.raw().v_obj, {item, native(), native_matches_.raw()})
+      return CallNative(content_equal_.raw().v_obj, {item, native_.raw(), native_matches_.raw()})
           .cast<bool>();
     }
     nb::object object = ToPython(item, exchange);
@@ -37,28 +48,8 @@ class Wanted {
                    Py_True);
   }
 
-  // Whether an item of this type that is another key than the value may still equal it. Objects of
-  // registered types do not: the `==` of a compiler's expressions builds another expression, or
-  // raises.
-  bool MayEqual(int32_t type) {
-    int32_t own = native().type_index;
-    if (type >= kTVMFFIDynObjectBegin || own >= kTVMFFIDynObjectBegin) return false;
-    if (type == kTVMFFIOpaquePyObject || own == kTVMFFIOpaquePyObject)
-      return type != kTVMFFITensor && own != kTVMFFITensor;
-    if (IsNumber(type)) return IsNumber(own) && (type != own || type == kTVMFFIFloat);
-    if (IsContainer(impl::MakeValue(type))) return IsContainer(native());
-    return type == kTVMFFIFunction && own == kTVMFFIFunction;
-  }
-
-  const TVMFFIAny& native() {
-    if (!converted_) native_ = ToNative(value_);
-    converted_ = true;
-    return native_.raw();
-  }
-
- private:
-  static bool IsNumber(int32_t type) {
-    return (type >= kTVMFFIInt && type <= kTVMFFIFloat) || type == kTVMFFIBigInt;
+  static bool IsObject(const TVMFFIAny& value) {
+    return value.type_index >= kTVMFFIDynObjectBegin || value.type_index == kTVMFFITensor;
   }
   static bool IsContainer(const TVMFFIAny& value) {
     return impl::IsSequence(value) || impl::IsMapping(value) || value.type_index == kTVMFFIShape;
@@ -74,7 +65,7 @@ class Wanted {
   }
 
   PyObject *value_, *matches_;
-  bool converted_ = false;
+  bool asks_objects_;
   Any native_, native_matches_, content_equal_;
 };
 

@@ -9,6 +9,15 @@
 #include "wrappers/globals.h"
 
 namespace tvm::ffi::python {
+
+// The extents and strides follow, with room for at least kUsualRank of each.
+struct ArrayTensor {
+  TVMFFIObject header;
+  DLTensor view;
+  PyObject* array;
+  ArrayTensor* next;  // in a list of views
+};
+
 namespace {
 
 // The leading fields of PyArray_Descr and PyArrayObject. They are part of numpy's C ABI, and are
@@ -47,12 +56,7 @@ constexpr Element kElements[] = {
     kNone,         kNone,       kNone,           kNone,           kNone,        {kDLFloat, 1}};
 static_assert(sizeof(long) == 8);
 
-// The extents and strides follow.
-struct ArrayTensor {
-  TVMFFIObject header;
-  DLTensor view;
-  PyObject* array;
-};
+constexpr int kUsualRank = 6;
 
 void DestroyArrayTensor(void* handle, int flags) {
   if (flags & kTVMFFIObjectDeleterFlagBitMaskStrong) {
@@ -61,25 +65,23 @@ void DestroyArrayTensor(void* handle, int flags) {
   impl::FreeObject(handle, flags);
 }
 
-// The strides of `view` are in units of 2 ** `shift` per element. The copy's extents and strides
-// go to `numbers`.
-HOT void CopyDescription(const DLTensor& view, int shift, DLTensor* copy, int64_t* numbers) {
-  *copy = view;
-  copy->shape = numbers;
-  copy->strides = numbers + view.ndim;
-  for (int i = 0; i < view.ndim; ++i) {
-    copy->shape[i] = view.shape[i];
-    copy->strides[i] = view.strides[i] >> shift;
-  }
-}
-
-TVMFFIObject* NewArrayTensor(PyObject* owner, const DLTensor& view, int shift) {
-  auto* tensor = static_cast<ArrayTensor*>(
-      impl::Allocate(sizeof(ArrayTensor) + 2 * view.ndim * sizeof(int64_t)));
+// The strides of `view` are in units of 2 ** `shift` per element.
+HOT ArrayTensor* NewArrayTensor(PyObject* owner, const DLTensor& view, int shift) {
+  auto& spare = state.spare;
+  size_t room = 2 * std::max(view.ndim, kUsualRank) * sizeof(int64_t);
+  auto* tensor = static_cast<ArrayTensor*>(view.ndim <= kUsualRank && spare.tensor_count > 0
+                                               ? spare.tensors[--spare.tensor_count]
+                                               : impl::Allocate(sizeof(ArrayTensor) + room));
   impl::InitHeader(&tensor->header, kTVMFFITensor, &impl::FlatDeleter<&DestroyArrayTensor>);
-  CopyDescription(view, shift, &tensor->view, reinterpret_cast<int64_t*>(tensor + 1));
+  auto* numbers = reinterpret_cast<int64_t*>(tensor + 1);
+  tensor->view = {view.data, view.device,         view.ndim,       view.dtype,
+                  numbers,   numbers + view.ndim, view.byte_offset};
+  for (int i = 0; i < view.ndim; ++i) {
+    numbers[i] = view.shape[i];
+    numbers[view.ndim + i] = view.strides[i] >> shift;
+  }
   tensor->array = Py_NewRef(owner);
-  return &tensor->header;
+  return tensor;
 }
 
 // The runtime keeps the flag, so that it also holds for views and for exports from C++.
@@ -190,19 +192,38 @@ nb::object NewNumpyArray(const DLTensor& like, size_t alignment) {
   return {};
 }
 
-bool ViewNumpy(PyObject* object, ArrayView* view) {
+bool ViewNumpy(PyObject* object, ArrayTensor** views, TVMFFIAny* out) {
   DLTensor found;
   int shift = DescribeNumpy(object, &found);
-  if (shift < 0 || !IsWritable(object) || found.ndim > ArrayView::kMostRank) return false;
-  CopyDescription(found, shift, &view->tensor, view->numbers);
+  if (shift < 0 || !IsWritable(object) || found.ndim == 0) return false;
+  ArrayTensor* tensor = NewArrayTensor(object, found, shift);
+  tensor->next = std::exchange(*views, tensor);
+  *out = impl::PointerValue(kTVMFFITensor, tensor);
   return true;
+}
+
+void EndViews(ArrayTensor* views) noexcept {
+  auto& spare = state.spare;
+  while (ArrayTensor* tensor = views) {
+    views = tensor->next;
+    if (!impl::IsUnique(&tensor->header)) {
+      impl::Release(&tensor->header);
+      continue;
+    }
+    Py_DECREF(tensor->array);
+    if (kHasGil && spare.tensor_count < int{std::size(spare.tensors)}) {
+      spare.tensors[spare.tensor_count++] = tensor;
+    } else {
+      std::free(tensor);
+    }
+  }
 }
 
 TVMFFIObject* ImportNumpy(PyObject* object) {
   DLTensor found;
   int shift = DescribeNumpy(object, &found);
   if (shift < 0) return nullptr;
-  TVMFFIObject* tensor = NewArrayTensor(object, found, shift);
+  TVMFFIObject* tensor = &NewArrayTensor(object, found, shift)->header;
   return IsWritable(object) ? tensor : MarkReadOnly(Own(tensor));
 }
 

@@ -7,14 +7,12 @@
 
 namespace tvm::ffi::python {
 
-// Describes an array for as long as its caller keeps it alive.
-struct ArrayView {
-  static constexpr int kMostRank = 6;
-  DLTensor tensor;
-  int64_t numbers[2 * kMostRank];
-};
-// False if ImportNumpy is needed, as for a read-only array, since a view has no flags.
-bool ViewNumpy(PyObject* array, ArrayView* view);
+// Most tensors die with their call. So a call borrows them from a list of views, which all go back
+// when it ends, for the next call to use. One that the callee kept lives on as any tensor does.
+struct ArrayTensor;
+// False if ImportNumpy is needed, as for an array that is read-only or has no axes.
+bool ViewNumpy(PyObject* array, ArrayTensor** views, TVMFFIAny* out);
+void EndViews(ArrayTensor* views) noexcept;
 
 // The results are owned. This one is null if the array is one to leave to `__dlpack__`.
 TVMFFIObject* ImportNumpy(PyObject* array);

@@ -64,7 +64,10 @@ Conversion WithExchangeTable(PyObject* offer, bool torch) {
 
 Conversion Decide(PyTypeObject* cls) {
   if (PyType_IsSubtype(cls, state.types.container)) return {Kind::kContainer, 0};
-  if (PyType_IsSubtype(cls, state.types.wrapper)) return {Kind::kWrapper, 0};
+  if (PyType_IsSubtype(cls, state.types.wrapper)) {
+    bool indexed = cls->tp_as_number != nullptr && cls->tp_as_number->nb_index != nullptr;
+    return {indexed ? Kind::kIndexed : Kind::kWrapper, 0};
+  }
   if (PyType_IsSubtype(cls, state.types.device)) return {Kind::kDevice, 0};
   if (PyType_IsSubtype(cls, state.types.data_type)) return {Kind::kDataType, 0};
   nb::object route = state.hooks.classify(nb::handle(cls));
@@ -77,30 +80,6 @@ Conversion Decide(PyTypeObject* cls) {
   }
   if (!PyTuple_Check(route.ptr())) return WithDetail(Kind::kAdapted, route.ptr());
   return WithExchangeTable(nb::object(route[0]).ptr(), nb::cast<bool>(route[1]));
-}
-
-// What a value is passed as, if another parameter might take it as something else.
-const char* AmbiguousOrigin(nb::handle value) {
-  if (PyList_Check(value.ptr()) || PyTuple_Check(value.ptr())) return "ffi.Array";
-  if (PyDict_Check(value.ptr())) return "ffi.Map";
-  if (value.is_none()) return "";
-  switch (ConversionOf(Py_TYPE(value.ptr())).kind) {
-    case Kind::kOpaque:
-      return "ffi.OpaquePyObject";
-    case Kind::kCallable:
-      return "ffi.Function";
-    case Kind::kWrapper:
-      if (PyObject_TypeCheck(value.ptr(), state.types.tensor)) return "ffi.Tensor";
-      return PyIndex_Check(value.ptr()) ? "ffi.Object" : "";
-    case Kind::kNumpy:
-    case Kind::kDLPack:
-    case Kind::kOldTorch:
-    case Kind::kExchange:
-    case Kind::kTorch:
-      return "ffi.Tensor";
-    default:
-      return "";
-  }
 }
 
 uint32_t AssignTag(PyTypeObject* cls) {
@@ -128,7 +107,6 @@ Conversion Classify(PyTypeObject* cls) {
 void BindKinds(nb::module_& module) {
   nb::enum_<Kind> converter(module, "_Converter");
   for (Choice choice : Choices()) converter.value(choice.name, choice.kind);
-  module.def("_ambiguous_origin", AmbiguousOrigin, "value"_a.none());
   nb::object witness = nb::handle(&PyType_Type)("_TagWitness", nb::tuple(), nb::dict());
   state.tag_witness = reinterpret_cast<PyTypeObject*>(witness.release().ptr());
   state.witness_tag = AssignTag(state.tag_witness);

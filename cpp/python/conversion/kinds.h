@@ -11,6 +11,7 @@ namespace tvm::ffi::python {
 enum class Kind : uint8_t {
   kUnknown,
   kWrapper,
+  kIndexed,  // a wrapper with `__index__`
   kContainer,
   kDevice,
   kDataType,

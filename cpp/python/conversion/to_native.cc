@@ -7,7 +7,6 @@
 #include <unordered_map>
 #include <vector>
 
-#include "conversion/arrays.h"
 #include "conversion/dlpack.h"
 #include "conversion/scalars.h"
 #include "conversion/shape.h"
@@ -20,7 +19,7 @@ namespace tvm::ffi::python {
 namespace {
 
 // Shared and cyclic lists are looked for only below this depth, so flat data pays nothing.
-constexpr int kShallow = 3;
+constexpr uint32_t kShallow = 3;
 // A replacement that needs replacing this often in a row is taken to do so for ever.
 constexpr int kMostReplacements = 1000;
 
@@ -79,9 +78,19 @@ struct Converter::Seen {
   std::unordered_map<PyObject*, Entry> entries;
   // GPU tensors that were exported before another argument chose the stream.
   std::vector<nb::object> early_producers;
+  std::vector<Any> held;
 };
 
-void Converter::Forget() { delete seen_; }
+void Converter::Forget() {
+  delete seen_;
+  EndViews(borrowed_);
+}
+
+void Converter::Hold(Any value) {
+  if (!impl::HoldsObject(value.raw())) return;
+  if (seen_ == nullptr) seen_ = new Seen;
+  seen_->held.push_back(std::move(value));
+}
 
 nb::object MovedWrapper(PyObject* reference) {
   nb::object wrapper = nb::getattr(reference, state.names.obj);
@@ -89,10 +98,37 @@ nb::object MovedWrapper(PyObject* reference) {
   Throw(PyExc_TypeError, "Only an object can be moved, not `%s`", Py_TYPE(wrapper.ptr())->tp_name);
 }
 
+bool Converter::ConvertAsked(PyObject* value, uint32_t own, TVMFFIAny* out, nb::handle tensor) {
+  uint32_t families = FamiliesAsked();
+  if (families & (own | kAnything | kObject)) return false;
+  nb::object other = Asked(families, value, tensor);
+  if (other) Convert(other.ptr(), out), replaced = true;
+  return other.is_valid();
+}
+
 void Converter::Convert(PyObject* value, Conversion how, TVMFFIAny* out) {
+  if (how.kind == Kind::kAdapted) return ConvertAdapted(value, how.adapter(), out);
+  bool is_class = how.kind == Kind::kCallable && PyType_Check(value);
+  if (how.kind == Kind::kOpaque || how.kind == Kind::kIndexed || is_class) {
+    uint32_t own = is_class ? kFunction : how.kind == Kind::kIndexed ? kClass : kAnything;
+    if (ConvertAsked(value, own, out)) return;
+  }
+  const DLPackExchangeAPI* earlier = exchange;
+  ConvertAsItIs(value, how, out);
+  if (LIKELY(out->type_index != kTVMFFITensor || !IsScalarTensor(out->v_obj))) return;
+  Any tensor = Any::Adopt(std::exchange(*out, {}));
+  if (!ConvertAsked(value, kTensor, out, ToPython(tensor.raw()))) {
+    *out = tensor.Detach();
+  } else {
+    exchange = earlier;
+  }
+}
+
+HOT void Converter::ConvertAsItIs(PyObject* value, Conversion how, TVMFFIAny* out) {
   auto give = [out](Any native) { *out = native.Detach(); };
   switch (how.kind) {
     case Kind::kWrapper:
+    case Kind::kIndexed:
       return give(ShareHandle(value));
     case Kind::kContainer:
       return give(ConvertContainer(value));
@@ -148,7 +184,6 @@ void Converter::Convert(PyObject* value, Conversion how, TVMFFIAny* out) {
     case Kind::kCallable:
       return give(Own(NewCallback(value, nullptr)));
     case Kind::kAdapted:
-      return ConvertAdapted(value, how.adapter(), out);
     case Kind::kOpaque:
     case Kind::kUnknown:
       return give(Own(NewOpaque(value)));
@@ -185,7 +220,7 @@ Any Converter::ConvertItems(PyObject* items, int32_t type_index) {
   for (; i < size; ++i) {
     if (LIKELY(ConvertPlain(source[i], slots + i))) continue;
     cell.size = i;
-    Convert(nb::borrow(source[i]).ptr(), slots + i);
+    ConvertAt(i, nb::borrow(source[i]).ptr(), slots + i);
     // That may have run Python code, and that code may have changed the list.
     size = std::min(size, PySequence_Fast_GET_SIZE(items));
     source = PySequence_Fast_ITEMS(items);
@@ -198,11 +233,12 @@ Any Converter::ConvertEntries(PyObject* dict, int32_t type_index) {
   nb::ft_object_guard lock(dict);
   Py_ssize_t size = PyDict_GET_SIZE(dict), position = 0;
   Any result = Own(impl::NewMapping(type_index, size));
+  Step step = 0;
   for (PyObject *key, *value; size-- > 0 && PyDict_Next(dict, &position, &key, &value);) {
     nb::object held_key = nb::borrow(key), held_value = nb::borrow(value);
     Any native_key, native_value;
-    Convert(key, native_key.slot());
-    Convert(value, native_value.slot());
+    ConvertAt(--step, key, native_key.slot());
+    ConvertAt(--step, value, native_value.slot());
     impl::Store(impl::TableOf(result.raw().v_obj), std::move(native_key), std::move(native_value));
   }
   return result;
@@ -216,6 +252,10 @@ void Converter::ConvertAdapted(PyObject* value, PyObject* adapter, TVMFFIAny* ou
                                              : PyObject_CallOneArg(adapter, current.ptr()));
     if (ConvertPlain(current.ptr(), out)) return;
     Conversion how = ConversionOf(Py_TYPE(current.ptr()));
+    if (how.kind == Kind::kWrapper) {
+      Any shared = ShareHandle(current);
+      if (!IsScalarTensor(shared.raw().v_obj)) return void(*out = shared.Detach());
+    }
     if (how.kind != Kind::kAdapted) return Convert(current.ptr(), how, out);
     adapter = how.adapter();
   }
@@ -251,7 +291,7 @@ Any Converter::ConvertContainer(PyObject* wrapper) {
   if (exchange == nullptr) exchange = table;
   if (table != nullptr && !has_stream) {
     static auto* find = RequireGlobal("ffi.ContainerFindFirstNonCPUDevice").Detach().v_obj;
-    WalkLock lock(container.raw().v_obj);
+    ProcessLock lock;
     NoteStream(table, CallNative(find, {container.raw()}).raw().v_device);
   }
   return container;

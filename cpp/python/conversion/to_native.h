@@ -2,12 +2,18 @@
 #ifndef TVM_FFI_PYTHON_CONVERSION_TO_NATIVE_H_
 #define TVM_FFI_PYTHON_CONVERSION_TO_NATIVE_H_
 
+#include "conversion/arrays.h"
 #include "conversion/kinds.h"
 #include "conversion/text.h"
+#include "conversion/wants.h"
 #include "interpreter/builtins.h"
 #include "wrappers/wrapper.h"
 
 namespace tvm::ffi::python {
+
+inline bool IsScalarTensor(TVMFFIObject* object) {
+  return object->type_index == kTVMFFITensor && TVMFFITensorGetDLTensorPtr(object)->ndim == 0;
+}
 
 // Converts the values of one call, and notes what the tensors among them ask of that call.
 class Converter {
@@ -15,10 +21,10 @@ class Converter {
   Converter() {}
   Converter(const Converter&) = delete;
   ~Converter() {
-    if (UNLIKELY(seen_ != nullptr)) Forget();
+    if (UNLIKELY(seen_ != nullptr || borrowed_ != nullptr)) Forget();
   }
 
-  // `*out` becomes an owned value, or is left alone on failure.
+  // `*out` becomes an owned value, or holds none on failure.
   HOT void Convert(PyObject* value, TVMFFIAny* out) {
     if (ConvertPlain(value, out)) return;
     if (PyUnicode_CheckExact(value)) return ConvertStr(value, out);
@@ -52,12 +58,33 @@ class Converter {
   const DLPackExchangeAPI* exchange = nullptr;
   // The stream of the first argument that is not on the CPU, if `has_stream`.
   bool has_stream = false;
+  bool replaced = false;  // whether a value went as something else, which was asked for
   DLDevice device;
   void* stream;
 
+ protected:
+  // What is wanted in the place of the value that is being converted.
+  virtual uint32_t FamiliesAsked() { return kAnything; }
+  uint32_t FamiliesIn(const Want& want) const {
+    return depth_ > kMostSteps ? kAnything : want.FamiliesAt(steps_, depth_);
+  }
+
+  // `*out` lives as long as the converter. False if the array needs more than its description.
+  bool BorrowNumpy(PyObject* array, TVMFFIAny* out) { return ViewNumpy(array, &borrowed_, out); }
+  void Hold(Any value);
+
  private:
   struct Seen;
+  static constexpr uint32_t kMostSteps = 32;  // as deep as a schema goes
 
+  inline void ConvertAsItIs(PyObject* value, Conversion how, TVMFFIAny* out);
+  bool ConvertAsked(PyObject* value, uint32_t own, TVMFFIAny* out, nb::handle tensor = Py_None);
+  HOT void ConvertAt(Step step, PyObject* item, TVMFFIAny* out) {
+    if (ConvertPlain(item, out)) return;
+    if (PyUnicode_CheckExact(item)) return ConvertStr(item, out);
+    if (depth_ - 1 < kMostSteps) steps_[depth_ - 1] = step;
+    Convert(item, ConversionOf(Py_TYPE(item)), out);
+  }
   Any ConvertContainer(PyObject* wrapper);
   Any ConvertNested(PyObject* value, bool is_dict);
   void ConvertAdapted(PyObject* value, PyObject* adapter, TVMFFIAny* out);
@@ -68,8 +95,10 @@ class Converter {
   nb::object CapsuleOf(nb::handle producer) const;
   void Forget();
 
-  int depth_ = 0;
+  uint32_t depth_ = 0;
   Seen* seen_ = nullptr;
+  ArrayTensor* borrowed_ = nullptr;
+  Step steps_[kMostSteps];
 };
 
 // A value on its own, outside any call.

@@ -31,12 +31,23 @@ inline void ShareAmongThreads([[maybe_unused]] nb::handle object) {
 #endif
 }
 
-inline nb::object Decode(std::string_view text, const char* errors = nullptr) {
-  return Steal(PyUnicode_DecodeUTF8(text.data(), text.size(), errors));
+// A value must be UTF-8. A name or a message is shown whatever it holds.
+inline nb::object Decode(std::string_view text) {
+  return Steal(PyUnicode_DecodeUTF8(text.data(), text.size(), nullptr));
 }
+inline nb::object Name(std::string_view text) {
+  return Steal(PyUnicode_DecodeUTF8(text.data(), text.size(), "backslashreplace"));
+}
+inline nb::object Name(const TVMFFIByteArray& text) { return Name(impl::View(text)); }
 
 inline nb::object BytesOf(std::string_view content) {
   return Steal(PyBytes_FromStringAndSize(content.data(), content.size()));
+}
+
+inline nb::object TupleOf(PyObject* const* args, size_t count) {
+  nb::object tuple = Steal(PyTuple_New(count));
+  for (size_t i = 0; i < count; ++i) PyTuple_SET_ITEM(tuple.ptr(), i, Py_NewRef(args[i]));
+  return tuple;
 }
 
 inline nb::object TupleOfInts(const int64_t* numbers, size_t count) {

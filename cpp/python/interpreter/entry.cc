@@ -26,6 +26,12 @@ void DropFromAnyThread(PyObject* object) noexcept {
   TVMFFIObjectDecRef(raised);
 }
 
+void RunDeleter(void (*release)(void*), void* owner) noexcept {
+  if (!HoldsGil(PyGILState_GetThisThreadState()) || !PyErr_Occurred()) return release(owner);
+  InterpreterScope python;
+  release(owner);
+}
+
 void OfferSignalChecks() {
   // The runtime asks for the GIL in a step of its own, but CheckSignals takes it where it can.
   std::pair<const char*, void*> entries[] = {

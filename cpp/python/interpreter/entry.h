@@ -51,6 +51,9 @@ class InterpreterScope {
 // Releases a reference from any thread. Once the interpreter finalises, other threads leak it.
 void DropFromAnyThread(PyObject* object) noexcept;
 
+// Runs a foreign deleter. One made with ctypes would lose an exception that is on its way.
+void RunDeleter(void (*release)(void*), void* owner) noexcept;
+
 // Makes TVMFFIEnvCheckSignals run Python's signal handlers.
 void OfferSignalChecks();
 

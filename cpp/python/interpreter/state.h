@@ -30,7 +30,7 @@ struct State {
     PyTypeObject *function, *method, *constructor, *sequence_iterator, *mapping_iterator;
   } types;
   struct {
-    nb::handle init, init_base, parameters, origin, dtype, obj, value, error, from_object, cached;
+    nb::handle init, init_base, fspath, origin, dtype, obj, value, error, from_object, cached;
   } names;
   nb::handle class_by_kind, kind_by_class;  // the dicts that `register_error` fills
   bool release_by_default;
@@ -48,9 +48,10 @@ struct State {
     nb::handle make_capsule = Py_None;  // (tensor of any library[, device, stream]) -> capsule
     nb::handle find_stream = Py_None;   // (tensor of any library) -> its stream's address, or None
     nb::handle make_array = Py_None;    // (tensor, shape, dtype, alignment) -> its like, or None
-    // After a TypeError, these give a tuple of converted values to try again with, or None.
-    nb::handle after_call = Py_None;   // (function, arguments, error)
-    nb::handle after_write = Py_None;  // (type index, offset of the field, value)
+    nb::handle make_plan = Py_None;     // (function) -> what a Plan is made from
+    nb::handle field_want = Py_None;    // (metadata of a field) -> what a Want is made from
+    nb::handle make_scalar = Py_None;   // (value, it as a Tensor or None) -> number, dtype or None
+    nb::handle explain = Py_None;       // (TypeError, function, arguments, misfit[, keywords])
   } hooks;
   void** numpy_api;  // null until a numpy array is allocated
   nb::handle missing, keyword_marker;
@@ -69,13 +70,8 @@ struct State {
   PyTypeObject* tag_witness;  // likewise, for Python 3.10
   uint32_t witness_tag;
 
-  // See locks.h. All but the handles is written under the process's lock.
   struct {
-    nb::handle objects[kHasGil ? 1 : 1024];
-    bool writes_alone;  // whether a write may go without that lock
-    nb::handle process;
-    alignas(64) bool writers_left;  // whether all writes that did so have ended
-    uint32_t walks, writes_since_walk;
+    nb::handle objects[kHasGil ? 1 : 1024], process;
   } locks;
 
   // Dicts that serve as caches.
@@ -87,6 +83,8 @@ struct State {
     PyObject* wrappers[64];
     TVMFFIObject* texts[16];  // one block of each size
     TVMFFIObject* holder;
+    int tensor_count;
+    void* tensors[64];
   } spare;
 };
 inline State state{};

@@ -2,9 +2,11 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
+#include <tvm/ffi/impl/contract/call.h>
 
-#include "calls/results.h"
-#include "conversion/to_python.h"
+#include "calls/plan.h"
+#include "conversion/to_native.h"
+#include "wrappers/holder.h"
 
 namespace tvm::ffi::python {
 namespace {
@@ -16,7 +18,7 @@ using contract::Parameter;
 using Declared = std::tuple<std::string_view, std::optional<std::string_view>, bool>;
 
 void Parse(SharedContract* self, std::string_view label, const std::vector<Declared>& declared,
-           nb::dict defaults, bool returns_value, const std::vector<size_t>& views) {
+           nb::dict defaults, bool returns_value) {
   auto rules = std::make_shared<Contract>(label, static_cast<int>(declared.size()));
   rules->returns_value = returns_value;
   for (int i = 0; i < rules->count; ++i) {
@@ -30,8 +32,7 @@ void Parse(SharedContract* self, std::string_view label, const std::vector<Decla
     if (parameter.has_default) parameter.fallback = ToNative(defaults[nb::int_(i)]);
   }
   contract::Prepare(*rules);
-  new (self) SharedContract{std::move(rules), {}};
-  for (size_t at : views) self->views.set(at);
+  new (self) SharedContract{std::move(rules)};
 }
 
 nb::list SizeAsTerms(const Contract& rules, const contract::Size& size) {
@@ -75,36 +76,41 @@ nb::list Tensors(const SharedContract& self) {
   return tensors;
 }
 
-// Only the arguments that the contract looks at are converted, since that may use one up.
-bool Accepts(const SharedContract& self, nb::list args) {
-  const Contract& rules = *self.rules;
-  std::vector<Any> values(rules.count);
-  for (const auto* parameters : {&rules.integers, &rules.tensors}) {
-    for (const Parameter* each : *parameters) {
-      values[each->position] = ToNative(nb::borrow<nb::object>(args)[nb::int_(each->position)]);
-    }
+// What a function from `with_contract` enforces, and the wrapper of the function that it calls.
+struct Enforced {
+  SharedContract contract;
+  std::vector<Want> wants;
+  Wrapper* target;
+};
+
+int CallEnforced(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* result) {
+  TVM_FFI_SAFE_CALL_BEGIN();
+  const auto& [shared, wants, target] =
+      *static_cast<const Enforced*>(static_cast<Holder*>(self)->detail);
+  const Contract& rules = *shared.rules;
+  std::vector<Step> misfit;
+  for (int at = 0; at < std::min(count, rules.count); ++at) {
+    const Parameter& parameter = rules.parameters[at];
+    if (parameter.has_text || wants[at].Takes(args[at], misfit) == Fit::kYes) continue;
+    impl::Throw("TypeError", {rules.label, ": ", parameter.name, " is ",
+                              contract::ShowType(args[at]), ", but is declared with another type"});
   }
-  return contract::Check(rules, values.front().slot()).Run() == contract::Fault::kNone;
+  TVMFFIObject* body = target->handle();
+  return contract::CallChecked(rules, TVMFFIFunctionGetCellPtr(body)->safe_call, body, args, count,
+                               result);
+  TVM_FFI_SAFE_CALL_END();
 }
 
-nb::object Checked(nb::handle function, const SharedContract& shared) {
-  struct Closure {
-    Any target;
-    SharedContract contract;
-  };
-  auto call = [](void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* result) {
-    const auto& [target, shared] = *static_cast<Closure*>(self);
-    TVMFFIObject* body = target.raw().v_obj;
-    return contract::CallChecked(*shared.rules, TVMFFIFunctionGetCellPtr(body)->safe_call, body,
-                                 args, count, result);
-  };
-  Loan holds_function(function, kTVMFFIFunction);
-  auto closure = std::make_unique<Closure>(Closure{ToNative(function), shared});
-  void* made = nullptr;
-  impl::CheckStatus(TVMFFIFunctionCreate(
-      closure.get(), call, [](void* self) { delete static_cast<Closure*>(self); }, &made));
-  closure.release();
-  return Adopt(impl::ObjectValue(static_cast<TVMFFIObject*>(made)));
+// Python objects own all of it, so that the collector can see a cycle through the function.
+nb::object Checked(nb::handle function, const SharedContract& shared, nb::iterable wants) {
+  nb::object target =
+      NewWrapper(state.types.function, RequireObject(function, kTVMFFIFunction).Detach().v_obj);
+  auto* enforced = new Enforced{shared, {}, AsWrapper(target)};
+  nb::capsule owner(enforced, [](void* self) noexcept { delete static_cast<Enforced*>(self); });
+  for (nb::handle want : wants) enforced->wants.emplace_back(want);
+  nb::tuple held = nb::make_tuple(target, owner);
+  return NewWrapper(state.types.function,
+                    NewHolder(kTVMFFIFunction, held.ptr(), CallEnforced, enforced));
 }
 
 // The allocator of calls that have no framework, which serves prebuilt kernels too.
@@ -128,10 +134,9 @@ int AllocateOnCpu(DLTensor* like, DLManagedTensorVersioned** made, void* context
 
 void BindContracts(nb::module_& module) {
   nb::class_<SharedContract>(module, "_Contract")
-      .def("__init__", Parse, "label"_a, "parameters"_a, "defaults"_a, "returns_value"_a, "views"_a)
-      .def("tensors", Tensors)
-      .def("accepts", Accepts, "args"_a);
-  module.def("_checked", Checked, "function"_a, "contract"_a);
+      .def("__init__", Parse, "label"_a, "parameters"_a, "defaults"_a, "returns_value"_a)
+      .def("tensors", Tensors);
+  module.def("_checked", Checked, "function"_a, "contract"_a, "wants"_a);
   if (TVMFFIEnvGetDLPackManagedTensorAllocator() == nullptr) {
     TVMFFIEnvSetDLPackManagedTensorAllocator(AllocateOnCpu, 1, nullptr);
     // That also set this thread's own, which would hide a later default.

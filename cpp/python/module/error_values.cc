@@ -18,8 +18,7 @@ nb::tuple Texts(nb::handle wrapper) {
   Any error = RequireObject(wrapper, kTVMFFIError);
   ReadLock lock(error.raw().v_obj);
   const TVMFFIErrorCell& cell = *TVMFFIErrorGetCellPtr(error.raw().v_obj);
-  auto text = [](TVMFFIByteArray span) { return Decode(impl::View(span), "backslashreplace"); };
-  return nb::make_tuple(text(cell.kind), text(cell.message), text(cell.backtrace));
+  return nb::make_tuple(Name(cell.kind), Name(cell.message), Name(cell.backtrace));
 }
 
 nb::object Context(nb::handle wrapper) {

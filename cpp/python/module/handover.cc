@@ -33,8 +33,8 @@ nb::handle Publish(const char* name, std::string_view maker) {
 void Complete(nb::handle object_class, nb::handle string_class, nb::handle bytes_class,
               nb::handle shape_class, nb::callable classify, nb::callable make_class,
               nb::callable make_dtype, nb::callable make_pointer, nb::callable make_capsule,
-              nb::callable find_stream, nb::callable make_array, nb::callable after_call,
-              nb::callable after_write) {
+              nb::callable find_stream, nb::callable make_array, nb::callable make_plan,
+              nb::callable field_want, nb::callable make_scalar, nb::callable explain) {
   if (state.missing) Throw(PyExc_ImportError, "tvm_ffi.core is complete already");
   auto& types = state.types;
   KeepSubclass(object_class, types.wrapper);
@@ -48,8 +48,10 @@ void Complete(nb::handle object_class, nb::handle string_class, nb::handle bytes
                  make_capsule.release(),
                  find_stream.release(),
                  make_array.release(),
-                 after_call.release(),
-                 after_write.release()};
+                 make_plan.release(),
+                 field_want.release(),
+                 make_scalar.release(),
+                 explain.release()};
   // Before CPython 3.12, a metaclass written in Python does not inherit this flag from `type`.
   // Ours needs it for the shortcut of calls/constructor.cc. Those of users go without.
   Py_TYPE(object_class.ptr())->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
@@ -64,10 +66,19 @@ void Complete(nb::handle object_class, nb::handle string_class, nb::handle bytes
 }  // namespace
 
 void BindHandover(nb::module_& module) {
+  // Unlike an assignment, this leaves the class's slot as it is. It is for tracers, which follow
+  // only what is written in Python.
+  module.def(
+      "_describe_slot",
+      [](nb::handle cls, nb::str name, nb::handle function) {
+        Check(PyDict_SetItem(AsClass(cls)->tp_dict, name.ptr(), function.ptr()) == 0);
+        PyType_Modified(AsClass(cls));
+      },
+      "cls"_a, "name"_a, "function"_a);
   module.def("_complete", Complete, nb::kw_only(), "object_class"_a, "string_class"_a,
              "bytes_class"_a, "shape_class"_a, "classify"_a, "make_class"_a, "make_dtype"_a,
-             "make_pointer"_a, "make_capsule"_a, "find_stream"_a, "make_array"_a, "after_call"_a,
-             "after_write"_a);
+             "make_pointer"_a, "make_capsule"_a, "find_stream"_a, "make_array"_a, "make_plan"_a,
+             "field_want"_a, "make_scalar"_a, "explain"_a);
 }
 
 }  // namespace tvm::ffi::python

@@ -40,7 +40,7 @@ void InitState(nb::handle module) {
   auto& names = state.names;
   names.init = intern("__init__");
   names.init_base = intern("__ffi_init_base__");
-  names.parameters = intern("_parameters");
+  names.fspath = intern("__fspath__");
   names.origin = intern("_origin");
   names.dtype = intern("_tvm_ffi_dtype");
   names.obj = intern("obj");
@@ -90,6 +90,8 @@ int Execute(PyObject* created) {
     bind(module);
   }
   OfferSignalChecks();
+  CallGlobal("ffi._ShieldDeleters",
+             {impl::PointerValue(kTVMFFIOpaquePtr, reinterpret_cast<void*>(&RunDeleter))});
   return 0;
 }
 

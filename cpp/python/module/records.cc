@@ -3,6 +3,7 @@
 
 #include "calls/field.h"
 #include "calls/function.h"
+#include "conversion/to_native.h"
 #include "conversion/to_python.h"
 #include "wrappers/globals.h"
 
@@ -25,10 +26,8 @@ struct TypeRecord {
   TVMFFITypeInfo info;
 };
 
-nb::object Text(std::string_view text) { return Decode(text, "backslashreplace"); }
-nb::object Text(const TVMFFIByteArray& text) { return Text(impl::View(text)); }
-nb::object Text(const Any& text) {
-  return Text(impl::IsString(text.raw()) ? impl::Content(text.raw()) : "");
+nb::object NameIn(const Any& text) {
+  return Name(impl::IsString(text.raw()) ? impl::Content(text.raw()) : "");
 }
 
 template <typename Visit>
@@ -40,7 +39,7 @@ void ForEachTypeKey(Visit visit) {
 
 nb::object MetadataOfGlobal(std::string_view name) {
   static TVMFFIObject* get = RequireGlobal("ffi.GetGlobalFuncMetadata").Detach().v_obj;
-  return Text(CallNative(get, {StringValue(name).raw()}));
+  return NameIn(CallNative(get, {StringValue(name).raw()}));
 }
 
 nb::object Labelled(PyTypeObject* cls, const MethodRecord& record) {
@@ -75,7 +74,7 @@ MethodRecord GlobalRecord(nb::str name) {
     PyErr_SetObject(PyExc_KeyError, name.ptr());
     ThrowPending();
   }
-  return {name, Text(CallGlobal("ffi.GetGlobalFuncDoc", {StringValue(text).raw()})),
+  return {name, NameIn(CallGlobal("ffi.GetGlobalFuncDoc", {StringValue(text).raw()})),
           MetadataOfGlobal(text), 0, function};
 }
 
@@ -92,7 +91,7 @@ void ForEachGlobalName(Visit visit) {
 
 nb::list GlobalNames() {
   nb::list all;
-  ForEachGlobalName([&](std::string_view name) { all.append(Text(name)); });
+  ForEachGlobalName([&](std::string_view name) { all.append(Name(name)); });
   return all;
 }
 
@@ -101,7 +100,7 @@ nb::list NamesUnder(std::string_view prefix) {
   nb::list found;
   ForEachGlobalName([&](std::string_view name) {
     if (name.rfind('.') == prefix.size() && name.substr(0, prefix.size()) == prefix) {
-      found.append(Text(name.substr(prefix.size() + 1)));
+      found.append(Name(name.substr(prefix.size() + 1)));
     }
   });
   return found;
@@ -110,9 +109,9 @@ nb::list NamesUnder(std::string_view prefix) {
 void BindFieldRecord(nb::module_& module) {
   using Self = const FieldRecord&;
   nb::class_<FieldRecord>(module, "FieldRecord", nb::is_final(), "A field of a registered type.")
-      .def_prop_ro("name", [](Self self) { return Text(self.info.name); })
-      .def_prop_ro("doc", [](Self self) { return Text(self.info.doc); })
-      .def_prop_ro("metadata", [](Self self) { return Text(self.info.metadata); })
+      .def_prop_ro("name", [](Self self) { return Name(self.info.name); })
+      .def_prop_ro("doc", [](Self self) { return Name(self.info.doc); })
+      .def_prop_ro("metadata", [](Self self) { return Name(self.info.metadata); })
       .def_prop_ro("flags", [](Self self) { return self.info.flags; })
       .def_prop_ro("offset", [](Self self) { return self.info.offset; })
       .def_prop_ro("size", [](Self self) { return self.info.size; })
@@ -154,7 +153,7 @@ nb::list MethodsOf(const TypeRecord& type) {
     const TVMFFIMethodInfo& method = type.info.methods[i];
     impl::Retain(method.method);
     Any function = Any::Adopt(method.method);
-    all.append(MethodRecord{Text(method.name), Text(method.doc), Text(method.metadata),
+    all.append(MethodRecord{Name(method.name), Name(method.doc), Name(method.metadata),
                             method.flags, function});
   }
   return all;
@@ -167,13 +166,13 @@ void BindTypeRecord(nb::module_& module) {
   };
   nb::class_<TypeRecord>(module, "TypeRecord", nb::is_final(), "A registered type.")
       .def_prop_ro("index", [](Self self) { return self.info.type_index; })
-      .def_prop_ro("key", [](Self self) { return Text(self.info.type_key); })
+      .def_prop_ro("key", [](Self self) { return Name(self.info.type_key); })
       .def_prop_ro("parent_key",
                    [](Self self) -> nb::object {
                      if (self.info.type_depth == 0) return nb::none();
-                     return Text(self.info.type_ancestors[self.info.type_depth - 1]->type_key);
+                     return Name(self.info.type_ancestors[self.info.type_depth - 1]->type_key);
                    })
-      .def_prop_ro("doc", [](Self self) { return Text(metadata(self).doc); })
+      .def_prop_ro("doc", [](Self self) { return Name(metadata(self).doc); })
       .def_prop_ro("size", [](Self self) { return metadata(self).total_size; })
       .def_prop_ro("has_creator", [](Self self) { return metadata(self).creator != nullptr; })
       .def_prop_ro(
@@ -193,7 +192,7 @@ void BindRecords(nb::module_& module) {
       "list_type_keys",
       [] {
         nb::list all;
-        ForEachTypeKey([&](std::string_view key) { all.append(Text(key)); });
+        ForEachTypeKey([&](std::string_view key) { all.append(Name(key)); });
         return all;
       },
       "The keys of all registered types.");

@@ -107,8 +107,7 @@ nb::object OriginalException(PythonError* error) {
 }
 
 nb::object NewException(const TVMFFIErrorCell& cell) {
-  nb::object kind = Decode(impl::View(cell.kind), "replace");
-  nb::object message = Decode(impl::View(cell.message), "backslashreplace");
+  nb::object kind = Name(cell.kind), message = Name(cell.message);
   nb::object cls = DictItem(state.class_by_kind, kind);
   nb::object made =
       nb::steal(PyObject_CallOneArg(cls ? cls.ptr() : PyExc_RuntimeError, message.ptr()));

@@ -23,7 +23,7 @@ nb::object FrameFor(std::string_view line) {
   std::from_chars(line.data() + number + kLine.size(), line.data() + name, at);
   file += kFile.size();
   std::string path(line.substr(file, number - file));
-  std::string function = Encode(Decode(line.substr(name + kIn.size()), "replace"));
+  std::string function = Encode(Name(line.substr(name + kIn.size())));
   nb::object code = Steal(PyCode_NewEmpty(path.c_str(), function.c_str(), at < 0 ? 0 : at));
   nb::object frame =
       Steal(PyFrame_New(PyThreadState_Get(), reinterpret_cast<PyCodeObject*>(code.ptr()),

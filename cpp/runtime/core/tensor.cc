@@ -1,11 +1,17 @@
 // Tensors to and from DLPack.
 #include <tvm/ffi/container/tensor.h>
 
+#include <atomic>
+
 #include "core/builtins.h"
 #include "platform/export.h"
 
 namespace tvm::ffi::runtime {
 namespace {
+
+// A deleter may be written in the caller's language, which then says how to run one.
+using Shield = void (*)(void (*release)(void*), void* owner);
+std::atomic<Shield> shield{[](void (*release)(void*), void* owner) { release(owner); }};
 
 // A tensor over memory that something else owns. Its shape and strides follow it.
 struct BorrowingTensor : TensorObj {
@@ -13,7 +19,7 @@ struct BorrowingTensor : TensorObj {
       : owner(lender), release(give_back), read_only(frozen) {
     impl::CopyDescription(description, *this, reinterpret_cast<int64_t*>(this + 1));
   }
-  ~BorrowingTensor() { release(owner); }
+  ~BorrowingTensor() { shield.load()(release, owner); }
 
   void* owner;
   void (*release)(void*);
@@ -72,6 +78,8 @@ TVM_FFI_STATIC_INIT_BLOCK() {
   Builtin("ffi._ReadOnlyTest",
           "Return the C function by which a contract asks whether a tensor is read-only.",
           [] { return reinterpret_cast<void*>(&IsReadOnly); });
+  Builtin("ffi._ShieldDeleters", "Set the C function that runs the deleters of DLPack tensors.",
+          [](void* function) { shield = reinterpret_cast<Shield>(function); });
 }
 
 }  // namespace

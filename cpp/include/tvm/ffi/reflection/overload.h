@@ -99,6 +99,7 @@ class TVM_FFI_LOCAL OverloadTable {
     target->info.label = Join({TypeKey(owner), ".", name});
     target->info.has_self = has_self;
     for (const Extra& extra : extras) extra.add(target->info, extra.address);
+    target->info.AddEntry("dispatches", "true");
     target->Finish();
 
     Overload* last = names_;
