@@ -61,10 +61,13 @@ def test_it_runs(user):
     assert user.run(user.python, "right.py").stdout == "3 2 5 1 42\nthe denominator is 0\n"
 
 
-def test_it_runs_on_the_peer_too(user, new_environment, project):
+def test_it_runs_on_the_peer_too_and_on_the_oldest_that_it_asks_for(user, new_environment, project):
     expected = user.run(user.python, "right.py").stdout
     assert user.run(user.python, "right.py", TVM_FFI_RUNTIME="apache").stdout == expected
-    without_us = new_environment().install(*(project / "dist").glob("*.whl"))
+    [least] = re.findall(r"apache-tvm-ffi>=([\d.]+)", (EXAMPLE / "pyproject.toml").read_text())
+    assert least == "0.1.11", "vLLM and SGLang pin this release"
+    wheels = (project / "dist").glob("*.whl")
+    without_us = new_environment().install(*wheels, f"apache-tvm-ffi=={least}")
     assert without_us.runtime() == "peer"
     assert without_us.run(without_us.python, "-c", RIGHT).stdout == expected
 
