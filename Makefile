@@ -7,6 +7,7 @@
 #   make test-clients  XGrammar, Apache TVM and FlashInfer's sources on this runtime
 #   make lint          formatting, types and stub drift
 #   make docs          the manual, as a site in build/site
+#   make wheels        manylinux wheels in dist/, for each interpreter in PYTHONS; needs micromamba
 #   make asan, tsan    the tests under sanitizers
 #   make matrix        the tests on each interpreter in PYTHONS; this and the next two need micromamba
 #   make arm           cross-builds for aarch64, and runs the tests and Apache TVM under emulation
@@ -26,7 +27,7 @@ RUNTIME_TESTS := not tooling and not client and not install and not gpu
 SOURCES := CMakeLists.txt pyproject.toml $(shell find cpp startup stubgen tvm_ffi -type f -not -name '*.pyc')
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: demo test test-runtime test-clients external lint docs asan tsan matrix arm clang
+.PHONY: demo test test-runtime test-clients external lint docs wheels asan tsan matrix arm clang
 
 demo: $(VENV)/.installed $(VENV)/.group-demo
 	@$(VENV)/bin/python examples/quickstart/run.py
@@ -45,6 +46,9 @@ matrix: $(VENV)/.group-platforms-host .external/peer
 
 arm clang: $(VENV)/.group-platforms-host .external/peer
 	$(VENV)/bin/python tests/platforms/run.py --jobs $(JOBS) $@
+
+wheels: $(VENV)/.group-wheels
+	.ci/wheels $(PYTHONS)
 
 lint: $(VENV)/.installed $(VENV)/.group-lint $(VENV)/.group-test $(VENV)/.group-external
 	$(VENV)/bin/ruff check
