@@ -81,5 +81,6 @@ nav:
       - platforms.md
       - performance.md
   - The project:
+      - changelog.md
       - contributing.md
       - architecture.md

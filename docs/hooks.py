@@ -16,6 +16,7 @@ OUTSIDE = {
     "index.md": ROOT / "README.md",
     "examples.md": ROOT / "examples" / "README.md",
     "contributing.md": ROOT / "CONTRIBUTING.md",
+    "changelog.md": ROOT / "CHANGELOG.md",
 }
 NAMES = {path: name for name, path in OUTSIDE.items()}
 RELATIVE_LINK = re.compile(r"\[([^][]+)\]\(([\w./-]+)(#[\w-]+)?\)")

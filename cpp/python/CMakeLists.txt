@@ -12,14 +12,10 @@ nanobind_add_module(core FREE_THREADED NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB
                     ${sources})
 target_link_libraries(core PRIVATE tvm_ffi tvm_ffi_header ${CMAKE_DL_LIBS})
 target_include_directories(core PRIVATE .)
-target_link_options(core PRIVATE LINKER:--wrap=__gxx_personality_v0)  # interpreter/thread_exit.cc
+if(Python_VERSION VERSION_LESS 3.14)
+  target_link_options(core PRIVATE LINKER:--wrap=__gxx_personality_v0)  # interpreter/thread_exit.cc
+endif()
 target_compile_options(core PRIVATE -fno-plt -fno-strict-aliasing)
 set_target_properties(core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
-
-option(TVM_FFI_QUICK_MODULE "Compile the module quickly and unoptimised, for tests alone" OFF)
-if(TVM_FFI_QUICK_MODULE)
-  set(CMAKE_CXX_FLAGS_RELEASE -O0)
-  target_precompile_headers(core PRIVATE interpreter/state.h <algorithm> <tvm/ffi/impl/table.h>)
-endif()
 
 install(TARGETS core LIBRARY DESTINATION .)

@@ -108,7 +108,7 @@ def check(name: str, only: list[Path], jobs: str) -> None:
     options = ["--no-build-isolation", "--reinstall-package", "tvm-ffi-typed"]
     options += [f"-Cbuild-dir={ROOT / 'build' / f'platforms-{platform.toolchain}'}"]
     options += ["-Ccmake.define.CMAKE_CXX_FLAGS_RELEASE=-O1", "-Cinstall.strip=false"]
-    options += ["-Ccmake.define.TVM_FFI_QUICK_MODULE=ON"]
+    options += [f"-Ccmake.define.CMAKE_PROJECT_INCLUDE={Path(__file__).with_name('quick.cmake')}"]
     run(*install, *options, ROOT, env=env)
 
     env["PYTHONDONTWRITEBYTECODE"] = ""  # Else each child would compile the standard library.

@@ -3,12 +3,15 @@
 Each folder holds the files of one release, and is never written again.
 """
 
+import pickle
 import platform
 import shutil
 from pathlib import Path
 
 import pytest
 from support import process, stubs
+
+import tvm_ffi
 
 HERE = Path(__file__).parent
 
@@ -28,7 +31,7 @@ assert x.tolist() == [6, 6]
 """
 
 
-@pytest.fixture(params=["0.1.0"])
+@pytest.fixture(params=["0.1.0", "0.2.0"])
 def release(request):
     return HERE / request.param
 
@@ -83,3 +86,9 @@ def test_stored_values(release, name):
         assert loaded[0][3].same_as(loaded[0][4]) and loaded[6].same_as(values.Mood.keen)
     """
     process.script(source, release / name, path=[release, HERE])
+
+
+def test_a_stored_schema(release):
+    loaded = pickle.loads((release / "schema.pickle").read_bytes())
+    assert loaded == tvm_ffi.core.TypeSchema.from_annotation(dict[str, list[int] | None])
+    assert b"tvm_ffi.core" in pickle.dumps(loaded)

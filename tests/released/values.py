@@ -48,6 +48,10 @@ def python_values():
     return [*native_values(), text, data, path, tvm_ffi.DLDeviceType.kDLCUDA, tvm_ffi.Array]
 
 
+def schema():
+    return tvm_ffi.core.TypeSchema.from_annotation(dict[str, list[int] | None])
+
+
 if __name__ == "__main__":
     sys.modules["values"] = sys.modules[__name__]
     Note.__module__ = Mood.__module__ = "values"
@@ -55,3 +59,4 @@ if __name__ == "__main__":
     (folder / "graph.json").write_text(to_json_graph_str(native_values()) + "\n")
     for protocol in (2, 5):
         (folder / f"values-{protocol}.pickle").write_bytes(pickle.dumps(python_values(), protocol))
+    (folder / "schema.pickle").write_bytes(pickle.dumps(schema()))

@@ -50,11 +50,6 @@ def has_factory(record: core.FieldRecord) -> bool:
     return has_default(record) and _has(record, FieldFlag.DEFAULT_FROM_FACTORY)
 
 
-def is_defined_at_run_time(record: core.FieldRecord) -> bool:
-    """Whether the runtime converts its values, as for a `py_class`, and not a library."""
-    return _has(record, FieldFlag.SETTER_IS_FUNCTION)
-
-
 def is_static(record: core.MethodRecord) -> bool:
     return _has(record, core.MethodFlag.STATIC)
 

@@ -10,6 +10,8 @@
 #include <unistd.h>
 #include <unwind.h>
 
+#if PY_VERSION_HEX < 0x030E0000
+
 namespace tvm::ffi::python {
 
 using Personality = _Unwind_Reason_Code(int, _Unwind_Action, _Unwind_Exception_Class,
@@ -29,3 +31,5 @@ extern "C" _Unwind_Reason_Code __wrap___gxx_personality_v0(int version, _Unwind_
 }
 
 }  // namespace tvm::ffi::python
+
+#endif
