@@ -295,6 +295,8 @@ def VisitInterrupt(value: object) -> _VisitInterrupt:
     """Make the result that ends a traversal."""
 def _AddEnumMember(member: Enum) -> None:
     """Add an object to the enum of its type."""
+def _CollectCycles(phase: StrLike, info: MapLike[StrLike, object]) -> None:
+    """Free the objects of classes defined in Python that only cycles keep alive."""
 def _ContentEq(lhs: object, rhs: object, host_equal: Callable[..., object]) -> bool:
     """Compare as Python's containers do. `host_equal` is asked about foreign objects and functions."""
 def _ContentHash(value: object) -> int:
@@ -351,6 +353,8 @@ def _SetEnumAttr(member: Enum, name: StrLike, value: object) -> None:
     """Set an attribute of one member of an enum."""
 def _ShieldDeleters(_0: PointerLike, /) -> None:
     """Set the C function that runs the deleters of DLPack tensors."""
+def _WatchCycles(when_due: Callable[..., object], has_gil: BoolLike) -> None:
+    """Have `when_due` called once enough new objects may be in cycles."""
 
 # A checksum for each definition, by which an edit is noticed and branches merge:
 # 681f2e38
@@ -480,6 +484,7 @@ def _ShieldDeleters(_0: PointerLike, /) -> None:
 # ed94c731
 # 3607cbad
 # 70d3e1a1
+# 311c4112
 # 1037d1c7
 # db569373
 # a686a560
@@ -498,3 +503,4 @@ def _ShieldDeleters(_0: PointerLike, /) -> None:
 # 95f19be9
 # ed209650
 # e8c4fba1
+# 787b692e

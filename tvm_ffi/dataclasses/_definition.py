@@ -12,7 +12,7 @@ from .. import _ffi_api, core
 from .._classes import binding, members
 from .._reflection.fields import encode
 from .._reflection.lineage import STRUCTURAL_KINDS, all_fields, type_index
-from . import _fields, _type_attrs, _waiting
+from . import _cycles, _fields, _type_attrs, _waiting
 from ._annotations import Finder, Name, Scope
 from ._dunders import Options, install_dunders
 from ._init import init_base, install_init, starting_blank, stored_field
@@ -29,6 +29,7 @@ def is_taken(type_key: str) -> bool:
 
 def define(cls: type, key: str, options: Options, kw_only: bool, structural_eq: str | None) -> None:
     with _waiting.lock:
+        _cycles.watch()
         _waiting.add(Definition(cls, key, options, kw_only, structural_eq))
 
 

@@ -60,7 +60,7 @@ inline const DLPackExchangeAPI*& ExchangeOf(nb::handle container) {
 // Releases a reference. The last one, which temporaries usually are, needs no atomic write.
 HOT void Drop(TVMFFIObject* owned) {
   if (!impl::IsUnique(owned)) return impl::Release(owned);
-  owned->combined_ref_count = impl::kWeakOne;
+  __atomic_store_n(&owned->combined_ref_count, impl::kWeakOne, __ATOMIC_RELAXED);
   if (owned->deleter != nullptr) owned->deleter(owned, kTVMFFIObjectDeleterFlagBitMaskBoth);
 }
 

@@ -39,10 +39,12 @@ std::atomic<void*> check_signals{nullptr}, take_gil{nullptr}, release_gil{nullpt
 
 }  // namespace
 
-bool SignalHandlerRaised() {
+bool IsInHost() {
   auto holds = reinterpret_cast<int (*)()>(holds_gil.load());
-  return holds != nullptr && holds() != 0 && TVMFFIEnvCheckSignals() != 0;
+  return holds != nullptr && holds() != 0;
 }
+
+bool SignalHandlerRaised() { return IsInHost() && TVMFFIEnvCheckSignals() != 0; }
 
 void ThrowHostError() { throw EnvErrorAlreadySet(); }
 

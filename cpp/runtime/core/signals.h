@@ -6,6 +6,9 @@
 
 namespace tvm::ffi::runtime {
 
+// Whether this thread is in the host's interpreter, and so holds its GIL if there is one.
+bool IsInHost();
+
 // Runs the host's signal handlers, which may do whatever a callback can, and returns whether one
 // raised. A thread without the GIL does nothing: its holder might be waiting for this very thread.
 bool SignalHandlerRaised();

@@ -5,6 +5,8 @@
 #include <unordered_map>
 
 #include "core/load_scope.h"
+#include "core/onlookers.h"
+#include "core/signals.h"
 #include "core/type_key_hash.h"
 #include "platform/export.h"
 #include "platform/locks.h"
@@ -181,7 +183,10 @@ TVM_FFI_C_EXPORT int32_t TVMFFITypeGetOrAllocIndex(const TVMFFIByteArray* key, i
                                                    int32_t may_overflow, int32_t parent) {
   TypeTable& table = Immortal<TypeTable>();
   auto lock = Acquire(Mutex::kTypes);
-  if (const TypeEntry* known = table.Find(impl::View(*key))) return known->type_index;
+  if (const TypeEntry* known = table.Find(impl::View(*key))) {
+    if (known->is_searched && (parent != kLookUpOnly || !IsInHost())) LookOnForGood();
+    return known->type_index;
+  }
   if (parent == kLookUpOnly) return kLookUpOnly;
   const char* problem = nullptr;
   int32_t index =
@@ -204,14 +209,17 @@ TVM_FFI_C_EXPORT int TVMFFITypeKeyToIndex(const TVMFFIByteArray* key, int32_t* o
   *out = FindTypeIndex(impl::View(*key));
   if (*out == kLookUpOnly)
     impl::Throw("InternalError", {"Cannot find type `", impl::View(*key), "`"});
+  if (FindType(*out)->is_searched) LookOnForGood();
   TVM_FFI_SAFE_CALL_END();
 }
 
 TVM_FFI_C_EXPORT const TVMFFITypeInfo* TVMFFIGetTypeInfo(int32_t type_index) {
   static constexpr TVMFFITypeInfo kUnknown{kLookUpOnly, 0, {"<unknown>", 9}, nullptr, 0,
                                            0,           0, nullptr,          nullptr, nullptr};
-  const TVMFFITypeInfo* type = FindType(type_index);
-  return type != nullptr ? type : &kUnknown;
+  const TypeEntry* type = FindType(type_index);
+  if (type == nullptr) return &kUnknown;
+  if (type->is_searched.load(std::memory_order_relaxed)) LookOn();
+  return type;
 }
 
 }  // namespace tvm::ffi::runtime

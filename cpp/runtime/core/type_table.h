@@ -24,6 +24,8 @@ struct TypeEntry : TVMFFITypeInfo {
   bool may_overflow;
   // The attribute __ffi_value_fields__, as a bit for each of an object's first 64 words.
   std::atomic<uint64_t> value_words;
+  // Whether it was defined in Python with a field that the search for cycles reads.
+  std::atomic<bool> is_searched;
 
   std::vector<const TVMFFITypeInfo*> ancestors;
   PublishedArray<TVMFFIFieldInfo> field_storage;

@@ -5,6 +5,7 @@
 #include <tvm/ffi/reflection/impl/value_fields.h>
 #include <tvm/ffi/reflection/registry.h>
 
+#include "core/onlookers.h"
 #include "core/type_table.h"
 #include "dataclass/schema_converter.h"
 #include "dataclass/storage.h"
@@ -48,11 +49,29 @@ int32_t DeclareClass(const String& key, int32_t parent_index) {
   return type->type_index;
 }
 
-Function MakeSetter(SchemaConverter converter, const Storage& storage) {
+Function MakeSetter(SchemaConverter converter, const Storage& storage, bool is_link) {
   return Function::FromPacked(
-      [converter = std::move(converter), put = storage.put](PackedArgs args, Any*) {
-        put(args[0].raw().v_ptr, converter(args[1]));
+      [converter = std::move(converter), put = storage.put, is_link](PackedArgs args, Any*) {
+        Any value = converter(args[1]);
+        if (is_link) LookOn();
+        put(args[0].raw().v_ptr, std::move(value));
       });
+}
+
+template <int32_t kHint>
+int GetLink(void* address, TVMFFIAny* out) {
+  LookOn();
+  return StorageOf(kHint).get(address, out);
+}
+
+// The fields of a type that were defined here, and that a cycle can pass through.
+Links LinksOf(const TVMFFITypeInfo& type) {
+  Links links;
+  for (const TVMFFIFieldInfo& field : impl::AllFields(type)) {
+    if (field.getter == &GetLink<kTVMFFIObject>) links.handles.push_back(field.offset);
+    if (field.getter == &GetLink<kTVMFFIAny>) links.values.push_back(field.offset);
+  }
+  return links;
 }
 
 // Returns where the field ends.
@@ -69,8 +88,12 @@ int64_t RegisterField(int32_t type_index, const FieldRow& row, SchemaConverter c
   field.size = storage.size;
   field.alignment = storage.alignment;
   field.offset = RoundUp(start, storage.alignment);
-  field.getter = storage.get;
-  Function setter = MakeSetter(std::move(converter), storage);
+  bool is_link = converter.can_lead_on();
+  bool is_handle = field.field_static_type_index == kTVMFFIObject;
+  field.getter = !is_link    ? storage.get
+                 : is_handle ? &GetLink<kTVMFFIObject>
+                             : &GetLink<kTVMFFIAny>;
+  Function setter = MakeSetter(std::move(converter), storage, is_link);
   field.setter = impl::Header(setter);
   Any fallback = field.flags & kTVMFFIFieldFlagBitMaskHasDefault ? row.get<5>() : Any();
   field.default_value_or_factory = fallback.raw();
@@ -103,7 +126,9 @@ void DefineClass(int32_t type_index, const Array<FieldRow>& rows, int32_t struct
                               static_cast<TVMFFISEqHashKind>(structural_kind)};
   impl::CheckStatus(TVMFFITypeRegisterMetadata(type_index, &metadata));
   SetTypeAttr(type_index, "__ffi_type_final__", false);
-  RegisterPlainLifecycle(type_index, metadata.total_size);
+  Links links = LinksOf(*type);
+  RequireType(type_index).is_searched = !links.handles.empty() || !links.values.empty();
+  RegisterPlainLifecycle(type_index, metadata.total_size, std::move(links));
 }
 
 void DefineMethod(int32_t type_index, const String& name, const Function& function, bool is_static,

@@ -252,6 +252,13 @@ int32_t SchemaConverter::static_type_index() const {
   return type == kTVMFFINone || type > kTVMFFIObject ? kTVMFFIObject : type;
 }
 
+bool SchemaConverter::can_lead_on() const {
+  int32_t type = schema_.type, hint = static_type_index();
+  bool is_leaf = type == kTVMFFIStr || type == kTVMFFIBytes || type == kTVMFFIBigInt ||
+                 type == kTVMFFITensor || type == kTVMFFIShape;
+  return !is_leaf && (hint == kTVMFFIAny || hint == kTVMFFIObject);
+}
+
 Any SchemaConverter::operator()(AnyView value) const {
   Any result = value;
   std::string why;

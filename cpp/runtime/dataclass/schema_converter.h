@@ -16,6 +16,8 @@ class SchemaConverter {
 
   // The hint for a field of this type: a type index, or -1 if the field holds a whole value.
   int32_t static_type_index() const;
+  // Whether a value of the type can hold other objects.
+  bool can_lead_on() const;
 
  private:
   Schema schema_;

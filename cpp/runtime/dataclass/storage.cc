@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/onlookers.h"
 #include "core/type_table.h"
 #include "dataclass/constructor.h"
 #include "members/fields.h"
@@ -71,7 +72,8 @@ std::vector<TVMFFIFieldInfo> Places(const TVMFFITypeInfo* type) {
 // Lives as long as the process. Each object has its address just before the header.
 class Layout {
  public:
-  Layout(int32_t type_index, int64_t size) : type_index_(type_index), size_(size) {
+  Layout(int32_t type_index, int64_t size, Links searched)
+      : type_index_(type_index), size_(size), searched_(std::move(searched)) {
     const TVMFFITypeInfo* type = TVMFFIGetTypeInfo(type_index);
     for (const TVMFFIFieldInfo& field : Places(type)) {
       Holds holds = Classify(*type, field);
@@ -80,24 +82,37 @@ class Layout {
     }
   }
 
-  TVMFFIObject* NewBlank() const {
+  ObjectRef NewBlank() const {
     auto* block = static_cast<const Layout**>(impl::Allocate(sizeof(Layout*) + size_));
     *block = this;
     auto* object = reinterpret_cast<TVMFFIObject*>(block + 1);
-    impl::InitHeader(object, type_index_, &impl::FlatDeleter<&Destroy>);
+    bool is_searched = !searched_.handles.empty() || !searched_.values.empty();
+    impl::InitHeader(object, type_index_,
+                     is_searched ? &DeleteTracked : &impl::FlatDeleter<&Destroy>);
     std::memset(object + 1, 0, size_ - sizeof(TVMFFIObject));
-    return object;
+    ObjectRef owned(impl::Adopt(object));
+    if (is_searched) LookOn(), Track(object, searched_);
+    return owned;
   }
 
-  TVMFFIObject* NewCopy(AnyView original) const {
+  ObjectRef NewCopy(AnyView original) const {
     if (original.type_index() != type_index_) {
       impl::Throw("TypeError", {"Expected a `", impl::TypeKey(type_index_), "` to copy, but got `",
                                 impl::TypeKey(original.type_index()), "`"});
     }
-    TVMFFIObject* copy = NewBlank();
+    ObjectRef owned = NewBlank();
+    TVMFFIObject* copy = impl::Header(owned);
     std::memcpy(copy + 1, original.raw().v_obj + 1, size_ - sizeof(TVMFFIObject));
     ForEachHeld(copy, [](TVMFFIObject* held) { impl::Retain(held); });
-    return copy;
+    return owned;
+  }
+
+  static void Destroy(void* object, int flags) {
+    const Layout** block = static_cast<const Layout**>(object) - 1;
+    if (flags & kTVMFFIObjectDeleterFlagBitMaskStrong) {
+      (*block)->ForEachHeld(object, [](TVMFFIObject* held) { impl::Release(held); });
+    }
+    if (flags & kTVMFFIObjectDeleterFlagBitMaskWeak) std::free(block);
   }
 
  private:
@@ -113,21 +128,12 @@ class Layout {
     }
   }
 
-  static void Destroy(void* object, int flags) {
-    const Layout** block = static_cast<const Layout**>(object) - 1;
-    if (flags & kTVMFFIObjectDeleterFlagBitMaskStrong) {
-      (*block)->ForEachHeld(object, [](TVMFFIObject* held) { impl::Release(held); });
-    }
-    if (flags & kTVMFFIObjectDeleterFlagBitMaskWeak) std::free(block);
-  }
-
   int32_t type_index_;
   int64_t size_;
+  Links searched_;
   std::vector<int64_t> handles_;
   std::vector<int64_t> values_;
 };
-
-ObjectRef Owned(TVMFFIObject* object) { return ObjectRef(impl::Adopt(object)); }
 
 // What another language's binding supplies to convert a value for a field.
 using ForeignConvert = int (*)(void* converter, const TVMFFIAny* value, TVMFFIAny* result);
@@ -177,12 +183,17 @@ const Storage& StorageOf(int32_t static_type_index) {
   }
 }
 
-void RegisterPlainLifecycle(int32_t type_index, int64_t size) {
-  const Layout* layout = new Layout(type_index, size);
+void DeleteTracked(void* object, int flags) {
+  Untrack(static_cast<TVMFFIObject*>(object));
+  impl::DestroyFlat(object, flags, &Layout::Destroy);
+}
+
+void RegisterPlainLifecycle(int32_t type_index, int64_t size, Links searched) {
+  const Layout* layout = new Layout(type_index, size, std::move(searched));
   SetTypeAttr(type_index, "__ffi_new__",
-              Function::FromTyped([layout] { return Owned(layout->NewBlank()); }));
+              Function::FromTyped([layout] { return layout->NewBlank(); }));
   SetTypeAttr(type_index, "__ffi_shallow_copy__", Function::FromTyped([layout](AnyView original) {
-                return Owned(layout->NewCopy(original));
+                return layout->NewCopy(original);
               }));
   RegisterGeneratedConstructor(type_index);
 }

@@ -4,6 +4,8 @@
 
 #include <tvm/ffi/any.h>
 
+#include "dataclass/cycles.h"
+
 namespace tvm::ffi::runtime {
 
 // The layout of a field is that of the matching C++ type. All zero bytes are its blank value.
@@ -19,8 +21,9 @@ struct Storage {
 const Storage& StorageOf(int32_t static_type_index);
 
 // Gives a type whose fields are all registered its `__ffi_new__`, `__ffi_shallow_copy__` and
-// generated constructor. No C++ constructor or destructor runs for its objects.
-void RegisterPlainLifecycle(int32_t type_index, int64_t size);
+// generated constructor. No C++ constructor or destructor runs for its objects. Cycles through
+// the `searched` fields are collected.
+void RegisterPlainLifecycle(int32_t type_index, int64_t size, Links searched = {});
 
 struct PlainLayout {
   int64_t size;

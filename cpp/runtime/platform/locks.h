@@ -9,7 +9,7 @@
 
 namespace tvm::ffi::runtime {
 
-enum class Mutex { kTypes, kFunctions, kModules, kBacktraces, kCount };
+enum class Mutex { kTypes, kFunctions, kModules, kBacktraces, kCycles, kCount };
 
 [[nodiscard]] std::unique_lock<std::mutex> Acquire(Mutex which);
 
