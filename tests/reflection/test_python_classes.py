@@ -1,5 +1,6 @@
 """`py_class`: names that come later, other processes, and overriding."""
 
+import copy
 import importlib
 import pickle
 import sys
@@ -224,3 +225,27 @@ def test_frozen_objects_that_are_equal_hash_alike():
 def test_the_default_converter_is_declared_to_type_checkers(decorator):
     converter = decorator.__dataclass_transform__["kwargs"]["converter"]
     assert converter is field().converter and converter(decorator) is decorator
+
+
+@py_class("python_classes.Plain")
+class PlainBase(tvm_ffi.Object):
+    x: int = 1
+
+
+class WithSlot(PlainBase):
+    __slots__ = ("extra", "unset")
+
+
+class WithDict(PlainBase):
+    __slots__ = ("__dict__",)
+
+
+@pytest.mark.parametrize("cls", [WithSlot, WithDict])
+@pytest.mark.parametrize(
+    "twin_of", [copy.copy, copy.deepcopy, lambda o: pickle.loads(pickle.dumps(o))]
+)
+def test_a_subclass_keeps_its_class_and_attributes(cls, twin_of):
+    original = cls(2)
+    original.extra = [3]
+    twin = twin_of(original)
+    assert (type(twin), twin.x, twin.extra, hasattr(twin, "unset")) == (cls, 2, [3], False)

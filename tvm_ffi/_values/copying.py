@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import copy
 import functools
-from types import MemberDescriptorType
 from typing import Any
 
 from tvm_ffi import core
+from tvm_ffi._values.attributes import as_class_of, python_attributes, set_attributes
 from tvm_ffi._values.builtins import ffi
 
 _PICKLING = ("__reduce_ex__", "__reduce__", "__getstate__", "__setstate__")
@@ -19,19 +19,11 @@ def deep_copy(obj: Any, memo: dict[int, Any] | None = None) -> Any:
     # One copier serves a whole `copy.deepcopy`, so what several objects share stays shared.
     if id(deep_copy) not in memo:
         memo[id(deep_copy)] = ffi._MakeDeepCopier()
-    cls: Any = type(obj)
     copy_part = functools.partial(copy.deepcopy, memo=memo)
     twin = memo[id(deep_copy)](obj, copy_part) if obj.__chandle__() else core.CObject()
-    if type(twin) is not cls:
-        native, twin = twin, cls.__new__(cls)
-        twin.__move_handle_from__(native)
-    memo[id(obj)] = twin
-    if cls.__dictoffset__:
-        vars(twin).update(copy.deepcopy(vars(obj), memo))
-    for base in cls.__mro__:
-        for name, slot in vars(base).items() if vars(base).get("__slots__") else ():
-            if isinstance(slot, MemberDescriptorType) and hasattr(obj, name):
-                slot.__set__(twin, copy.deepcopy(slot.__get__(obj), memo))
+    twin = memo[id(obj)] = as_class_of(obj, twin)
+    if attributes := python_attributes(obj, of_bound=True):
+        set_attributes(twin, copy.deepcopy(attributes, memo))
     return twin
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABCMeta
 
 from tvm_ffi import core
+from tvm_ffi._values.attributes import python_attributes, set_attributes
 from tvm_ffi._values.builtins import ffi
 
 TYPE_CHECKING = False
@@ -53,15 +54,7 @@ class CObjectMembers:
         else:
             self.__init_handle_by_constructor__(ffi.FromJSONGraphString, state["handle"])
         if "attributes" in state:
-            vars(self).update(state["attributes"])
-
-
-def python_attributes(obj: core.CObject) -> dict[str, Any]:
-    """What a Python subclass keeps on an object. A bound class can only be caching there."""
-    cls = type(obj)
-    return (
-        dict(vars(obj)) if cls.__dictoffset__ and "__tvm_ffi_type_info__" not in vars(cls) else {}
-    )
+            set_attributes(self, state["attributes"])
 
 
 class OpaquePyObjectMembers:
@@ -104,7 +97,7 @@ class Object(core.CObject, metaclass=_ObjectSlotsMeta):
         if shallow_copy := _shallow_copier(self):
             twin.__init_handle_by_constructor__(shallow_copy, self)
             if attributes := python_attributes(self):
-                vars(twin).update(attributes)
+                set_attributes(twin, attributes)
         else:
             twin.__setstate__(self.__getstate__())
         return twin

@@ -7,8 +7,9 @@ import sys
 from importlib import import_module
 
 from tvm_ffi import core
+from tvm_ffi._values.attributes import python_attributes
 from tvm_ffi._values.dtype import COMPLEX, DataTypeCode
-from tvm_ffi._values.object import object_repr, python_attributes
+from tvm_ffi._values.object import object_repr
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

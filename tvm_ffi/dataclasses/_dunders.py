@@ -11,6 +11,7 @@ from typing import Any
 from .. import _ffi_api, core
 from .._reflection.fields import is_on
 from .._reflection.lineage import all_fields, type_index
+from .._values.attributes import as_class_of, python_attributes, set_attributes
 from .._values.copying import deep_copy
 from .field import Field
 
@@ -79,6 +80,10 @@ def _hash(self: core.Object) -> int:
 _copiers: dict[int, core.Function] = {}
 
 
+def _has_attributes(cls: type) -> bool:
+    return cls.__dictoffset__ != 0 or cls.__basicsize__ > core.Object.__basicsize__
+
+
 def _copy(self: core.Object) -> Any:
     index = core._type_index_of(self)
     if index not in _copiers:
@@ -90,7 +95,11 @@ def _copy(self: core.Object) -> Any:
             )
         copier.release_gil = False  # or another thread could replace a field under it
         _copiers[index] = copier
-    return _copiers[index](self)
+    twin = _copiers[index](self)
+    if type(twin) is not type(self) or _has_attributes(type(self)):
+        twin = as_class_of(self, twin)
+        set_attributes(twin, python_attributes(self, of_bound=True))
+    return twin
 
 
 def _replace(self: core.Object, /, **changes: Any) -> Any:
