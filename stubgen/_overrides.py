@@ -17,6 +17,7 @@ _FUNCTION = {
     "types": (dict,),
     "nullable": (list,),
     "contract": (dict,),
+    "where": (list,),
 }
 _FIELD = {"type": (str,), "nullable": (bool,)}
 _TYPE = {"as": (str,), "accepts": (str,), "nullable": (bool,)}
@@ -81,7 +82,9 @@ def _member(registry: Registry, name: str, entry: Any) -> None:
     def function(old: Function) -> Function:
         signatures = _signatures(registry, old.signatures, entry)
         if "contract" in entry:
-            signatures = _with_contract(name, signatures, entry["contract"])
+            signatures = _with_contract(name, signatures, entry["contract"], entry.get("where", []))
+        elif "where" in entry:
+            raise _Problem("`where` needs a `contract`, which may be empty")
         return old._replace(signatures=signatures, docs=() if "signature" in entry else old.docs)
 
     prefix, short = split(name)
@@ -151,9 +154,11 @@ def _signatures(
 
 
 def _with_contract(
-    name: str, signatures: tuple[Signature, ...], texts: Any
+    name: str, signatures: tuple[Signature, ...], texts: Any, conditions: list[str]
 ) -> tuple[Signature, ...]:
     _strings(texts.values(), "contract")
+    if conditions:
+        _strings(conditions, "where")
     if len(signatures) != 1 or signatures[0].rest:
         raise _Problem("a contract needs one signature with all parameters; give `signature`")
     for parameter in texts:
@@ -163,7 +168,10 @@ def _with_contract(
     try:
         return (
             with_contracts(
-                name, signatures[0]._replace(parameters=named, needs_wrapping=True), texts
+                name,
+                signatures[0]._replace(parameters=named, needs_wrapping=True),
+                texts,
+                conditions,
             ),
         )
     except ValueError as error:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import types
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from tvm_ffi import core
@@ -15,15 +15,19 @@ from tvm_ffi._reflection import annotations as python_types
 from tvm_ffi._reflection import signature as model
 from tvm_ffi._reflection.schema import ANY, NONE, Schema, nullable, simplified
 from tvm_ffi._reflection.signature import Default, Parameter, Passing
+from tvm_ffi._values.dtype import dtype
 
 _RESULT = "return"
 _TENSOR = "ffi.Tensor"
 
 
-def with_contract(function: Callable[..., Any], /, **parameters: object) -> core.Function:
+def with_contract(
+    function: Callable[..., Any], /, *conditions: str, **parameters: object
+) -> core.Function:
     """Return a function that checks its tensors, allocates its results, and then calls `function`.
 
-    The keywords name all its parameters, in order. Each value is one of:
+    The conditions, such as `"d % 16 == 0"`, must hold in each call. The keywords name all its
+    parameters, in order. Each value is one of:
 
     - a tensor's contract, such as `"T[n, d]"`, `"optional T[d]"` or `"out T[n, d]"`;
     - a type, such as `int` or `list[float]`;
@@ -32,25 +36,45 @@ def with_contract(function: Callable[..., Any], /, **parameters: object) -> core
     `**{"return": int}` gives the type of the function's own result.
     """
     target = function if isinstance(function, core.Function) else convert_func(function)
-    name, known = target.__qualname__, model.of_function(target)
-    given_result = _schema(parameters.pop(_RESULT)) if _RESULT in parameters else None
-    result = given_result or known.result
-    texts = {key: value for key, value in parameters.items() if isinstance(value, str)}
-    items = _with_known(name, [_parameter(*item) for item in parameters.items()], known)
-    declared = model.with_contracts(
-        name, model.Signature(items, result, needs_wrapping=True), texts
-    )
-    writes = any(item.contract and item.contract.mode != "read" for item in declared.parameters)
-    # A kernel that writes to a tensor and publishes no types almost always returns nothing.
-    if given_result is None and result == ANY and writes:
-        declared = declared._replace(result=NONE)
+    name = target.__qualname__
+    declared = declare(name, model.of_function(target), conditions, parameters)
     wants = [want(item.schema) for item in declared.parameters]
     checked = core._checked(target, model.native_contract(name, declared), wants)
     checked.release_gil = target.release_gil
     doc = model.label(target)[2] or getattr(model.python_callable(target), "__doc__", None) or ""
-    core._label(checked, name, json.dumps({"arg_contracts": json.dumps(texts)}), doc)
-    vars(checked)["_declared"] = declared
+    label(checked, name, declared, doc)
     return checked
+
+
+def declare(
+    name: str, known: model.Signature, conditions: Sequence[str], parameters: dict[str, object]
+) -> model.Signature:
+    """Read the arguments of `with_contract`, for a function of which this much is `known`."""
+    if not all(isinstance(text, str) for text in conditions):
+        raise TypeError(f"{name}: a condition must be a string. Parameters are given as keywords")
+    given_result = _schema(parameters.pop(_RESULT)) if _RESULT in parameters else None
+    result = given_result or known.result
+    texts = {key: str(value) for key, value in parameters.items() if _is_contract(value)}
+    items = _with_known(name, [_parameter(*item) for item in parameters.items()], known)
+    declared = model.with_contracts(
+        name, model.Signature(items, result, needs_wrapping=True), texts, conditions
+    )
+    writes = any(item.contract and item.contract.mode != "read" for item in declared.parameters)
+    # A kernel that writes to a tensor and publishes no types almost always returns nothing.
+    if given_result is None and result == ANY and writes:
+        return declared._replace(result=NONE)
+    return declared
+
+
+def label(function: core.Function, name: str, declared: model.Signature, doc: str) -> None:
+    """Describe a native function that checks this contract itself."""
+    texts = {item.name: item.contract.text for item in declared.parameters if item.contract}
+    core._label(function, name, json.dumps({"arg_contracts": json.dumps(texts)}), doc)
+    vars(function)["_declared"] = declared
+
+
+def _is_contract(value: object) -> bool:
+    return isinstance(value, str) and not isinstance(value, dtype)
 
 
 def _schema(annotation: object) -> Schema:
@@ -63,7 +87,7 @@ def _is_type(value: object) -> bool:
 
 def _parameter(name: str, value: object) -> Parameter:
     default: object = Default.REQUIRED
-    if isinstance(value, str):
+    if _is_contract(value):
         value = core.Tensor
     elif isinstance(value, tuple) and len(value) == 2 and _is_type(value[0]):
         value, default = value

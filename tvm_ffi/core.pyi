@@ -425,11 +425,17 @@ class _Contract:
     def __init__(
         self,
         label: str,
-        parameters: Sequence[tuple[str, str | None, bool]],
+        parameters: Sequence[tuple[str, str | None, str, bool]],
+        conditions: Sequence[str],
         defaults: dict[int, object],
         returns_value: bool,
     ) -> None: ...
-    def tensors(self) -> list[dict[str, Any] | None]: ...
+    def describe(
+        self, tensor: type, group: type, run: type, operation: type
+    ) -> tuple[list[Any], list[Any]]: ...
+    def rehearse(
+        self, args: list[object], forms: dict[int, int]
+    ) -> tuple[bool, dict[str, Any], dict[int, tuple[list[Any], str]]]: ...
 
 def _checked(function: Function, contract: _Contract, wants: Sequence[object]) -> Function: ...
 def _label(

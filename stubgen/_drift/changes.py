@@ -95,7 +95,7 @@ class Comparison:
         else:
             for label, before, after in _pairs(old, new):
                 yield from self._argument(f"parameter {label}", before, after)
-            yield from contracts.changes(old.arguments, new.arguments)
+            yield from contracts.changes(old, new)
             if old.rest and new.rest:
                 yield from self._taken("each further argument", old.rest, new.rest)
         yield from self._given("result", old.result, new.result)
@@ -143,7 +143,7 @@ def _plain(calls: tuple[Call, ...]) -> tuple[Call, ...]:
     """Leave out the overloads for particular frameworks, which follow from the plain ones."""
 
     def is_plain(call: Call) -> bool:
-        if any(argument.contract for argument in call.arguments):
+        if call.conditions or any(argument.contract for argument in call.arguments):
             return True
         hints = [call.result, *(argument.hint for argument in call.arguments)]
         typed_by_contract = re.search(

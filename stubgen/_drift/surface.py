@@ -26,6 +26,7 @@ class Call(NamedTuple):
     arguments: tuple[Argument, ...]
     result: Hint
     rest: Hint | None
+    conditions: tuple[str, ...] = ()
 
 
 class Entry(NamedTuple):
@@ -101,7 +102,12 @@ class _Reader:
             for item, default, kind in zip(items, defaults, kinds, strict=True)
         )
         rest = self._hint(args.vararg.annotation) if args.vararg else None
-        return Call(arguments[skip:], self._hint(node.returns), rest)
+        result = self._hint(node.returns)
+        result, *conditions = result.args if result.name == "Annotated" else (result,)
+        texts = tuple(
+            str(ast.literal_eval(text.name)).removeprefix("where ") for text in conditions
+        )
+        return Call(arguments[skip:], result, rest, texts)
 
     def _hint(self, node: ast.expr | None) -> Hint:
         match node:

@@ -7,7 +7,7 @@ carries the contract's text, for the reader and for the drift check.
 import enum
 from collections import Counter
 
-from tvm_ffi._reflection.contract import TensorContract
+from tvm_ffi._reflection.contract import Run, Shape, TensorContract, least_rank
 
 from .._model import NONE as VOID
 from .._model import Default, Function, Hint, Parameter, Passing, Schema, Signature
@@ -61,14 +61,19 @@ def plain(signature: Signature) -> Signature:
                 default=Default.REQUIRED if item in signature.results else item.default,
             )
             for item in signature.parameters
-        )
+        ),
+        conditions=(),
     )
 
 
 def documented(doc: str, signature: Signature) -> str:
     """Add the contracts to a doc, since editors do not show what `Annotated` holds."""
-    lines = [f"    {p.name}: {p.contract.text}" for p in signature.parameters if p.contract]
-    return "\n".join([doc.strip(), "", "Tensors:", "", *lines]) if lines else doc
+    sections = {
+        "Tensors:": [f"{p.name}: {p.contract.text}" for p in signature.parameters if p.contract],
+        "Conditions:": list(signature.conditions),
+    }
+    parts = ["\n    ".join([f"{title}\n", *lines]) for title, lines in sections.items() if lines]
+    return "\n\n".join([doc.strip(), *parts]) if parts else doc
 
 
 def wrapping(target: str, function: Function) -> str:
@@ -83,13 +88,20 @@ def wrapping(target: str, function: Function) -> str:
 
     entries = [f"{string(item.name)}: {value(item)}" for item in signature.parameters]
     entries.append(f'"return": {_builtin(signature.result)}')
-    return f"_tvm_ffi.with_contract({target}, **{{{', '.join(entries)}}})"
+    first = ", ".join([target, *map(string, signature.conditions)])
+    return f"_tvm_ffi.with_contract({first}, **{{{', '.join(entries)}}})"
 
 
 def _builtin(schema: Schema) -> str:
     """A function of the module may hide a built-in name, so the bindings import `_builtins`."""
     if schema == VOID:
         return "None"
+    if schema.origin == "Variant" and len(schema.args) == 2 and VOID in schema.args:
+        return " | ".join(map(_builtin, sorted(schema.args, key=lambda each: each == VOID)))
+    if schema.origin == "DataType":
+        return "_tvm_ffi.dtype"
+    if schema.origin == "ffi.Array":
+        return "_builtins.list"
     return f"_builtins.{_BUILTINS.get(schema.origin, 'object')}"
 
 
@@ -103,14 +115,30 @@ def _call_forms(signature: Signature) -> list[Signature]:
 
 
 def _rank(tensor: TensorContract) -> Hint:
-    count = len(tensor.sizes)
-    if not tensor.leading:
-        return Hint("builtins", "tuple", (Hint("builtins", "int"),) * count or (Hint("", "()"),))
-    return Hint(MODULE, f"AtLeast{min(count, _MOST_LEAST_RANK)}D") if count else ANY
+    def one(shape: Shape) -> Hint:
+        count = least_rank(shape)
+        if count == len(shape):
+            items = (Hint("builtins", "int"),) * count
+            return Hint("builtins", "tuple", items or (Hint("", "()"),))
+        return Hint(MODULE, f"AtLeast{min(count, _MOST_LEAST_RANK)}D") if count else ANY
+
+    ranks = list(dict.fromkeys(map(one, tensor.shapes)))
+    return ANY if ANY in ranks else union(ranks)
+
+
+def _rank_key(tensor: TensorContract) -> object:
+    """Equal for tensors that are sure to have one rank, though it is not fixed. Or else None."""
+    runs = sorted(axis.name or "" for axis in tensor.shapes[0] if isinstance(axis, Run))
+    is_tied = len(tensor.shapes) == 1 and runs and "" not in runs and not tensor.is_list
+    return (*runs, least_rank(tensor.shapes[0])) if is_tied else None
 
 
 def _dtypes(tensor: TensorContract) -> Hint:
     return union([_NUMPY_DTYPES.get(name, _EXTENSION) for name in tensor.dtypes] or [ANY])
+
+
+def _listed(tensor: TensorContract, hint: Hint) -> Hint:
+    return Hint("collections.abc", "Sequence", (hint,)) if tensor.is_list else hint
 
 
 class _Overload:
@@ -121,14 +149,19 @@ class _Overload:
         self._extended = extended
         self._signature, self._annotator, self._framework = signature, annotator, framework
         self._tensors = {p.name: p.contract for p in signature.parameters if p.contract}
-        inputs = [n for n, t in self._tensors.items() if not t.optional and t.mode != "out"]
+        inputs = [n for n, t in self._tensors.items() if not t.optional and not t.is_allocated]
         self._results = [item.name for item in signature.results]
         # The argument whose framework the results get.
-        self._leader = [*inputs, *self._results, *self._tensors][0]
+        every = [*inputs, *self._results, *self._tensors]
+        self._leader = min(every, key=lambda name: self._tensors[name].host, default="")
 
         # A type variable that stands only once is a mistake to a checker. A result stands twice.
         uses = Counter(t.dtype_variable for t in self._tensors.values() if len(t.dtypes) != 1)
-        shared = [name for name, count in uses.items() if name and count > 1]
+        # No checker can follow a dtype from a parameter or a field.
+        chosen = {item.name for item in signature.parameters}
+        shared = [
+            n for n, count in uses.items() if n and count > 1 and n.split(".")[0] not in chosen
+        ]
         self._variables = {} if extended else dict(zip(shared, _DTYPE_VARIABLES, strict=False))
         allowed = {t.dtype_variable: set(t.dtypes) for t in self._tensors.values()}
         self.extensible = [
@@ -136,17 +169,24 @@ class _Overload:
             for name in self._variables
             if not allowed[name] or allowed[name] - _NUMPY_DTYPES.keys()
         ]
-        # A result with `...` has the rank of an input with as many other axes.
-        ranks = {len(self._tensors[n].sizes) for n in self._results if self._tensors[n].leading}
-        alike = (n for n in inputs if self._tensors[n].leading)
-        self._same_rank = next((n for n in alike if len(self._tensors[n].sizes) in ranks), None)
+        # A result with a run has the rank of an input with that run and as many other axes.
+        ranks = {_rank_key(self._tensors[name]) for name in self._results} - {None}
+        self._same_rank = next((n for n in inputs if _rank_key(self._tensors[n]) in ranks), None)
 
     def typed(self) -> Signature:
         own = self._signature.result
-        returned = [self._returned(self._tensors[name]) for name in self._results]
+        results = [self._tensors[name] for name in self._results]
+        returned = [_listed(tensor, self._returned(tensor)) for tensor in results]
         if own != VOID or not returned:
             returned.insert(0, self._annotator.returned(own, self._framework is _Framework.TORCH))
         result = returned[0] if len(returned) == 1 else Hint("builtins", "tuple", tuple(returned))
+        if (
+            self._signature.conditions
+            and self._framework is _Framework.OTHER
+            and not self._extended
+        ):
+            texts = (Hint("", string(f"where {text}")) for text in self._signature.conditions)
+            result = Hint("typing", "Annotated", (result, *texts))
         parameters = tuple(map(self._parameter, self._signature.parameters))
         return self._signature._replace(parameters=parameters, result=Schema("Any", hint=result))
 
@@ -154,10 +194,10 @@ class _Overload:
         tensor, last = item.contract, self._framework is _Framework.OTHER
         if tensor is None:
             return item
-        hint = self._accepted(item.name, tensor)
+        hint = _listed(tensor, self._accepted(item.name, tensor))
         if item.name == self._leader and not last:
             item = item._replace(default=Default.REQUIRED)
-        elif tensor.optional or tensor.is_result:
+        elif tensor.optional or tensor.is_inferred:
             hint = union([hint, NONE])
         if last and not self._extended:
             hint = Hint("typing", "Annotated", (hint, Hint("", string(tensor.text))))
@@ -182,7 +222,7 @@ class _Overload:
         return self._returned(tensor)
 
     def _shape_variable(self, tensor: TensorContract) -> Hint:
-        least = min(len(tensor.sizes), _MOST_LEAST_RANK)
+        least = min(least_rank(tensor.shapes[0]), _MOST_LEAST_RANK)
         return Hint(MODULE, f"SameShape{least}D" if least else "SameShape")
 
     def _returned(self, tensor: TensorContract) -> Hint:
@@ -194,11 +234,10 @@ class _Overload:
             case _Framework.OTHER:
                 return RUNTIME_CLASSES["ffi.Tensor"]
         shape = _rank(tensor)
-        if tensor.leading:
-            like = self._tensors.get(self._same_rank or "")
-            same = like is not None and len(like.sizes) == len(tensor.sizes)
-            unknown = Hint("builtins", "tuple", (ANY, Hint("", "...")))
-            shape = self._shape_variable(tensor) if same else unknown
+        if self._same_rank and _rank_key(self._tensors[self._same_rank]) == _rank_key(tensor):
+            shape = self._shape_variable(tensor)
+        elif shape.name != "tuple":
+            shape = Hint("builtins", "tuple", (ANY, Hint("", "...")))
         scalar = _NUMPY_DTYPES.get(tensor.dtypes[0], ANY) if len(tensor.dtypes) == 1 else ANY
         return Hint(
             MODULE, "NDArray", (shape, self._variables.get(tensor.dtype_variable or "", scalar))

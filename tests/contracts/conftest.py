@@ -1,3 +1,4 @@
+import functools
 from pathlib import Path
 
 import pytest
@@ -33,4 +34,4 @@ def declare():
         pass
 
     f.__qualname__ = f.__name__
-    return lambda **parameters: tvm_ffi.with_contract(f, **parameters)
+    return functools.partial(tvm_ffi.with_contract, f)

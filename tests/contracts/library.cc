@@ -69,16 +69,64 @@ Any CallWithViews(Function function, Array<Any> arguments) {
 }
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(call_with_views, CallWithViews);
 
+struct Nothing {
+  void AllocData(DLTensor* tensor) { tensor->data = nullptr; }
+  void FreeData(DLTensor*) {}
+};
+
 // A description of one element that claims to be elsewhere, or larger.
 Tensor Pretend(Shape shape, DLDevice device) {
-  struct Nothing {
-    void AllocData(DLTensor*) {}
-    void FreeData(DLTensor*) {}
-  };
   Shape steps(std::vector<int64_t>(shape.size(), 1));
   return Tensor::FromNDAllocStrided(Nothing(), shape, steps, {kDLFloat, 32, 1}, device);
 }
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(pretend, Pretend);
+
+// A tensor of any description, which has no data.
+Tensor Imagine(Shape shape, Shape strides, DLDataType dtype, DLDevice device) {
+  if (strides.empty()) return Tensor::FromNDAlloc(Nothing(), shape, dtype, device);
+  return Tensor::FromNDAllocStrided(Nothing(), shape, strides, dtype, device);
+}
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(imagine, Imagine);
+
+// Calls as C does, with an allocator of such tensors.
+Any CallImagining(Function function, Array<Any> arguments) {
+  struct Restore {
+    ~Restore() { TVMFFIEnvSetDLPackManagedTensorAllocator(earlier, 0, nullptr); }
+    DLPackManagedTensorAllocator earlier;
+  } restore;
+  TVMFFIEnvSetDLPackManagedTensorAllocator(
+      [](DLTensor* like, DLManagedTensorVersioned** made, void*,
+         void (*)(void*, const char*, const char*)) {
+        Shape shape(like->shape, like->shape + like->ndim);
+        return *made = Imagine(shape, {}, like->dtype, like->device).ToDLPackVersioned(), 0;
+      },
+      0, &restore.earlier);
+  std::vector<AnyView> views(arguments.begin(), arguments.end());
+  Any result;
+  function.CallPacked(views.data(), static_cast<int32_t>(views.size()), &result);
+  return result;
+}
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(call_imagining, CallImagining);
+
+// Every addition to the first notation. It returns the size of its workspace.
+int64_t Gather(Array<Tensor> parts, TensorView order, String side, DLDataType, Optional<int64_t>,
+               TensorView, TensorView work) {
+  return work.numel() + parts.size() + order.numel() * (side == "left");
+}
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(
+    gather, Gather, refl::arg("parts", "T=float16|float32[*rows, _, d] row_align=8"),
+    refl::where("side in ('left', 'right')"), refl::arg("order", "int32[1] | [len(parts)] host"),
+    refl::arg("side") = "left", refl::arg("dtype") = DLDataType{kDLInt, 8, 1},
+    refl::arg("limit") = std::nullopt,
+    refl::arg("out", "out dtype[*rows, cdiv(d, 4)] if side == 'left' else [d] alias=order"),
+    refl::arg("work", "scratch uint8[8*prod(rows)]"), refl::where("limit is None or d <= limit"));
+
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(
+    halve, [](int64_t n) { return n / 2; }, refl::arg("n"), refl::where("n % 2 == 0"));
+
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(
+    unique, [](TensorView, TensorView, TensorView) {}, refl::arg("x", "T[n] | [n, d]"),
+    refl::arg("values", "out T[m]"), refl::arg("counts", "out int64[m]"));
 
 struct OffsetObj : Object {
   explicit OffsetObj(TensorView start) : by(*Data(start)) {}

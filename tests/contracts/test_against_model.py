@@ -99,7 +99,7 @@ def test_the_checker_agrees_with_the_model(declare):
         try:
             f = declare(k=int, **texts)
         except ValueError as error:
-            assert any(why in str(error) for why in ("settle", "must follow", "any size")), error
+            assert "settle" in str(error), error
             continue
         for _ in range(6):
             values = {name: rng.randrange(4) for name in "ndk"}
@@ -116,7 +116,9 @@ def run(f, rules, args, k, texts):
     try:
         returned = f(k, *args)
     except (TypeError, ValueError) as error:
-        assert type(error) in due or (not due and "cannot be allocated" in str(error)), (
+        lacking = any(why in str(error) for why in ("cannot be allocated", "must be given"))
+        left_out = any(r.mode == "out" and a is None for r, a in zip(rules, args, strict=True))
+        assert type(error) in due or (lacking and left_out) or "does not settle `" in str(error), (
             error,
             case,
         )

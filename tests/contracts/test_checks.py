@@ -208,7 +208,7 @@ def test_it_also_chooses_among_methods_that_only_share_a_name(classes):
 def test_callers_in_c_are_checked_and_get_what_was_allocated(lib):
     x, low = np.arange(4, dtype="float32"), ones(2)
     assert "bias has shape" in message(ValueError, lib.call_with_views, lib.add, [x, low])
-    assert lib.call_with_views(lib.add, [x, None, x]) is None
+    assert lib.call_with_views(lib.add, [x, None, x.copy()]) is None
     assert np.from_dlpack(lib.call_with_views(lib.add, [x])).tolist() == [0, 1, 2, 3]
     half, high = lib.call_with_views(lib.split, [x, low])
     assert (half, low.tolist(), np.from_dlpack(high).tolist()) == (2, [0, 1], [2, 3])

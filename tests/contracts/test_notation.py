@@ -37,14 +37,40 @@ import tvm_ffi
         ("int8[n] align=3", 9, "a power of two"),
         ("int8[n] @gpu", 10, "a kind of device"),
         ("int8[n] @cuda", 10, "another is on cpu"),
-        ("out int8[m]", 10, "do not settle m"),
-        ("out int8[_]", 10, "cannot have any size"),
-        ("out int8[...]", 10, "the `...` of an `out` must follow"),
-        ("out int8|int16[n]", 5, "the dtype of an `out` must follow"),
-        ("out U[n]", 5, "the dtype of an `out` must follow"),
+        ("out int8[a*b]", 10, "do not settle a"),
+        ("int8[m // 2]", 6, "do not settle m"),
+        ("int8[n / 2]", 8, "write `//`"),
+        ("int8[n ** 2]", 9, "expected a number"),
+        ("int8[(n]", 8, "expected `)`"),
+        ("int8[1 // 0]", 11, "divides by zero"),
+        ("int8[sqrt(n)]", 6, "the functions are"),
+        ("int8[cdiv(n)]", 12, "expected `,`"),
+        ("int8[prod(n)]", 11, "n is no run of axes"),
+        ("int8[*r, r]", 10, "r is no integer"),
+        ("int8[*eps]", 6, "the parameter eps is no run"),
+        ("int8[*a, *b]", 6, "do not settle a"),
+        ("int8[*_, *_]", 10, "at most 1 `*_`"),
+        ("int8[x]", 6, "the parameter x is no integer"),
+        ("int8[n.size]", 6, "no parameter with fields"),
+        ("int8[stride(eps, 0)]", 13, "expected a tensor"),
+        ("int8[stride(x, n)]", 16, "must be a number"),
+        ("int8['a']", 6, "a string can only be compared"),
+        ("int8[n] |", 10, "expected the sizes"),
+        ("int8[n] if n", 13, "expected `else`"),
+        ("int8[n] if m else [1]", 12, "do not settle m"),
+        ("int8[n] if n == 'a' else [1]", 12, "n is no string"),
+        ("int8[n] if x is None else [1]", 12, "only an optional"),
+        ("eps[n]", 1, "eps is no dtype"),
+        ("int8[n] alias=x", 9, "only a tensor that is written"),
+        ("mut int8[n] alias=eps", 19, "another tensor"),
+        ("int8[n] host @cpu", 14, "once each"),
+        ("int8[n] row_align=5", 9, "a power of two"),
+        ("int8[" + "(" * 200 + "n]", 39, "at most 32 levels"),
+        ("int8[" + "-" * 200 + "n]", 39, "at most 32 levels"),
+        ("int8[" + "not " * 100 + "n]", 138, "at most 32 levels"),
+        ("int8[" + "n+" * 200 + "n]", 6, "at most 256 parts"),
+        ("int8[" + "(" * 20 + "n" + " in (1,2,3))" * 20 + "]", 23, "at most 256 parts"),
         ("int8[" + "1," * 16 + "1]", 38, "at most 16 axes"),
-        ("int8[n+n+n+n+n]", 14, "at most 4 terms"),
-        ("int8[n*n*n*n*n]", 14, "at most 4 names"),
         pytest.param("int8[n]" + " " * 10**7, 513, "at most 512 bytes", id="oversized"),
     ],
 )
@@ -55,9 +81,30 @@ def test_malformed_text(declare, text, column, why):
     assert why in first and pointer.index("^") == column + 1
 
 
-def test_an_optional_tensor_settles_no_result(declare):
-    with pytest.raises(ValueError, match="do not settle n"):
-        declare(x="optional int8[n]", y="out int8[n]")
+@pytest.mark.parametrize(
+    ("text", "column", "why"),
+    [
+        ("", 1, "expected a number"),
+        ("n = 1", 3, "expected an operator or the end"),
+        ("n > 0 && n < 9", 7, "expected an operator or the end"),
+        ("n > 0 and m > 0", 11, "do not settle m"),
+        ("eps > 0", 1, "the parameter eps is no integer"),
+        ("mode > 0", 1, "the parameter mode is no integer"),
+        ("mode < 'a'", 1, "the parameter mode is no integer"),
+        ("mode == 'a", 9, "the string has no end"),
+        ("n in 1", 6, "expected `(`"),
+        pytest.param("n" + " " * 10**7, 513, "at most 512 bytes", id="oversized"),
+    ],
+)
+def test_a_malformed_condition(declare, text, column, why):
+    with pytest.raises(ValueError, match=f"^f: the condition, at column {column}: ") as caught:
+        declare("n > 0", text, x="T[n]", eps=float, mode=str)
+    assert why in str(caught.value)
+
+
+def test_either_spelling_of_a_dtype(lib, declare):
+    packed = lib.imagine([2], [], "float4_e2m1fnx2", "cpu")
+    declare(x="float4_e2m1fnx2[n]", y="float4_e2m1fn_x2[n]")(packed, packed)
 
 
 def test_limits_on_a_whole_function(declare):
@@ -65,6 +112,8 @@ def test_limits_on_a_whole_function(declare):
         declare(**{f"x{i}": "T[]" for i in range(129)})
     with pytest.raises(ValueError, match="at most 64 names"):
         declare(**{f"x{i}": f"T[n{i}]" for i in range(65)})
+    with pytest.raises(ValueError, match="at most 64 conditions"):
+        declare(*["k > 0"] * 65, k=int)
     widest = declare(**{f"x{i}": f"T{i % 32}[n{i % 64}]" for i in range(128)})
     assert widest(*[np.ones(i % 64) for i in range(128)]) is None
 

@@ -1,6 +1,7 @@
 """The stubs of functions with contracts: what checkers make of them, overrides, and drift."""
 
 import json
+import re
 import subprocess
 import sys
 import venv
@@ -176,14 +177,39 @@ CHANGES = {
     "only_read": (["mut T[n]"], ["T[n]"], False),
     "added": ([None], ["T[n]"], True),
     "dropped": (["T[n]"], [None], False),
+    "named_run": (["T[..., d]", "out T[...]"], ["T[*rows, d]", "out T[*rows]"], False),
+    "moved_run": (["T[*rows, d]", "out T[d]"], ["T[d, *rows]", "out T[d]"], True),
+    "product": (["T[n, h, d]", "out T[n*h]"], ["T[*rows, d]", "out T[prod(rows)]"], False),
+    "more_shapes": (["T[n]", "T[n]"], ["T[n]", "T[1] | [n] | [n, _]"], False),
+    "another_rank": (["T[n, d]"], ["T[n, d] | [n, h, d]"], False),
+    "fewer_shapes": (["T[n]", "T[1] | [n]"], ["T[n]", "T[n]"], True),
+    "other_rounding": (["T[n]", "T[cdiv(n, 8)]"], ["T[n]", "T[n // 8]"], True),
+    "same_rounding": (["T[n]", "T[2*cdiv(n, 8)]"], ["T[m]", "T[cdiv(m, 8)*2]"], False),
+    "other_flag": (["T[n]", "T[1] if n > 2 else [n]"], ["T[n]", "T[1] if n > 3 else [n]"], True),
+    "aliased": (["T[n]", "out T[n]"], ["T[n]", "out T[n] alias=a"], False),
+    "unaliased": (["T[n]", "out T[n] alias=a"], ["T[n]", "out T[n]"], True),
+    "on_the_host": (["T[n]"], ["T[n] host"], True),
+    "rows_aligned": (["T[n, d] align=16"], ["T[n, d] row_align=16"], True),
+    "workspace": (["T[n]", "scratch T[n]"], ["T[n]", "scratch T[2*n]"], True),
+    "list_tied": (["list T[_]"], ["list T[n]"], True),
+    # What follows the tensors is a condition.
+    "condition_added": (["T[n]"], ["T[n]", "n > 0"], True),
+    "condition_dropped": (["T[n]", "n > 0 and n % 2 == 0"], ["T[m]", "m % 2 == 0"], False),
+    "bound_raised": (["T[n]", "n <= 32"], ["T[n]", "n < 65"], False),
+    "bound_lowered": (["T[n]", "n <= 32"], ["T[n]", "n < 32"], True),
+    "more_values": (["T[n]", "n in (1, 2)"], ["T[n]", "n in (4, 2, 1)"], False),
+    "fewer_values": (["T[n]", "n in (1, 2)"], ["T[n]", "n == 1"], True),
 }
 
 
 def record(name, texts):
+    conditions = [text for text in texts if text and "[" not in text]
+    texts = texts[: len(texts) - len(conditions)]
     names = list("ab"[: len(texts)])
     metadata = json.loads(synthetic.signature("None", *["DLTensor*"] * len(texts), names=names))
     contracts = {key: text for key, text in zip(names, texts, strict=True) if text}
     metadata["arg_contracts"] = json.dumps(contracts)
+    metadata["arg_conditions"] = json.dumps(conditions)
     return synthetic.function(f"drift.{name}", json.dumps(metadata))
 
 
@@ -196,5 +222,7 @@ def test_drift_tells_narrowed_contracts_from_widened_ones(tmp_path):
     generate(0)
     lines = generate(1, "--check", status=1).stdout.splitlines()
     for name, (_, _, breaking) in CHANGES.items():
-        found = [line for line in lines if f"drift.{name}:" in line and "contract of" in line]
+        found = [
+            line for line in lines if re.search(rf"drift\.{name}: (contract of|conditions)", line)
+        ]
         assert found and all(("breaking" in line) == breaking for line in found), (name, lines)

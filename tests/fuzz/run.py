@@ -39,9 +39,13 @@ SEEDS = {
     "dtype": b"float32x4 bfloat16xvscalex2 float4_e2m1fn_x2 fp8_e4m3 custom[a]8 bool".split(),
     "device": b"cpu cuda:1 rocm_host:2147483647".split(),
     "contract": [
-        b"T=float16|float32[..., d] @cpu\nT[d] align=16\nout T[..., d]\n\1\1\1\1\1",
-        b"int8[2*h*d, k+1] strided\noptional mut bool[h-1, _]\nint8[h]\n\1\4\2\1\1\1\2",
-        b"complex64[n, m] last_contiguous\nout int64[n*n*m-k]\nout uint8[]\n\1\377\200",
+        b"T=float16|float32[..., d] @cpu\nT[d] align=16\nout T[..., d]\n\n\1\1\1\1\1",
+        b"int8[2*h*d, k+1] strided\noptional mut bool[h-1, _]\nint8[h]\n\n\1\4\2\1\1\1\2",
+        b"complex64[n, m] last_contiguous\nout int64[n*n*m-k]\nout uint8[]\n\n\1\377\200",
+        b"T[*a, n] | [] strided\nmut T[*a, *_] strided alias=x\nout to[cdiv(prod(a), k), len(a)]\n"
+        b"0 < k <= 3 and not s in ('a', \"b\") or stride(x, -1) % 2 == 0\n\2\2\2\2\2",
+        b"list mut int8[n, self.f] if s != 'b' else [n] row_align=2\noptional I[m] host\n"
+        b"scratch I[round_up(max(n, len(x)), 4) // -k if y is None else (min(m, 2))]\nTrue\n\1??",
     ],
     "blob": [blob([0, 2, 3, 3], [1, 2, 2], b"_lib", b"empty", b"data", b"empty", b"")],
 }

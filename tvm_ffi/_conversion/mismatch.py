@@ -37,6 +37,8 @@ def explain(
     is_size = signature.has_contract and item.schema.origin == "int"
     if item.contract or is_size or signature.needs_wrapping:
         kind = f"a tensor: {item.contract.text}" if item.contract else wanted
+        if item.contract and item.contract.is_list:
+            kind = f"a list of tensors: {item.contract.text}"
         kind = "an integer" if is_size else kind
         text = f"{name}: {item.name} is of type {got}, but must be {kind}"
     elif not signature.from_fields:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from tvm_ffi import core
+from tvm_ffi._values.framework_dtypes import in_framework
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,17 +16,14 @@ def make_array(like: Any, shape: tuple[int, ...], dtype: str, alignment: int) ->
     """Return an array of the library and on the device of `like`, or None if it has no library."""
     numpy, torch = sys.modules.get("numpy"), sys.modules.get("torch")
     if numpy is not None and isinstance(like, numpy.ndarray):
-        # This has the names that extensions such as ml_dtypes register, too.
-        library, element, place = numpy, numpy.sctypeDict.get(dtype), {}
+        library, place = numpy, {}
     elif torch is not None and isinstance(like, torch.Tensor):  # One without an exchange table.
-        library, element, place = torch, getattr(torch, dtype, None), {"device": like.device}
+        library, place = torch, {"device": like.device}
     elif hasattr(like, "__array_namespace__"):
-        library = like.__array_namespace__()
-        element, place = getattr(library, dtype, None), {"device": like.device}
+        library, place = like.__array_namespace__(), {"device": like.device}
     else:
         return None
-    if element is None:
-        raise TypeError(f"The result cannot be allocated: {library.__name__} has no dtype {dtype}")
+    element = in_framework(library, dtype)
     array = library.empty(shape, dtype=element, **place)
     if alignment == 1 or (view := core.from_dlpack(array)).data_ptr() % alignment == 0:
         return array

@@ -6,11 +6,11 @@ import os
 import sys
 from numbers import Integral, Real
 
-from tvm_ffi import core
 from tvm_ffi._conversion.dlpack import load_torch_c_dlpack_extension
 from tvm_ffi._conversion.prepared import CAny, _to_py_class_value
 from tvm_ffi._values.device import device
-from tvm_ffi._values.dtype import COMPLEX, DataTypeCode, _create_cdtype_from_tuple, dtype
+from tvm_ffi._values.dtype import dtype
+from tvm_ffi._values.framework_dtypes import from_framework
 from tvm_ffi._values.object import Bytes, ObjectConvertible, ObjectRValueRef, PyNativeObject, String
 from tvm_ffi._values.shape import Shape
 from tvm_ffi.core import _Converter
@@ -26,27 +26,12 @@ if TYPE_CHECKING:
     _Route = _Converter | str | Callable[[Any], object] | tuple[object, bool]
 
 _TABLE = "__dlpack_c_exchange_api__"
-_TORCH_DTYPES = {
-    "complex32": (COMPLEX, 32, 1),
-    "complex64": (COMPLEX, 64, 1),
-    "complex128": (COMPLEX, 128, 1),
-    "float4_e2m1fn_x2": (DataTypeCode.Float4E2M1FN, 4, 2),
-}
 
 
 def make_pointer(address: int | None) -> ctypes.c_void_p:
     import ctypes
 
     return ctypes.c_void_p(address)
-
-
-def _named_dtype(source: object) -> core.DataType:
-    name = str(source).removeprefix("torch.")
-    if name in _TORCH_DTYPES:
-        return _create_cdtype_from_tuple(core.DataType, *_TORCH_DTYPES[name])
-    if not dtype.is_dtype(name):
-        raise ValueError(f"Unsupported dtype: {source}")
-    return core.DataType(name)
 
 
 def _cached_object(value: Any) -> object:
@@ -94,8 +79,8 @@ _BASES: dict[type, _Route] = {
 _FOREIGN_BASES: dict[tuple[str, str], _Route] = {
     ("ctypes", "c_void_p"): _Converter.POINTER,
     ("numpy", "bool_"): bool,
-    ("numpy", "dtype"): _named_dtype,
-    ("torch", "dtype"): _named_dtype,
+    ("numpy", "dtype"): from_framework,
+    ("torch", "dtype"): from_framework,
     ("torch", "device"): device,
     ("cuda.bindings.driver", "CUstream"): lambda stream: make_pointer(int(stream)),
 }

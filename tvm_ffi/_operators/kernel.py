@@ -72,6 +72,7 @@ class Kernel(NamedTuple):
             default = "" if item.default is model.Default.REQUIRED else f"={item.default}"
             text = item.contract.text if item.contract else item.kind
             parts.append(f"{item.name}:{text}{'?' * item.optional}{default}")
+        parts += model.of_function(self.function).conditions
         return f"{zlib.crc32(','.join(parts).encode()):08x}"
 
     @property

@@ -1,146 +1,172 @@
-"""Works out a kernel's results without running it, from sizes that may be symbolic.
+"""Checks a call and works out its results without running it, from sizes that may be symbolic.
 
-Only numbers are compared, so that no symbol gets a guard. The kernel checks the rest when it runs.
+The native checker judges every fact that is a number, so no symbol gets a guard for a check. The
+kernel checks the rest when it runs.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from tvm_ffi import core
 from tvm_ffi._operators.kernel import Kernel
-from tvm_ffi._reflection.contract import Size, TensorContract
+from tvm_ffi._operators.symbols import Symbols
+from tvm_ffi._reflection import signature as model
+from tvm_ffi._reflection.contract import Run, names
+from tvm_ffi._values.framework_dtypes import from_framework
+
+# Each storage gets addresses of its own, from a multiple of every alignment.
+_ROOM = 2**50
 
 
 class Described(NamedTuple):
-    shape: tuple[Any, ...]
-    dtype: str
+    """A tensor without its data."""
+
+    shape: Sequence[Any]
+    dtype: Any
+    strides: Sequence[Any] = ()
+    """Empty if it is contiguous."""
+    device: tuple[int, int] = (0, 0)
+    """As DLPack has it. The default fits every `@`."""
+    storage: Hashable = None
+    """Equal for the tensors that share memory. None if that is not known."""
+    offset: Any = 0
+    """Within the storage, in bytes."""
 
 
-def infer(kernel: Kernel, args: Sequence[Any]) -> dict[int, Described]:
-    """Return each result that is None in `args`, by its position. Tensors there have a `shape`."""
-    call = _Call(kernel, args)
-    return {
-        position: call.result(item.name, item.contract)
-        for position, item in enumerate(kernel.parameters)
-        if item.contract and item.is_result and args[position] is None
-    }
+class Framework(NamedTuple):
+    describe: Callable[[Any], Described | None]
+    """None for anything but a tensor."""
+    is_symbol: Callable[[Any], bool]
+    extremes: Mapping[str, Callable[[Any, Any], Any]]
+    """Its `min` and `max` for symbols."""
+
+
+def infer(kernel: Kernel, args: Sequence[Any], framework: Framework) -> dict[int, Described]:
+    """Check the arguments, and return each `out` and `scratch` that is None, by its position.
+
+    An object may be a dict of its fields. One that is missing there counts as a symbol.
+    """
+    signature = model.of_function(kernel.function)
+    known = vars(kernel.function)
+    if "_rehearsed" not in known:
+        known["_rehearsed"] = model.native_contract(kernel.name, signature)
+    call = _Call(signature, known["_rehearsed"], args, framework)
+    with contextlib.suppress(LookupError, ArithmeticError):
+        return call.results()
+    # The results rest on a choice that the symbols leave open, or the call is wrong.
+    call.symbol = int
+    return call.results()
+
+
+def needed_fields(kernel: Kernel) -> list[tuple[str, str]]:
+    """Return each parameter and field without which a tensor cannot be allocated."""
+    tensors = [p.contract for p in model.of_function(kernel.function).parameters if p.contract]
+    plain = [t for t in tensors if not (t.optional or t.is_inferred or t.is_list)]
+    shown = {axis for t in plain if len(t.shapes) == 1 for axis in t.shapes[0]}
+    shown |= {axis.name for axis in shown if isinstance(axis, Run)}
+    shown |= {t.dtype_variable for t in plain}
+
+    def named(inferred: bool) -> set[str]:
+        each = [t for t in tensors if t.is_inferred == inferred]
+        parts = [axis for t in each for shape in t.shapes for axis in shape]
+        parts += [group.condition for t in each for group in t.groups]
+        parts += [t.dtype_variable for t in each]
+        return {name for part in parts for name in names(part) if name not in shown}
+
+    needed = named(True)
+    # A size that stands alone nowhere may follow from the field of any other formula.
+    if needed - {p.name for p in model.of_function(kernel.function).parameters} - _fields(needed):
+        needed |= named(False)
+    return sorted(
+        (name.partition(".")[0].strip(), name.partition(".")[2].strip()) for name in _fields(needed)
+    )
+
+
+def _fields(found: set[str]) -> set[str]:
+    return {name for name in found if "." in name and name != "..."}
 
 
 class _Call:
-    """What the arguments make of the contract's variables, `...` among them, and which one did."""
+    def __init__(
+        self,
+        signature: model.Signature,
+        rules: core._Contract,
+        args: Sequence[Any],
+        framework: Framework,
+    ) -> None:
+        self._parameters, self._rules, self._framework = signature.parameters, rules, framework
+        self._storages: dict[Hashable, int] = {}
+        self._args = {
+            item.name: self._described(value) if item.contract else value
+            for item, value in zip(self._parameters, args, strict=True)
+        }
+        self.symbol: Callable[[Any], Any] = lambda _: ...
+        """What the native checker gets for one."""
 
-    def __init__(self, kernel: Kernel, args: Sequence[Any]) -> None:
-        self.kernel = kernel.name
-        self.values: dict[str, Any] = {}
-        self.dtypes: dict[str, tuple[str, str]] = {}
-        self.sources: dict[str, str] = {}
-        axes: list[tuple[str, tuple[Any, ...], TensorContract, Size, Any]] = []
-        for item, value in zip(kernel.parameters, args, strict=True):
-            if item.contract and value is not None:
-                shape = tuple(value.shape)
-                self._read_dtype(item.name, item.contract, str(value.dtype).rpartition(".")[2])
-                named = self._read_leading(item.name, item.contract, shape)
-                pairs = zip(item.contract.sizes, named, strict=True)
-                axes += [(item.name, shape, item.contract, *pair) for pair in pairs if pair[0]]
-            elif item.contract and not (item.optional or item.is_result):
-                raise TypeError(f"{self.kernel}: {item.name} is None, but must be a tensor")
-            elif item.kind == "int":
-                self.values[item.name], self.sources[item.name] = value, "the call"
-        for name in {name for *_, size, _ in axes for term in size for name in term.names}:
-            if _is_negative(value := self.values.get(name)):
-                fault = f"{name} is {value}, but is a size and cannot be negative"
-                raise ValueError(f"{self.kernel}: {fault}")
-        # A size with two unknown names waits for a later round.
-        while len(waiting := [axis for axis in axes if not self._read_size(*axis)]) < len(axes):
-            axes = waiting
+    def results(self) -> dict[int, Described]:
+        args = [self._native(value) for value in self._args.values()]
+        has_symbols, values, made = self._rules.rehearse(args, {})
+        if not has_symbols:
+            return {at: Described(tuple(shape), dtype) for at, (shape, dtype) in made.items()}
+        missing = {
+            at: item.contract
+            for at, item in enumerate(self._parameters)
+            if item.contract and item.contract.is_allocated and args[at] is None
+        }
+        if not missing:
+            return {}
+        symbols = self._symbols(values)
+        try:
+            chosen = {at: symbols.allocation(contract) for at, contract in missing.items()}
+        except LookupError as error:
+            if self.symbol is not int:
+                raise
+            raise TypeError(
+                f"{error} cannot be allocated without the fields that it names"
+            ) from None
+        made = self._rules.rehearse(args, {at: index for at, (index, _) in chosen.items()})[2]
+        return {
+            at: Described(
+                tuple(b if a is ... else a for a, b in zip(shape, chosen[at][1], strict=True)),
+                dtype,
+            )
+            for at, (shape, dtype) in made.items()
+        }
 
-    def result(self, name: str, contract: TensorContract) -> Described:
-        fault = f"{self.kernel}: {name} cannot be allocated as {contract.text}"
-        for size in contract.sizes:
-            if hidden := self._unknown(size):
-                raise ValueError(f"{fault}: a factor of 0 hides {hidden[0]}")
-        shape = (*(self.values["..."] if contract.leading else ()), *map(self._sum, contract.sizes))
-        if any(map(_is_negative, shape)):
-            raise ValueError(f"{fault}: a size is negative")
-        if len(contract.dtypes) == 1:
-            return Described(shape, contract.dtypes[0])
-        return Described(shape, self.dtypes[contract.dtype_variable or ""][0])
+    def _symbols(self, known: dict[str, Any]) -> Symbols:
+        values: dict[str, Any] = {}
+        tensors = []
+        for item, value in zip(self._parameters, self._args.values(), strict=True):
+            if item.contract:
+                items = value if isinstance(value, list) else [value]
+                tensors += [(item.contract, each.shape) for each in items if each is not None]
+            elif isinstance(value, dict):
+                values |= {f"{item.name}.{field}": each for field, each in value.items()}
+            else:
+                values[item.name] = value
+        values = {name: each for name, each in values.items() if self._framework.is_symbol(each)}
+        symbols = Symbols(values | known, self._args, self._framework.extremes)
+        symbols.learn(tensors)
+        return symbols
 
-    def _read_dtype(self, name: str, contract: TensorContract, dtype: str) -> None:
-        fault = f"{self.kernel}: {name} has dtype {dtype}, but must be"
-        if variable := contract.dtype_variable:
-            known, source = self.dtypes.setdefault(variable, (dtype, name))
-            if known != dtype:
-                raise TypeError(f"{fault} {variable}, and {source} makes {variable} = {known}")
-        if contract.dtypes and dtype not in contract.dtypes:
-            raise TypeError(f"{fault} {' or '.join(contract.dtypes)}")
+    def _described(self, value: Any) -> Any:
+        if isinstance(value, (list, tuple)):
+            return [self._described(each) for each in value]
+        return self._framework.describe(value) or value
 
-    def _read_leading(
-        self, name: str, contract: TensorContract, shape: tuple[Any, ...]
-    ) -> tuple[Any, ...]:
-        """Return the extents that follow `...`."""
-        count = len(shape) - len(contract.sizes)
-        if count < 0 or (count and not contract.leading):
-            raise self._bad_shape(name, shape, contract, [])
-        if contract.leading:
-            known = self.values.setdefault("...", list(shape[:count]))
-            self.sources.setdefault("...", name)
-            if len(known) != count or any(map(_differ, known, shape)):
-                raise self._bad_shape(name, shape, contract, ["..."])
-        return shape[count:]
-
-    def _read_size(
-        self, name: str, shape: tuple[Any, ...], contract: TensorContract, size: Size, extent: Any
-    ) -> bool:
-        """Learn the one unknown name of a size, and check the size. False if it has more."""
-        unknown = self._unknown(size)
-        if len(unknown) > 1:
-            return False
-        expected, value = self._sum(size), 0
-        if unknown and _is_not_zero(slope := self._sum(size, 1) - expected):
-            value = (extent - expected) // slope
-            expected = expected + slope * value
-        else:
-            unknown = []
-        if _differ(expected, extent) or _is_negative(value):
-            known = [each for term in size for each in term.names if each in self.values]
-            raise self._bad_shape(name, shape, contract, known)
-        for each in unknown:
-            self.values[each], self.sources[each] = value, name
-        return True
-
-    def _unknown(self, size: Size) -> list[str]:
-        return [name for term in size for name in term.names if name not in self.values]
-
-    def _sum(self, size: Size, unknown: int = 0) -> Any:
-        total: Any = 0
-        for term in size:
-            product = term.factor
-            for name in term.names:
-                product = product * self.values.get(name, unknown)
-            total = total + product
-        return total
-
-    def _bad_shape(
-        self, name: str, shape: tuple[Any, ...], contract: TensorContract, known: list[str]
-    ) -> ValueError:
-        wanted = contract.text[contract.text.index("[") : contract.text.index("]") + 1]
-        reasons = "".join(
-            f", and {self.sources[each]} makes {each} = {self.values[each]}" for each in known
-        )
-        return ValueError(
-            f"{self.kernel}: {name} has shape {list(shape)}, but must be {wanted}{reasons}"
-        )
-
-
-def _differ(first: object, second: object) -> bool:
-    return isinstance(first, int) and isinstance(second, int) and first != second
-
-
-def _is_negative(value: object) -> bool:
-    return isinstance(value, int) and value < 0
-
-
-def _is_not_zero(value: object) -> bool:
-    return not isinstance(value, int) or value != 0
+    def _native(self, value: Any) -> Any:
+        if isinstance(value, Described):
+            shape, strides, offset = map(self._native, (value.shape, value.strides, value.offset))
+            address = 0
+            if value.storage is not None and offset is not ...:
+                index = self._storages.setdefault(value.storage, len(self._storages))
+                address = (index % 2**13 + 1) * _ROOM + offset
+            return (shape, strides, str(from_framework(value.dtype)), *value.device, address)
+        if isinstance(value, (list, tuple)):
+            return [self._native(each) for each in value]
+        if isinstance(value, dict):
+            return {field: self._native(each) for field, each in value.items()}
+        return self.symbol(value) if self._framework.is_symbol(value) else value

@@ -2,44 +2,79 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from tvm_ffi import core
 
 
-class Term(NamedTuple):
-    """The factor times each of the named sizes."""
+class Operation(NamedTuple):
+    """An operator or a function, by its sign, as `kSigns` in `formula.h` lists them.
 
-    factor: int
-    names: tuple[str, ...] = ()
+    `if` has its condition last. `text`, `len`, `prod`, `stride` and `is None` have a name first.
+    """
+
+    sign: str
+    operands: tuple[Any, ...]
 
 
-Size = tuple[Term, ...]
-"""The extent of an axis: the sum of its terms. With none, it is `_`, any extent."""
+Formula: TypeAlias = "int | str | Operation"
+"""A number, a name or an operation."""
+
+
+class Run(NamedTuple):
+    """Any number of axes. `...` is a name, and `*_` has none."""
+
+    name: str | None
+
+
+Axis: TypeAlias = "Formula | Run | None"
+"""None is `_`."""
+
+Shape: TypeAlias = "tuple[Axis, ...]"
+
+
+class Group(NamedTuple):
+    """Shapes of which one must fit, if this is the first group whose condition holds."""
+
+    condition: Formula | None
+    shapes: tuple[Shape, ...]
 
 
 class TensorContract(NamedTuple):
-    """What a function asks of one tensor."""
+    """What a function asks of one tensor, or of each in a list."""
 
     text: str
-    mode: Literal["read", "mut", "out"]
+    mode: Literal["read", "mut", "out", "scratch"]
     optional: bool
+    is_list: bool
+    is_inferred: bool
+    """Whether a call can leave it out, and have it allocated."""
     dtype_variable: str | None
     dtypes: tuple[str, ...]
     """Those allowed, wherever the variable was bounded. Empty for any."""
-    leading: bool
-    """Whether `...` stands before the sizes."""
-    sizes: tuple[Size, ...]
+    groups: tuple[Group, ...]
     layout: Literal["contiguous", "last_contiguous", "strided"]
     alignment: int
+    row_alignment: int
+    aliases: tuple[str, ...]
+    host: bool
     device: str | None
     """The kind that any tensor of the function named."""
 
     @property
+    def is_allocated(self) -> bool:
+        """Whether it is a result or a workspace. It must still be given unless it `is_inferred`."""
+        return self.mode in ("out", "scratch") and not self.optional
+
+    @property
     def is_result(self) -> bool:
-        """Whether the call returns it, and allocates it if it is left out."""
+        """Whether the call returns it."""
         return self.mode == "out" and not self.optional
+
+    @property
+    def shapes(self) -> list[Shape]:
+        return [shape for group in self.groups for shape in group.shapes]
 
 
 class Declared(NamedTuple):
@@ -47,17 +82,36 @@ class Declared(NamedTuple):
 
     name: str
     text: str | None = None
-    is_integer: bool = False
+    kind: str = "unknown"
+    """One of `kTypes` in `contract_model.cc`."""
+    optional: bool = False
 
 
-def parse(function: str, parameters: Iterable[Declared]) -> list[TensorContract | None]:
-    """Return the contract of each parameter, or raise a `ValueError` that shows the place."""
-    return [
-        None if found is None else _from_native(found)
-        for found in core._Contract(function, list(parameters), {}, False).tensors()
-    ]
+class Parsed(NamedTuple):
+    tensors: list[TensorContract | None]
+    conditions: list[Formula]
 
 
-def _from_native(fields: Mapping[str, Any]) -> TensorContract:
-    sizes = tuple(tuple(Term(f, tuple(names)) for f, names in size) for size in fields["sizes"])
-    return TensorContract(**{**fields, "dtypes": tuple(fields["dtypes"]), "sizes": sizes})
+def parse(function: str, parameters: Iterable[Declared], conditions: Sequence[str] = ()) -> Parsed:
+    """Read a contract, or raise a `ValueError` that shows the place."""
+    native = core._Contract(function, list(parameters), conditions, {}, False)
+    return Parsed(*native.describe(TensorContract, Group, Run, Operation))
+
+
+def names(part: Axis) -> Iterator[str]:
+    """Yield the sizes, runs, fields and parameters that it names."""
+    if isinstance(part, str):
+        yield part
+    elif isinstance(part, Run):
+        yield from names(part.name)
+    elif isinstance(part, Operation) and part.sign != "text":
+        for operand in part.operands:
+            yield from names(operand)
+
+
+def least_rank(shape: Shape) -> int:
+    return sum(not isinstance(axis, Run) for axis in shape)
+
+
+def has_rank(shape: Shape, rank: int) -> bool:
+    return rank >= least_rank(shape) if least_rank(shape) < len(shape) else rank == len(shape)

@@ -6,7 +6,7 @@ import contextlib
 import enum
 import functools
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from tvm_ffi import core
@@ -14,6 +14,7 @@ from tvm_ffi._reflection import annotations as python_types
 from tvm_ffi._reflection import contract, fields, lineage
 from tvm_ffi._reflection.contract import Declared, TensorContract
 from tvm_ffi._reflection.metadata import MetadataError, decode, entries
+from tvm_ffi._reflection.origins import BY_SPELLING
 from tvm_ffi._reflection.schema import (
     ANY,
     NONE,
@@ -26,6 +27,8 @@ from tvm_ffi._reflection.schema import (
 )
 
 _TENSOR = Schema("ffi.Tensor")
+_KINDS = {"real": "other", "file name": "text"}
+_KINDS |= {family: family for family in ("integer", "text", "dtype", "sequence", "tensor")}
 
 
 class Default(enum.Enum):
@@ -65,10 +68,11 @@ class Signature(NamedTuple):
     needs_wrapping: bool = False
     """Whether its contract is not the function's own, so that `with_contract` must apply it."""
     from_python: bool = False
+    conditions: tuple[str, ...] = ()
 
     @property
     def has_contract(self) -> bool:
-        return any(item.contract for item in self.parameters)
+        return bool(self.conditions) or any(item.contract for item in self.parameters)
 
     @property
     def results(self) -> tuple[Parameter, ...]:
@@ -125,9 +129,14 @@ def of_metadata(metadata: str, *, skip: int = 0) -> Signature:
         if OPEN in parameters:
             return Signature(result=result, rest=ANY)
         found = entries(metadata)
-        return _with_metadata_contracts(
-            Signature(_parameters(parameters, found, skip), result), found
+        # A contract may name the fields of a parameter that is skipped.
+        whole = _with_metadata_contracts(
+            Signature(_parameters(parameters, found, 0), result), found
         )
+        kept = (
+            whole.parameters[skip:] if whole.has_contract else _parameters(parameters, found, skip)
+        )
+        return whole._replace(parameters=kept)
     except MetadataError:
         return unknown_signature("the schema is unreadable")
 
@@ -155,27 +164,37 @@ def _with_metadata_contracts(signature: Signature, metadata: dict[str, Any]) -> 
     texts = decode(metadata.get("arg_contracts", {}))
     if not isinstance(texts, dict) or not all(isinstance(text, str) for text in texts.values()):
         raise MetadataError("arg_contracts must be an object of strings")
+    conditions = decode(metadata.get("arg_conditions", []))
+    if not isinstance(conditions, list) or not all(isinstance(text, str) for text in conditions):
+        raise MetadataError("arg_conditions must be a list of strings")
     try:
-        return with_contracts("", signature, texts) if texts else signature
+        return (
+            with_contracts("", signature, texts, conditions) if texts or conditions else signature
+        )
     except ValueError as error:
         raise MetadataError(str(error)) from None
 
 
-def with_contracts(name: str, signature: Signature, texts: Mapping[str, str]) -> Signature:
+def with_contracts(
+    name: str, signature: Signature, texts: Mapping[str, str], conditions: Sequence[str] = ()
+) -> Signature:
     """Give the parameters in `texts` their contracts, or raise a `ValueError` about `name`."""
-    tensors = contract.parse(name, _declared(signature, texts))
+    tensors = contract.parse(name, _declared(signature, texts), conditions).tensors
     items = list(signature.parameters)
     for at, tensor in reversed(list(enumerate(tensors))):
         if tensor is None:
             continue
-        default = items[at].default if tensor.optional else Default.REQUIRED
+        keeps_default = tensor.optional or (tensor.is_list and not tensor.is_allocated)
+        default = items[at].default if keeps_default else Default.REQUIRED
+        may_lack = tensor.is_inferred or (tensor.optional and tensor.mode in ("out", "scratch"))
         # In C++, an optional tensor has a default only if its author gave one.
         trailing = all(item.default is not Default.REQUIRED for item in items[at + 1 :])
-        if tensor.mode == "out" or (tensor.optional and trailing and signature.needs_wrapping):
+        if may_lack or (tensor.optional and trailing and signature.needs_wrapping):
             default = None
-        schema = nullable(_TENSOR) if tensor.optional or tensor.mode == "out" else _TENSOR
+        schema = Schema("ffi.Array", (_TENSOR,)) if tensor.is_list else _TENSOR
+        schema = nullable(schema) if tensor.optional or may_lack else schema
         items[at] = items[at]._replace(schema=schema, default=default, contract=tensor)
-    return signature._replace(parameters=tuple(items))
+    return signature._replace(parameters=tuple(items), conditions=tuple(conditions))
 
 
 def native_contract(name: str, signature: Signature) -> core._Contract:
@@ -183,14 +202,27 @@ def native_contract(name: str, signature: Signature) -> core._Contract:
     items = signature.parameters
     texts = {item.name: item.contract.text for item in items if item.contract}
     defaults = {at: p.default for at, p in enumerate(items) if not isinstance(p.default, Default)}
-    return core._Contract(name, _declared(signature, texts), defaults, signature.result != NONE)
+    declared = _declared(signature, texts)
+    return core._Contract(name, declared, signature.conditions, defaults, signature.result != NONE)
 
 
 def _declared(signature: Signature, texts: Mapping[str, str]) -> list[Declared]:
     return [
-        Declared(item.name, texts.get(item.name), item.schema.origin == "int")
+        Declared(item.name, texts[item.name])
+        if item.name in texts
+        else Declared(item.name, None, *_kind(item.schema))
         for item in signature.parameters
     ]
+
+
+def _kind(schema: Schema) -> tuple[str, bool]:
+    """What a contract may do with a value of this type, and whether that may be None."""
+    if schema.origin == "Variant" and len(schema.args) == 2 and NONE in schema.args:
+        return _kind(schema.args[1 - schema.args.index(NONE)])[0], True
+    family = BY_SPELLING[schema.origin].family if schema.origin in BY_SPELLING else ""
+    if family == "sequence" and schema.args == (_TENSOR,):
+        return "list", False
+    return _KINDS.get(family, "object"), schema == ANY
 
 
 def _named(name: str, schema: Schema, default: object, passing: Passing) -> Parameter:

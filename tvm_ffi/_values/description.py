@@ -37,8 +37,12 @@ def attribute(function: core.Function, name: str) -> Any:
             doc = core.global_func_record(full_name).doc
         if wrapped:
             return doc or wrapped.__doc__ or None
-        typed = not model.of_function(function).untyped
-        return _with_code(doc, declaration(function) if typed else "")
+        signature = model.of_function(function)
+        doc = _with_code(doc, "" if signature.untyped else declaration(function))
+        return (
+            "\n\n".join([doc or "", *(f"where ``{text}``" for text in signature.conditions)])
+            or None
+        )
     if name == "__signature__":
         return _inspected(function)
     return wrapped or _as_python(function)

@@ -12,6 +12,7 @@ import jax
 
 from tvm_ffi._operators import rows, shapes
 from tvm_ffi._operators.kernel import Kernel, describe
+from tvm_ffi._values.framework_dtypes import in_framework
 from tvm_ffi.jax import _attributes, _rowwise, _targets
 
 # Those that jax-tvm-ffi hands over as they are. It packs float4, and so changes the shape.
@@ -23,6 +24,11 @@ _DTYPES = {
     *(f"float8_e4m3{suffix}" for suffix in ("", "fn", "fnuz", "b11fnuz")),
     *(f"float8_{suffix}" for suffix in ("e5m2", "e5m2fnuz", "e8m0fnu")),
 }
+_JAX = shapes.Framework(
+    lambda value: shapes.Described(value.shape, value.dtype) if hasattr(value, "shape") else None,
+    jax.export.is_symbolic_dim,
+    {"min": jax.core.min_dim, "max": jax.core.max_dim},
+)
 
 
 def make(
@@ -75,8 +81,8 @@ def _emit(
     given = {at: value for at, value in given.items() if value is not None}
     _check_dtypes(kernel, given)
     results = {
-        at: jax.ShapeDtypeStruct(like.shape, like.dtype)
-        for at, like in shapes.infer(kernel, args).items()
+        at: jax.ShapeDtypeStruct(like.shape, in_framework(jax.numpy, like.dtype))
+        for at, like in shapes.infer(kernel, args, _JAX).items()
     }
     _check_dtypes(kernel, results)
     operands = {at: value for at, value in given.items() if not kernel.parameters[at].is_scratch}

@@ -53,6 +53,8 @@ class Form:
             "bool _has_backward",
             CompositeImplicitAutograd=lambda _, *args: self._differentiate(True, *args),
         )
+        if not allocating:
+            self.empty = self._define(f"_{name}.empty", CompositeImplicitAutograd=self._fake)
         for overload in (self.public, self._bare):
             torch.library.register_fake(overload, self._fake, lib=self._library)
 

@@ -12,7 +12,7 @@ import torch
 
 from tvm_ffi._operators.kernel import Kernel, describe
 from tvm_ffi._reflection.signature import Default
-from tvm_ffi.torch import _results, _schema, _source
+from tvm_ffi.torch import _schema, _source
 from tvm_ffi.torch._autograd import Gradient
 from tvm_ffi.torch._form import Form, returned
 
@@ -55,7 +55,11 @@ class Operator:
             inputs = [value for at, value in enumerate(args) if at not in missing]
             return self._call(self.allocating, inputs)
         if missing:
-            args = _results.completed(self.kernel, args)
+            made = self.allocating.empty(
+                *(v for at, v in enumerate(args) if at not in self._results)
+            )
+            for at in missing:
+                args[at] = made[self._results.index(at)]
         self._call(self.writing, args)
         return returned([args[at] for at in self._results])
 

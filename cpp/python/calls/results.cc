@@ -26,12 +26,28 @@ HOT nb::object Returned(const Contract& rules, const Outcome& outcome, PyObject*
   return all;
 }
 
-// The argument whose framework the results get, or None.
-PyObject* Leader(const contract::Check& check, PyObject* const* args) {
-  for (const Parameter* tensor : check.contract.tensors) {
-    if (tensor->always_given()) return args[tensor->position];
+// The argument whose framework `made` gets, or None: the first input that every call has, or else
+// the first tensor that this call has. Those that lie where `made` does come before the others.
+PyObject* Leader(const Contract& rules, const Parameter& made, PyObject* const* args) {
+  PyObject* leader = Py_None;
+  int best = INT_MAX;
+  for (const Parameter* rule : rules.tensors) {
+    PyObject* given = args[rule->position];
+    if (rule->is_list && given != Py_None) {
+      bool has_items = (PyList_Check(given) || PyTuple_Check(given)) && Py_SIZE(given) != 0;
+      given = has_items ? PySequence_Fast_GET_ITEM(given, 0) : Py_None;
+    }
+    bool is_apart = rule->host != made.host;
+    if (given == Py_None || (is_apart && rules.device != nullptr && rules.device->type != kDLCPU &&
+                             ConversionOf(Py_TYPE(given)).kind != Kind::kTorch)) {
+      continue;
+    }
+    int rank = 3 * is_apart +
+               (rule->mode == contract::Mode::kScratch || rule->optional ? 2 : rule->is_result());
+    int key = rank * contract::kMostParameters + rule->position;
+    if (key < best) best = key, leader = given;
   }
-  return check.device_from != nullptr ? args[check.device_from->position] : Py_None;
+  return leader;
 }
 
 nb::object NewResult(const contract::Check& check, const Parameter& rule, PyObject* leader) {
@@ -77,11 +93,13 @@ nb::object CallAllocating(PyObject* function, const Contract& rules, PyObject* c
   packed.Pack(0, count);
   for (int i = count; i < rules.count; ++i) packed.values()[i] = rules.parameters[i].fallback.raw();
   contract::Check check(rules, packed.values());
-  // After a fault, the call goes ahead as it is, and the function says what is wrong.
-  if (check.Run() == contract::Fault::kNone) {
-    PyObject* leader = Leader(check, completed.args());
-    for (const Parameter* result : rules.results) {
+  // After a wrong type, the call goes ahead as it is, and the function says what is wrong.
+  contract::Fault fault = check.Run();
+  if (fault > contract::Fault::kDType) contract::ThrowFault(check, fault);
+  if (fault == contract::Fault::kNone) {
+    for (const Parameter* result : rules.allocated) {
       if (packed.values()[result->position].type_index != kTVMFFINone) continue;
+      PyObject* leader = Leader(rules, *result, completed.args());
       completed.Put(result->position, NewResult(check, *result, leader));
       packed.Pack(result->position, result->position + 1);
     }
@@ -96,7 +114,7 @@ nb::object CallForResults(PyObject* function, const Plan& plan, PyObject* const*
                           size_t count) {
   const Contract& rules = *plan.contract;
   if (!plan.Counts(count)) contract::ThrowBadCount(rules, static_cast<int>(count));
-  for (const Parameter* result : rules.results) {
+  for (const Parameter* result : rules.allocated) {
     auto at = static_cast<size_t>(result->position);
     if (at >= count || args[at] == Py_None) return CallAllocating(function, rules, args, count);
   }

@@ -1,7 +1,4 @@
-// Gives Python the parser and the checker of tensor contracts.
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/tuple.h>
-#include <nanobind/stl/vector.h>
+// Makes the functions of `with_contract`.
 #include <tvm/ffi/impl/contract/call.h>
 
 #include "calls/plan.h"
@@ -13,68 +10,6 @@ namespace {
 
 using contract::Contract;
 using contract::Parameter;
-
-// A name, the text of a contract or None, and whether it is an integer.
-using Declared = std::tuple<std::string_view, std::optional<std::string_view>, bool>;
-
-void Parse(SharedContract* self, std::string_view label, const std::vector<Declared>& declared,
-           nb::dict defaults, bool returns_value) {
-  auto rules = std::make_shared<Contract>(label, static_cast<int>(declared.size()));
-  rules->returns_value = returns_value;
-  for (int i = 0; i < rules->count; ++i) {
-    const auto& [name, text, is_integer] = declared[i];
-    Parameter& parameter = rules->parameters[i];
-    parameter.name = name;
-    parameter.type = is_integer && !text ? contract::Type::kInteger : contract::Type::kUnknown;
-    parameter.has_text = text.has_value();
-    parameter.text = text.value_or("");
-    parameter.has_default = defaults.contains(i);
-    if (parameter.has_default) parameter.fallback = ToNative(defaults[nb::int_(i)]);
-  }
-  contract::Prepare(*rules);
-  new (self) SharedContract{std::move(rules)};
-}
-
-nb::list SizeAsTerms(const Contract& rules, const contract::Size& size) {
-  nb::list terms;
-  for (const contract::Term& term : size.terms) {
-    nb::list names;
-    for (int name : term.names) names.append(rules.size_names[name]);
-    terms.append(nb::make_tuple(term.factor, names));
-  }
-  return terms;
-}
-
-// The fields of a TensorContract.
-nb::dict Describe(const Contract& rules, const Parameter& tensor) {
-  constexpr const char* kModes[] = {"read", "mut", "out"};
-  constexpr const char* kLayouts[] = {"contiguous", "last_contiguous", "strided"};
-  nb::list dtypes, sizes;
-  for (DLDataType dtype : tensor.dtypes) dtypes.append(Decode(contract::DTypeName(dtype)));
-  for (const contract::Size& size : tensor.sizes) sizes.append(SizeAsTerms(rules, size));
-  int variable = tensor.dtype_variable;
-  nb::dict fields;
-  fields["text"] = Decode(tensor.text);
-  fields["mode"] = kModes[static_cast<int>(tensor.mode)];
-  fields["optional"] = tensor.optional;
-  fields["dtype_variable"] = variable < 0 ? nb::none() : Decode(rules.dtype_variables[variable]);
-  fields["dtypes"] = dtypes;
-  fields["leading"] = tensor.leading;
-  fields["sizes"] = sizes;
-  fields["layout"] = kLayouts[static_cast<int>(tensor.layout)];
-  fields["alignment"] = tensor.alignment;
-  fields["device"] = rules.device == nullptr ? nb::none() : Decode(rules.device->name);
-  return fields;
-}
-
-nb::list Tensors(const SharedContract& self) {
-  nb::list tensors;
-  for (int i = 0; i < self.rules->count; ++i) {
-    const Parameter& parameter = self.rules->parameters[i];
-    tensors.append(parameter.has_text ? nb::object(Describe(*self.rules, parameter)) : nb::none());
-  }
-  return tensors;
-}
 
 // What a function from `with_contract` enforces, and the wrapper of the function that it calls.
 struct Enforced {
@@ -92,8 +27,10 @@ int CallEnforced(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* re
   for (int at = 0; at < std::min(count, rules.count); ++at) {
     const Parameter& parameter = rules.parameters[at];
     if (parameter.has_text || wants[at].Takes(args[at], misfit) == Fit::kYes) continue;
-    impl::Throw("TypeError", {rules.label, ": ", parameter.name, " is ",
-                              contract::ShowType(args[at]), ", but is declared with another type"});
+    contract::Check check(rules, args);
+    contract::Message write(check);
+    write("%p", &parameter), write.PutType(args[at]), write(", but is declared with another type");
+    write.Raise("TypeError");
   }
   TVMFFIObject* body = target->handle();
   return contract::CallChecked(rules, TVMFFIFunctionGetCellPtr(body)->safe_call, body, args, count,
@@ -133,9 +70,6 @@ int AllocateOnCpu(DLTensor* like, DLManagedTensorVersioned** made, void* context
 }  // namespace
 
 void BindContracts(nb::module_& module) {
-  nb::class_<SharedContract>(module, "_Contract")
-      .def("__init__", Parse, "label"_a, "parameters"_a, "defaults"_a, "returns_value"_a)
-      .def("tensors", Tensors);
   module.def("_checked", Checked, "function"_a, "contract"_a, "wants"_a);
   if (TVMFFIEnvGetDLPackManagedTensorAllocator() == nullptr) {
     TVMFFIEnvSetDLPackManagedTensorAllocator(AllocateOnCpu, 1, nullptr);

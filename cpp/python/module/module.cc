@@ -12,8 +12,8 @@ namespace tvm::ffi::python {
 using Part = void(nb::module_&);
 Part BindHolders, BindCollector, BindClassTable, BindObjectClasses, BindKinds, BindScalars,
     BindConversion, BindFunctions, BindCallbacks, BindConstructors, BindFields, BindSequences,
-    BindMappings, BindTensors, BindStreams, BindContracts, BindTestTable, BindErrorValues,
-    BindConstants, BindRecords, BindHandover;
+    BindMappings, BindTensors, BindStreams, BindContracts, BindContractModel, BindTestTable,
+    BindErrorValues, BindConstants, BindRecords, BindHandover;
 
 namespace {
 
@@ -82,11 +82,11 @@ int Execute(PyObject* created) {
   InitState(created);
   auto module = nb::borrow<nb::module_>(created);
   for (Part* bind :
-       {BindHolders,   BindCollector,  BindClassTable,  BindObjectClasses, BindKinds,
-        BindScalars,   BindConversion, BindFunctions,   BindCallbacks,     BindConstructors,
-        BindFields,    BindSequences,  BindMappings,    BindTensors,       BindStreams,
-        BindContracts, BindTestTable,  BindErrorValues, BindConstants,     BindRecords,
-        BindHandover}) {
+       {BindHolders,   BindCollector,     BindClassTable, BindObjectClasses, BindKinds,
+        BindScalars,   BindConversion,    BindFunctions,  BindCallbacks,     BindConstructors,
+        BindFields,    BindSequences,     BindMappings,   BindTensors,       BindStreams,
+        BindContracts, BindContractModel, BindTestTable,  BindErrorValues,   BindConstants,
+        BindRecords,   BindHandover}) {
     bind(module);
   }
   OfferSignalChecks();

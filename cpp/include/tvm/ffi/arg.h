@@ -37,6 +37,15 @@ struct TVM_FFI_LOCAL arg {
   impl::Guard::Maker make_guard = nullptr;
 };
 
+// A condition on the sizes and the parameters, such as "d % 16 == 0". It may stand anywhere among
+// the `arg`s, and like their contracts, needs container/tensor.h.
+struct TVM_FFI_LOCAL where {
+  inline explicit where(const char* condition);
+
+  const char* text;
+  impl::Guard::Maker make_guard;
+};
+
 // Promises that a function is short and never waits for another thread, so Python need not release
 // the GIL around it.
 struct keep_gil {};

@@ -40,6 +40,8 @@ inline bool NamesContract(const reflection::arg& parameter) {
   return parameter.contract != nullptr;
 }
 
+inline bool NamesContract(const reflection::where&) { return true; }
+
 template <typename... Extras>
 bool NamesContract(const Extras&... extras) {
   if constexpr (sizeof...(Extras) == 1)

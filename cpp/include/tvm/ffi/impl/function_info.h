@@ -35,6 +35,11 @@ class TVM_FFI_LOCAL FunctionInfo {
     if (parameters.empty() && has_self) AddParameter(reflection::arg("self"));
     AddParameter(parameter);
   }
+  TVM_FFI_OUTLINE void Add(const reflection::where& condition) {
+    if (parameters.empty() && has_self) AddParameter(reflection::arg("self"));
+    Append(conditions_, {{condition.text, std::strlen(condition.text) + 1}});
+    make_guard_ = condition.make_guard;
+  }
   template <typename Trait,
             typename = decltype(std::declval<Trait>().Apply(std::declval<FunctionInfo*>()))>
   void Add(const Trait& trait) {
@@ -48,7 +53,7 @@ class TVM_FFI_LOCAL FunctionInfo {
   // Follows the last extra. Other runtimes allow only scalars in metadata, so a list or an object
   // goes in as a string.
   TVM_FFI_OUTLINE void Finish() {
-    if (parameters.empty()) return;
+    if (parameters.empty() && make_guard_ == nullptr) return;
     if (named() != signature.count) {
       Throw("ValueError", {"`", label, "` has ", Decimal(signature.count), " parameters, but ",
                            Decimal(named()), " are named"});
@@ -56,8 +61,8 @@ class TVM_FFI_LOCAL FunctionInfo {
     AddEntry("arg_names", Quoted(Join({"[", names_json_, "]"})));
     if (required < named()) AddEntry("arg_defaults", Quoted(Join({"{", defaults_json_, "}"})));
     if (make_guard_ == nullptr) return;
-    guard = make_guard_(label, signature, parameters.data());
-    AddEntry("arg_contracts", Quoted(guard->texts_json));
+    guard = make_guard_(label, signature, parameters.data(), conditions_);
+    Append(entries, {guard->entries});
   }
 
   bool has_results() const { return guard != nullptr && guard->has_results; }
@@ -116,6 +121,7 @@ class TVM_FFI_LOCAL FunctionInfo {
 
   Guard::Maker make_guard_ = nullptr;
   std::string names_json_, defaults_json_;  // the items of their list and object
+  std::string conditions_;
 };
 
 }  // namespace tvm::ffi::impl

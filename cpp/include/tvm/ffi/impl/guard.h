@@ -18,7 +18,9 @@ struct TVM_FFI_LOCAL NamedParameter {
 // Stands before the body of a function with a contract. It has no virtual functions, since GCC
 // would analyse their one implementation in every source.
 struct TVM_FFI_LOCAL Guard {
-  using Maker = const Guard* (*)(std::string_view label, Signature, const NamedParameter*);
+  // Each of the conditions ends in a NUL.
+  using Maker = const Guard* (*)(std::string_view label, Signature, const NamedParameter*,
+                                 std::string_view conditions);
 
   // `body` gets an argument for each parameter, and only ones that keep the contract.
   int (*call)(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* result, const Guard*,
@@ -26,7 +28,7 @@ struct TVM_FFI_LOCAL Guard {
   bool (*accepts)(const Guard*, const TVMFFIAny* args, int32_t count);
   void (*destroy)(const Guard*);
 
-  std::string texts_json;  // an object from the names of tensors to their contracts
+  std::string entries;  // of the metadata, as `,"key":value`
   bool has_results = false;
 };
 

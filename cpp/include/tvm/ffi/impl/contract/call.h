@@ -20,28 +20,32 @@ TVM_FFI_OUTLINE Contract::TensorTest FindReadOnlyTest() {
   return reinterpret_cast<Contract::TensorTest>(address.v_ptr);
 }
 
-// Follows the filling in of what the author gave.
-TVM_FFI_OUTLINE void Prepare(Contract& contract) {
-  Parser(contract).Parse();
+// Follows the filling in of what the author gave. The parser can then read conditions.
+TVM_FFI_OUTLINE Parser Prepare(Contract& contract) {
+  Parser parser(contract);
+  parser.ParseParameters();
   contract.is_read_only = FindReadOnlyTest();
   contract.required = contract.count;
   while (contract.required > 0 && contract.parameters[contract.required - 1].has_default) {
     --contract.required;
   }
+  return parser;
 }
 
 [[noreturn]] TVM_FFI_OUTLINE void ThrowBadCount(const Contract& contract, int count) {
-  std::string names, fault = Join({"Expected at most ", Decimal(contract.count)});
+  Writer write;
+  write("Mismatched number of arguments when calling: `%s(", contract.label.c_str());
+  const Parameter* missing = nullptr;
   for (int i = 0; i < contract.count; ++i) {
-    names += Join({i == 0 ? "" : ", ", contract.parameters[i].name});
+    const Parameter& each = contract.parameters[i];
+    write(i == 0 ? "%p" : ", %p", &each);
+    if (missing == nullptr && i >= count && !each.has_default) missing = &each;
   }
-  for (int i = contract.required; i-- > count && i >= 0;) {
-    if (contract.parameters[i].has_default) continue;
-    fault = Join({"`", contract.parameters[i].name, "` is missing. Expected at least ",
-                  Decimal(contract.required)});
-  }
-  Throw("TypeError", {"Mismatched number of arguments when calling: `", contract.label, "(", names,
-                      ")`. ", fault, " but got ", Decimal(count), " arguments"});
+  if (missing == nullptr) write(")`. Expected at most %d", contract.count);
+  if (missing != nullptr)
+    write(")`. `%p` is missing. Expected at least %d", missing, contract.required);
+  write(" but got %d arguments", count);
+  write.Raise("TypeError");
 }
 
 // Copies the arguments to `all`, followed by the defaults of those that the call lacks.
@@ -54,27 +58,29 @@ TVM_FFI_LOCAL inline const TVMFFIAny* WithDefaults(const Contract& contract, con
   return all;
 }
 
-// Returns the function's own result, unless it is void, and then the tensors that were allocated:
+// Returns the function's own result, unless it is void, and then the results that were allocated:
 // one value as it is, and several in an Array.
-TVM_FFI_NO_INLINE TVM_FFI_LOCAL inline int CallAllocating(const Check& check,
-                                                          TVMFFISafeCallType body, void* self,
-                                                          TVMFFIAny* result) {
+TVM_FFI_OUTLINE int CallAllocating(const Check& check, TVMFFISafeCallType body, void* self,
+                                   TVMFFIAny* result) {
   const Contract& contract = check.contract;
   TVMFFIAny all[kMostParameters];
   WithDefaults(contract, check.args, contract.count, all);
-  ObjectPtr<Object> owner = Adopt(NewArray(1 + contract.results.size));
+  ObjectPtr<Object> owner = Adopt(NewArray(1 + contract.allocated.size));
   TVMFFISeqCell& returned = SeqCell(Header(owner.get()));
-  for (const Parameter* rule : contract.results) {
+  int64_t result_count = 0;  // the workspaces follow them
+  for (const Parameter* rule : contract.allocated) {
     TVMFFIAny& value = all[rule->position];
     if (value.type_index != kTVMFFINone) continue;
-    PushOwned(returned, value = ObjectValue(AllocateResult(check, *rule)));
+    value = ObjectValue(AllocateResult(check, *rule));
+    *OpenGap(returned, rule->is_result() ? result_count++ : returned.size, 1) = value;
   }
   // An allocator may give less alignment than the contract asks for.
   Check again(contract, all);
   Require(again);
   Any own;
   if (int status = body(self, all, contract.count, own.slot())) return status;
-  if (contract.returns_value || own.raw().type_index != kTVMFFINone) {
+  while (returned.size > result_count) Release(Items(returned)[--returned.size]);
+  if (contract.returns_value || result_count == 0 || own.raw().type_index != kTVMFFINone) {
     *OpenGap(returned, 0, 1) = own.Detach();
   }
   Retain(*result = returned.size == 1 ? Items(returned)[0] : ObjectValue(Header(owner.get())));

@@ -6,125 +6,226 @@
 
 namespace tvm::ffi::impl::contract {
 
-TVM_FFI_OUTLINE std::string ShowNumbers(const int64_t* numbers, int64_t count) {
-  std::string text = "[";
-  for (int i = 0; i < count; ++i) text += Join({i == 0 ? "" : ", ", Decimal(numbers[i])});
-  return text += "]";
-}
+class TVM_FFI_LOCAL Message : public Writer {
+ public:
+  TVM_FFI_OUTLINE explicit Message(const Check& check) : check_(check) {
+    write("%s: ", check.contract.label.c_str());
+  }
 
-TVM_FFI_OUTLINE std::string ShowDevice(DLDevice device) {
-  for (const DeviceName& known : kDeviceNames) {
-    if (known.type == device.device_type) return Join({known.name, ":", Decimal(device.device_id)});
+  [[noreturn]] TVM_FFI_OUTLINE void RaiseFault(Fault fault) {
+    const char* kind = fault <= Fault::kDType ? "TypeError" : "ValueError";
+    if (fault <= Fault::kBound || fault == Fault::kNegative) {
+      if (PutSourceFault(fault) == kTVMFFIBigInt) kind = "OverflowError";
+    } else if (fault == Fault::kCondition) {
+      PutConditionFault();
+    } else {
+      PutPlace(check_.culprit);
+      PutTensorFault(fault);
+    }
+    Raise(kind);
   }
-  return Join({"device type ", Decimal(device.device_type)});
-}
 
-TVM_FFI_OUTLINE std::string ShowType(const TVMFFIAny& value) {
-  int32_t type = value.type_index;
-  if (type == kTVMFFINone || (type == kTVMFFIDLTensorPtr && value.v_ptr == nullptr)) return "None";
-  if (TensorIn(value) != nullptr) return "a tensor";
-  if (type == kTVMFFIOpaquePyObject) return "another Python object";
-  if (type == kTVMFFIArray) return "a sequence";
-  bool text = type == kTVMFFISmallStr || type == kTVMFFIStr || type == kTVMFFIRawStr;
-  return Join({"of type ", text ? "str" : TypeKey(type)});
-}
+  // Says why the last formula that had no value had none.
+  TVM_FFI_OUTLINE void PutFormulaFault() {
+    const Formula& formula = *check_.bad_formula;
+    write(check_.status == Status::kOverflow         ? "`%v` does not fit 64 bits"
+          : check_.status == Status::kDivisionByZero ? "`%v` divides by zero"
+                                                     : "`%v` names an axis that the tensor lacks",
+          &formula.text);
+    PutValues(&formula);
+  }
 
-// Such as `, and x makes d = 64`, for each of the names that is known.
-TVM_FFI_OUTLINE std::string ShowKnownSizes(const Check& check, Names names) {
-  std::string text;
-  for (names &= check.known; names != 0; names &= names - 1) {
-    int name = __builtin_ctzll(names);
-    const Parameter& source = *check.size_from[name];
-    text += Join({", and ", source.has_text ? source.name : "the call", " makes ",
-                  check.contract.size_names[name], " = ", Decimal(check.sizes[name])});
+  // Such as `, and x makes d = 64`, for each name and stride that is known and not yet shown.
+  TVM_FFI_OUTLINE void PutValues(const Formula* formula) {
+    if (formula == nullptr) return;
+    if (formula->op == Op::kStride) {
+      Value stride = check_.Evaluate(*formula);
+      if (stride.status == Status::kKnown) write(", and %v = %n", &formula->text, stride.number);
+    } else if (formula->op == Op::kIsNone) {
+      bool absent = check_.args[formula->number].type_index == kTVMFFINone;
+      write(", and %p is %s", &check_.contract.parameters[formula->number],
+            absent ? "None" : "given");
+    } else if (formula->a != nullptr) {
+      PutValues(formula->condition), PutValues(formula->a), PutValues(formula->b);
+    } else if (formula->names & check_.known & ~shown_) {
+      shown_ |= formula->names;
+      PutVariable(*check_.contract.names[formula->number]);
+    }
   }
-  return text;
-}
 
-TVM_FFI_OUTLINE std::string ShowWantedDType(const Check& check, const Parameter& rule) {
-  int variable = rule.dtype_variable;
-  if (variable >= 0 && (check.known_dtypes >> variable & 1)) {
-    std::string_view name = check.contract.dtype_variables[variable];
-    return Join({name, ", and ", check.dtype_from[variable]->name, " makes ", name, " = ",
-                 DTypeName(check.dtypes[variable])});
+  TVM_FFI_OUTLINE void PutType(const TVMFFIAny& value) {
+    int32_t type = value.type_index;
+    std::string_view key = TextIn(value).data() != nullptr ? "str" : TypeKey(type);
+    bool is_none = type == kTVMFFINone || (type == kTVMFFIDLTensorPtr && value.v_ptr == nullptr);
+    write(is_none                         ? " is None"
+          : TensorIn(value) != nullptr    ? " is a tensor"
+          : type == kTVMFFIOpaquePyObject ? " is another Python object"
+          : type == kTVMFFIArray          ? " is a sequence"
+                                          : " is of type %v",
+          &key);
   }
-  std::string text;
-  for (int i = 0; i < rule.dtypes.size; ++i) {
-    text += Join({i == 0                      ? ""
-                  : i + 1 == rule.dtypes.size ? " or "
-                                              : ", ",
-                  DTypeName(rule.dtypes[i])});
-  }
-  return text;
-}
 
-TVM_FFI_OUTLINE std::string ShowShapeReason(const Check& check, Fault fault) {
-  const Parameter& rule = *check.culprit;
-  if (fault == Fault::kRank) {
-    return Join({", of rank ", Decimal(rule.sizes.size), rule.leading ? " or more" : ""});
+ private:
+  TVM_FFI_OUTLINE void PutVariable(const Variable& variable) {
+    const Parameter* from = check_.size_from[variable.index];
+    int64_t number = check_.sizes[variable.index];
+    write(", and %s makes %v = ", from->has_text ? from->name.c_str() : "the call", &variable.name);
+    if (variable.kind == Variable::kRun) {
+      return write("%a", check_.runs[variable.index], static_cast<int>(number));
+    }
+    if (variable.kind != Variable::kText) return write("%n", number);
+    Any owner;
+    std::string_view content = TextIn(*check_.ValueOf(variable, owner)).substr(0, 100);
+    write("'%v'", &content);
   }
-  if (fault == Fault::kLeading) {
-    return Join({", and ", check.leading_from->name,
-                 " makes ... = ", ShowNumbers(check.leading, check.leading_count)});
-  }
-  std::string text = ShowKnownSizes(check, check.bad_size->names);
-  if (Names open = check.bad_size->names & ~check.known) {
-    text +=
-        Join({", and no size ", check.contract.size_names[__builtin_ctzll(open)], " gives that"});
-  }
-  return text;
-}
 
-// What follows the name of the parameter.
-TVM_FFI_OUTLINE std::string ShowFault(const Check& check, Fault fault) {
-  const Contract& contract = check.contract;
-  const Parameter& rule = *check.culprit;
-  const TVMFFIAny& value = check.args[check.culprit->position];
-  if (fault == Fault::kNoInteger) {
-    if (value.type_index == kTVMFFIBigInt) return "is a size, and must fit 64 bits";
-    return Join({"is ", ShowType(value), ", but must be an integer"});
+  TVM_FFI_OUTLINE void PutPlace(Place place) {
+    write("%p", place.rule);
+    const TVMFFIAny* argument = &check_.args[place.rule->position];
+    if (place.value != argument)
+      write("[%d]", static_cast<int>(place.value - Items(*ListIn(*argument))));
   }
-  if (fault == Fault::kNegative) {
-    return Join({"is ", Decimal(value.v_int64), ", but is a size and cannot be negative"});
+
+  TVM_FFI_OUTLINE void PutDTypes(const Parameter& rule) {
+    for (int i = 0; i < rule.dtypes.size; ++i) {
+      write(i == 0 ? "%t" : i + 1 == rule.dtypes.size ? " or %t" : ", %t", rule.dtypes[i]);
+    }
   }
-  if (fault == Fault::kNoTensor) {
-    return Join({"is ", ShowType(value), ", but must be a tensor: ", rule.text});
+
+  // Returns the type of the value.
+  TVM_FFI_OUTLINE int32_t PutSourceFault(Fault fault) {
+    const Variable& variable = *check_.bad_variable;
+    if (fault == Fault::kNoField) {
+      write("%p", variable.source);
+      PutType(check_.args[variable.source->position]);
+      return write(", which has no registered field %v", &variable.field), kTVMFFINone;
+    }
+    Any owner;
+    const TVMFFIAny& value = *check_.ValueOf(variable, owner);
+    write(variable.kind == Variable::kLength ? "%p" : "", variable.source);
+    write(variable.kind == Variable::kLength ? "" : "%v", &variable.name);
+    if (fault == Fault::kNegative) {
+      write(" is %n, but is a size and cannot be negative", value.v_int64);
+    } else if (fault == Fault::kBound) {
+      write(" is %t, but must be ", check_.dtypes[variable.index]);
+      PutDTypes(*variable.bound);
+    } else if (value.type_index == kTVMFFIBigInt && variable.kind == Variable::kInteger) {
+      return write(" is named in the contract, and must fit 64 bits"), kTVMFFIBigInt;
+    } else {
+      PutType(value);
+      write(", but must be %s", variable.kind == Variable::kInteger ? "an integer"
+                                : variable.kind == Variable::kText  ? "a string"
+                                : variable.kind == Variable::kDType ? "a dtype"
+                                                                    : "a list");
+    }
+    return kTVMFFINone;
   }
-  const DLTensor& given = *TensorIn(value);
-  std::string shape = ShowNumbers(given.shape, given.ndim);
-  switch (fault) {
-    case Fault::kDType:
-      return Join(
-          {"has dtype ", DTypeName(given.dtype), ", but must be ", ShowWantedDType(check, rule)});
-    case Fault::kDevice:
-      return Join({"is on device ", ShowDevice(given.device), ", but must be on ",
-                   check.device_from == nullptr ? contract.device->name
-                                                : Join({ShowDevice(check.device), ", as ",
-                                                        check.device_from->name, " is"})});
-    case Fault::kLayout:
-      return Join({"has strides ", ShowNumbers(given.strides, given.ndim), " for shape ", shape,
-                   ", but must be contiguous",
-                   rule.layout == Layout::kContiguous ? "" : " along its last axis"});
-    case Fault::kAlignment:
-      return Join(
-          {"is not aligned: it must start at a multiple of ", Decimal(rule.alignment), " bytes"});
-    case Fault::kReadOnly:
-      return Join({"is read-only, but must be writable, since it is marked `",
-                   rule.mode == Mode::kMut ? "mut`" : "out`"});
-    default:
-      return Join(
-          {"has shape ", shape, ", but must be ", rule.sizes_text, ShowShapeReason(check, fault)});
+
+  TVM_FFI_OUTLINE void PutConditionFault() {
+    const Formula* part = check_.bad_condition;
+    write("the condition `%v` ", &part->text);
+    if (check_.Evaluate(*part, true).status != Status::kKnown) {
+      return write("has no value: "), PutFormulaFault();
+    }
+    while (part->op == Op::kAnd) {
+      Value first = check_.Evaluate(*part->a, true);
+      part = first.status == Status::kKnown && first.number == 0 ? part->a : part->b;
+    }
+    bool is_whole = part->text.size() == check_.bad_condition->text.size();
+    write(is_whole ? "does not hold" : "does not hold at `%v`", &part->text);
+    PutValues(part);
   }
-}
+
+  TVM_FFI_OUTLINE void PutTensorFault(Fault fault) {
+    const Parameter& rule = *check_.culprit.rule;
+    const TVMFFIAny& value = *check_.culprit.value;
+    if (fault == Fault::kNoTensor) {
+      bool is_whole = &value == &check_.args[rule.position];
+      if (is_whole && value.type_index == kTVMFFINone && rule.is_allocated()) {
+        return write(" must be given, since the other arguments do not settle %s",
+                     rule.text.c_str());
+      }
+      PutType(value);
+      return write(", but must be %s: %s",
+                   rule.is_list && is_whole ? "a list of tensors" : "a tensor", rule.text.c_str());
+    }
+    const DLTensor& given = *TensorIn(value);
+    if (fault == Fault::kDType) {
+      write(" has dtype %t, but must be ", given.dtype);
+      int index = rule.dtype_variable;
+      if (index < 0 || !(check_.known_dtypes >> index & 1)) return PutDTypes(rule);
+      const Variable& variable = *check_.contract.dtype_variables[index];
+      const Parameter* from = check_.dtype_from[index];
+      write("%v, and %s makes %v = %t", &variable.name,
+            from->has_text ? from->name.c_str() : "the call", &variable.name, check_.dtypes[index]);
+    } else if (fault == Fault::kDevice) {
+      write(" is on device %e, but must be on ", given.device);
+      if (rule.host) return write("the host");
+      if (check_.device_from == nullptr) return write("%s", check_.contract.device->name);
+      write("%e, as %p is", check_.device, check_.device_from);
+    } else if (fault <= Fault::kFormula) {
+      write(" has shape %a, but must be %v", given.shape, given.ndim, &rule.shapes_text);
+      PutShapeReason(fault, rule);
+    } else if (fault == Fault::kAlignment) {
+      write(" is not aligned: it must start at a multiple of %d bytes", rule.alignment);
+    } else if (fault == Fault::kReadOnly) {
+      write(" is read-only, but must be writable, since it is marked `%s`",
+            kModes[static_cast<int>(rule.mode)]);
+    } else if (fault == Fault::kOverlap) {
+      write(" is written, but overlaps ");
+      PutPlace(check_.overlapped);
+      write(rule.aliases.size == 0 ? " in memory. Pass a copy of one of them"
+                                   : " in memory. An `alias` allows only the very same tensor");
+    } else {
+      PutLayoutFault(fault, rule, given);
+    }
+  }
+
+  TVM_FFI_OUTLINE void PutLayoutFault(Fault fault, const Parameter& rule, const DLTensor& given) {
+    write(given.strides != nullptr ? " has strides %a for" : " has", given.strides, given.ndim);
+    write(" shape %a, but ", given.shape, given.ndim);
+    write(fault == Fault::kSelfOverlap         ? "is written, so it must not overlap itself"
+          : fault == Fault::kRowAlignment      ? "its rows must be aligned to %d bytes"
+          : rule.layout == Layout::kContiguous ? "must be contiguous"
+                                               : "must be contiguous along its last axis",
+          rule.row_alignment);
+  }
+
+  TVM_FFI_OUTLINE void PutShapeReason(Fault fault, const Parameter& rule) {
+    if (fault == Fault::kFormula) return write(", where "), PutFormulaFault();
+    if (fault == Fault::kUndecided) {
+      return write(", and this call does not settle `%v`", &check_.bad_formula->text);
+    }
+    const Shape& shape = *check_.bad_shape;
+    if (fault == Fault::kRank && shape.runs < 2 && !rule.has_choice) {
+      return write(shape.runs == 0 ? ", of rank %d" : ", of rank %d or more", shape.single);
+    }
+    if (fault != Fault::kNoShape && rule.has_choice) write(", here %v", &shape.text);
+    const Shape* applied = check_.GroupOf(rule);
+    for (const Shape* group = rule.shapes; group != nullptr; group = group->otherwise) {
+      PutValues(group->condition);
+      if (group == applied) break;
+    }
+    if (fault != Fault::kSize) {
+      for (const Shape* each = &shape; each != nullptr; each = each->alternative) {
+        for (const Axis& axis : *each) PutValues(axis.formula);
+      }
+      return;
+    }
+    const Formula* size = check_.bad_axis->formula;
+    PutValues(size);
+    if (Names open = size->names & ~check_.known) {
+      write(", and no size %v gives that", &check_.contract.names[__builtin_ctzll(open)]->name);
+    }
+  }
+
+  Writer& write = *this;
+  const Check& check_;
+  Names shown_ = 0;
+};
 
 [[noreturn]] TVM_FFI_OUTLINE void ThrowFault(const Check& check, Fault fault) {
-  bool of_type = fault == Fault::kNoInteger || fault == Fault::kNoTensor || fault == Fault::kDType;
-  bool too_large =
-      fault == Fault::kNoInteger && check.args[check.culprit->position].type_index == kTVMFFIBigInt;
-  Throw(too_large ? "OverflowError"
-        : of_type ? "TypeError"
-                  : "ValueError",
-        {check.contract.label, ": ", check.culprit->name, " ", ShowFault(check, fault)});
+  Message(check).RaiseFault(fault);
 }
 
 inline void Require(Check& check) {

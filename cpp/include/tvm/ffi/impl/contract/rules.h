@@ -4,23 +4,24 @@
 
 #include <tvm/ffi/base/dtype.h>
 #include <tvm/ffi/device.h>
+#include <tvm/ffi/impl/contract/formula.h>
 
 namespace tvm::ffi::impl::contract {
 
 // With these limits, a check needs no memory but a little stack.
-inline constexpr int kMostCharacters = 512;  // of one parameter's text
+inline constexpr int kMostCharacters = 512;  // of one parameter's text, or one condition
 inline constexpr int kMostParameters = 128;
-inline constexpr int kMostAxes = 16;    // written out; `...` stands for any number
-inline constexpr int kMostNames = 64;   // of sizes, each a bit of a mask
-inline constexpr int kMostDTypes = 32;  // in a choice; also of dtype variables
-inline constexpr int kMostTerms = 4;    // in a size; also of names in a term
+inline constexpr int kMostAxes = 16;    // written out; a run stands for any number
+inline constexpr int kMostNames = 64;   // each a bit of a mask; also of conditions and of strings
+inline constexpr int kMostDTypes = 32;  // in a choice; also of dtype variables and of aliases
+inline constexpr int kMostNesting = 32;
+inline constexpr int kMostParts = 256;  // of a formula
 inline constexpr int kMostAlignment = 4096;
 
 // A list with room for `kRoom` items. Every source parses this header, and each std::vector would
 // add to its compile time.
 template <typename T, int kRoom>
 struct TVM_FFI_LOCAL List {
-  bool full() const { return size == kRoom; }
   T& Add(const T& item) { return items[size++] = item; }
   const T& operator[](int index) const { return items[index]; }
   const T* begin() const { return items; }
@@ -30,40 +31,48 @@ struct TVM_FFI_LOCAL List {
   T items[kRoom];
 };
 
-using Names = uint64_t;
-
-constexpr Names Bit(int name) { return Names{1} << name; }
-
-// The factor times each of the named sizes.
-struct TVM_FFI_LOCAL Term {
-  int64_t factor;
-  List<uint8_t, kMostTerms> names;
+// One axis, or a run of them.
+struct TVM_FFI_LOCAL Axis {
+  enum Kind { kName, kRun, kFormula, kAny } kind;
+  int name;                // -1 for `*_`
+  const Formula* formula;  // null for `_` and `*_`
+  Names bit = 0;           // that of the name
+  int64_t number = -1;     // if the formula is one
 };
 
-// The extent of an axis: the sum of its terms, or any extent if it has none.
-struct TVM_FFI_LOCAL Size {
-  // Whether the extent can be checked, or solved for the one name that is not `known`.
-  bool Decidable(Names known) const {
-    Names unknown = names & ~known;
-    return (unknown & (unknown - 1)) == 0 && (unknown & repeated) == 0;
-  }
+// The shapes of a tensor form a chain. The first group whose condition holds applies, and of that
+// group the first shape that fits.
+struct TVM_FFI_LOCAL Shape {
+  const Axis* begin() const { return axes; }
+  const Axis* end() const { return axes + single + runs; }
 
-  int only_name = -1;        // if the size is just that name
-  int64_t only_number = -1;  // likewise
-  int place = 0;             // in the text
-  Names names = 0, repeated = 0;
-  List<Term, kMostTerms> terms;
+  int single, runs;          // how many of its axes are each
+  Axis axes[kMostAxes + 1];  // a run that stands first is not counted
+  const Shape* alternative;  // within the group
+  const Formula* condition;  // on the first of a group; null for the last group
+  const Shape* otherwise;    // likewise
+  Names names;
+  bool is_open;  // whether it has `_` or `*_`
+  // Whether it has no alternative, and no run but a named one in the first place. If so:
+  bool is_plain;
+  uint64_t most_spare;  // axes beyond the single ones
+  const Axis* last;
+  std::string_view text;
 };
 
-// What the parameter's type says. kUnknown is for a function that does not publish its types.
-enum class Type { kOther, kInteger, kTensor, kOptionalTensor, kUnknown };
-enum class Mode { kRead, kMut, kOut };
+// What the parameter's type says, apart from None. An enum is a kObject. A kList holds tensors, and
+// a kSequence anything else. kUnknown is for a function that does not publish its types.
+enum class Type { kOther, kInteger, kText, kDType, kObject, kSequence, kTensor, kList, kUnknown };
+enum class Mode { kRead, kMut, kOut, kScratch };
 enum class Layout { kContiguous, kLastContiguous, kStrided };
+
+TVM_FFI_LOCAL inline constexpr char kModes[][8] = {"read", "mut", "out", "scratch"};
 
 struct TVM_FFI_LOCAL Parameter {
   // An optional `out` that is left out stays absent, so it is no result.
   bool is_result() const { return mode == Mode::kOut && !optional; }
-  bool always_given() const { return mode != Mode::kOut && !optional; }
+  bool is_allocated() const { return mode >= Mode::kOut && !optional; }
+  bool always_given() const { return !is_inferred && !optional; }
   bool Allows(DLDataType dtype) const {
     for (DLDataType each : dtypes) {
       if (each == dtype) return true;
@@ -75,33 +84,61 @@ struct TVM_FFI_LOCAL Parameter {
   std::string name;
   int position = 0;
   Type type = Type::kOther;
+  bool optional = false;  // by its type; the text may say so too
   bool has_text = false, has_default = false;
   std::string text;
   Any fallback;
 
   // What the text says.
-  int size_name = -1;  // for an integer that sizes refer to
-  bool optional = false, says_optional = false;
+  bool says_optional = false, says_list = false, is_list = false, host = false;
+  bool is_inferred = false;   // whether some call can leave it out, and have it allocated
+  bool is_ambiguous = false;  // whether the rank does not choose among its shapes
+  bool has_choice = false;    // of shapes
+  bool is_usual = false;      // whether it has one plain shape, and is no list and not on the host
+  bool has_extras = false;    // whether it has formulas or an alignment
+  int order = 0;              // among the contract's `tensors`
   Mode mode = Mode::kRead;
-  int dtype_variable = -1;
-  List<DLDataType, kMostDTypes> dtypes;  // empty for any
-  bool leading = false;                  // `...`
-  List<Size, kMostAxes> sizes;
-  std::string_view sizes_text;
   Layout layout = Layout::kContiguous;
-  int alignment = 1;
+  int alignment = 1, row_alignment = 1;  // the first is at least the second
+  int dtype_variable = -1;
+  const Shape* shapes = nullptr;
+  std::string_view shapes_text;
+  List<DLDataType, kMostDTypes> dtypes;  // empty for any
+  List<const Parameter*, kMostDTypes> aliases;
 };
 
-// Its views point into the parameters' texts.
+// A name in the contract. The tensors settle it, unless it has a source.
+struct TVM_FFI_LOCAL Variable {
+  enum Kind { kUnused, kInteger, kText, kLength, kRun, kDType } kind;
+  int index;     // among the contract's `names`, or for kDType, its `dtype_variables`
+  bool is_size;  // whether it cannot be negative
+  std::string_view name;
+  const Parameter* source;
+  std::string_view field;  // of the source
+  const Parameter* bound;  // a tensor that has this dtype
+};
+
+// Its views point into the parameters' texts, and into its own memory.
 struct TVM_FFI_LOCAL Contract {
   using TensorTest = bool (*)(TVMFFIObjectHandle tensor);
 
-  Contract(std::string_view function, int parameter_count)
+  TVM_FFI_OUTLINE Contract(std::string_view function, int parameter_count)
       : label(function), count(parameter_count), parameters(new Parameter[count]) {
     for (int i = 0; i < count; ++i) parameters[i].position = i;
   }
   Contract(const Contract&) = delete;
-  ~Contract() { delete[] parameters; }
+  TVM_FFI_OUTLINE ~Contract() {
+    delete[] parameters;
+    while (blocks_ != nullptr) std::free(std::exchange(blocks_, *static_cast<void**>(blocks_)));
+  }
+
+  // Zeroed memory, which lasts as long as the contract.
+  TVM_FFI_OUTLINE void* Keep(size_t size) {
+    auto** block = static_cast<void**>(std::calloc(1, sizeof(int64_t) + size));
+    if (block == nullptr) ThrowOutOfMemory();
+    *block = std::exchange(blocks_, block);
+    return reinterpret_cast<int64_t*>(block) + 1;
+  }
 
   std::string label;
   int count;
@@ -110,22 +147,19 @@ struct TVM_FFI_LOCAL Contract {
 
   int required = 0;  // arguments; the others have defaults
   TensorTest is_read_only = nullptr;
-  List<std::string_view, kMostNames> size_names;
-  List<std::string_view, kMostDTypes> dtype_variables;
   const DeviceName* device = nullptr;  // null for any
-  // The tensors are in the order of checking, so that inputs decide before outputs.
-  List<Parameter*, kMostParameters> integers, tensors, results;
-};
+  Names certain = 0;                   // what every call settles, unless a factor of 0 hides it
+  List<Variable*, kMostNames> names, dtype_variables;
+  List<const Variable*, 2 * kMostNames> sources;  // those of both lists that have one
+  List<std::string_view, kMostNames> strings;
+  List<const Formula*, kMostNames> conditions;
+  // `tensors` are in the order of checking, so that inputs decide before outputs. `bystanders` are
+  // tensors with no contract. `allocated` has the results and the workspaces.
+  List<Parameter*, kMostParameters> tensors, bystanders, written, results, allocated;
 
-// The runtime has no names for complex types, and throws for a code that it does not know.
-TVM_FFI_OUTLINE std::string DTypeName(DLDataType dtype) {
-  if (dtype.code == kDLComplex && dtype.lanes == 1) return Join({"complex", Decimal(dtype.bits)});
-  Any name;
-  if (TVMFFIDataTypeToString(&dtype, name.slot()) == 0) return Join({Content(name.raw())});
-  TakeRaised();
-  return Join({"(code ", Decimal(dtype.code), ", ", Decimal(dtype.bits), " bits, ",
-               Decimal(dtype.lanes), " lanes)"});
-}
+ private:
+  void* blocks_ = nullptr;
+};
 
 }  // namespace tvm::ffi::impl::contract
 
