@@ -105,3 +105,64 @@ def test_the_cache():
             assert cache.length() == 3
     """
     process.script(source, native.build(EXAMPLE / "src" / "cache.cc"))
+
+
+@pytest.fixture(scope="module")
+def paged():
+    library = tvm_ffi.load_module(native.build(EXAMPLE / "src" / "paged.cc"))
+    planner = type("DecodePlanner", (tvm_ffi.Object,), {})
+    return library.append_paged, tvm_ffi.register_object("my_kernels.DecodePlanner")(planner)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+@pytest.mark.parametrize("layout", [0, 1])
+def test_the_paged_cache(paged, dtype, layout):
+    append, planner = paged[0], paged[1](4, layout)
+    table, lengths = np.int32([[5, 0, 3], [2, -1, -1], [-1, -1, -1]]), np.int32([10, 3, 0])
+    both = np.zeros((6, 2, 2, 4, 8) if layout else (6, 2, 4, 2, 8), dtype)
+    caches, q = (both[:, 0], both[:, 1]), normal(3, 6, 8, dtype=dtype)
+    wanted = np.zeros((3, 6, 8))
+    for at, length in enumerate(lengths[:2]):
+        keys, values = normal(2, length + 1, 2, 8, dtype=dtype)
+        places = np.arange(length)
+        slots = np.int64([*(table[at, places // 4] * 4 + places % 4), -1])
+        append(keys, values, slots, *caches, layout)
+        keys, values = (np.float64(each[:-1]).repeat(3, 1) for each in (keys, values))
+        weights = np.exp(np.einsum("hd,nhd->hn", np.float64(q[at]), keys) / 8**0.5)
+        wanted[at] = np.einsum("hn,nhd->hd", weights / weights.sum(-1, keepdims=True), values)
+    planner.plan(table, lengths)
+    np.testing.assert_allclose(planner.run(q, *caches), wanted, atol=3e-3)
+    np.testing.assert_allclose(planner.run(q, *caches, out=q), wanted, atol=3e-3)
+
+
+def test_the_planner_refuses_what_its_plan_does_not_fit(paged):
+    planner, cache, q = paged[1](4), normal(3, 4, 2, 8), normal(1, 4, 8)
+    for table, length, args, why in [
+        ([0, 3], 5, (q, cache, cache), "self.pages_needed = 4"),
+        ([0, -1], 5, (q, cache, cache), "self.pages_needed = 4294967296"),
+        ([0, 1], 9, (q, cache, cache), "self.longest = 9"),
+        ([0, 1], 5, (normal(2, 4, 8), cache, cache), "self.batch = 1"),
+        ([0, 1], 5, (normal(1, 3, 8), cache, cache), "hq % h == 0"),
+        ([0, 1], 5, (q, cache[:, :2], cache[:, :2]), "self.page_size = 4"),
+    ]:
+        planner.plan(np.int32([table]), np.int32([length]))
+        with pytest.raises(ValueError, match=why):
+            planner.run(*args)
+    with pytest.raises(ValueError, match="page_size = 0"):
+        paged[1](0)
+
+
+@pytest.mark.parametrize(("shape", "block"), [((2, 3, 70), 32), ((64,), 16), ((2, 0), 128)])
+def test_the_block_quantiser(shape, block):
+    library = tvm_ffi.load_module(native.build(EXAMPLE / "src" / "quantize.cc"))
+    x, d = normal(*shape), shape[-1]
+    codes, scales = library.quantize(x, block=block)
+    padded = np.pad(x, [(0, 0)] * (x.ndim - 1) + [(0, -d % block)])
+    blocks = padded.reshape(*shape[:-1], -(-d // block), block)
+    np.testing.assert_array_equal(scales, abs(blocks).max(-1) / np.float32(127))
+    np.testing.assert_array_equal(codes, np.rint(blocks / scales[..., None]).reshape(padded.shape))
+    again = library.dequantize(codes, scales, d, "float16")
+    assert again.dtype == np.float16 and again.shape == shape
+    np.testing.assert_allclose(again, x, atol=0.02)
+    with pytest.raises(ValueError, match="does not hold"):
+        library.dequantize(codes, scales, codes.shape[-1] + 1)

@@ -76,6 +76,8 @@ LIBRARIES: list[tvm_ffi.Module] = [
 CLASSES["ffi.IntEnum"] = importlib.import_module("tvm_ffi.dataclasses").IntEnum
 CLASSES["ffi.Object"] = importlib.import_module("tvm_ffi").Object
 _bind("my_kernels.Cache", "ffi.Object", "._ffi_types", "Cache")
+_bind("my_kernels.DecodePlanner", "ffi.Object", "._ffi_types", "DecodePlanner")
+_bind_enum("my_kernels.PageLayout", "ffi.IntEnum", "._ffi_types", "PageLayout", nhd="nhd", hnd="hnd")
 _bind_enum("my_kernels.WhenFull", "ffi.IntEnum", "._ffi_types", "WhenFull", drop_oldest="drop_oldest", drop_newest="drop_newest")
 
 # Apache's runtime passes arguments by position only, and its functions are no descriptors.
@@ -122,6 +124,7 @@ def _add_keywords(cls: Any) -> None:
 
 if BY_POSITION:
     _add_keywords(CLASSES["my_kernels.Cache"])
+    _add_keywords(CLASSES["my_kernels.DecodePlanner"])
 
 # A checksum for each definition, by which an edit is noticed and branches merge:
 # bdfd4283
@@ -154,6 +157,8 @@ if BY_POSITION:
 # cfab2eb6
 # 62b8e39e
 # 0633d940
+# cb05fb69
+# 0407816a
 # d1f3dac9
 #
 # fe102ffb
@@ -167,4 +172,4 @@ if BY_POSITION:
 #
 # a7a2eaae
 #
-# f131a240
+# d3d630b1

@@ -11,7 +11,10 @@ import tvm_ffi as _tvm_ffi
 from . import _ffi_lib
 
 _EXPORTS = {
+    "append_paged": "append_paged",
     "axpy": "axpy",
+    "dequantize": "dequantize",
+    "quantize": "quantize",
     "rmsnorm": "rmsnorm",
     "topk": "topk",
 }
@@ -46,7 +49,10 @@ def load(source=None):
 # 525b486f
 #
 # c64f745f
+# efb856ac
 # 2e28c99f
+# 744bb31d
+# 477b8872
 # 502995dc
 # 0fa0b22f
 # 412ca345

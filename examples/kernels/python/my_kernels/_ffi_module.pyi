@@ -9,6 +9,7 @@
 
 from os import PathLike
 from typing import Annotated
+from typing import Any
 from typing import overload
 from tvm_ffi import Module
 from tvm_ffi import Tensor
@@ -17,19 +18,41 @@ from tvm_ffi.tensor_typing import AtLeast1D
 from tvm_ffi.tensor_typing import Float16
 from tvm_ffi.tensor_typing import Float32
 from tvm_ffi.tensor_typing import Int64
+from tvm_ffi.tensor_typing import Int8
 from tvm_ffi.tensor_typing import NDArray
 from tvm_ffi.tensor_typing import NumpyArray
 from tvm_ffi.tensor_typing import OtherTensor
 from tvm_ffi.tensor_typing import SameDType
 from tvm_ffi.tensor_typing import SameShape1D
 from tvm_ffi.tensor_typing import TensorOf
+from tvm_ffi.typing import DTypeLike
 from tvm_ffi.typing import FloatLike
 from tvm_ffi.typing import IntLike
 from tvm_ffi.typing import NoSuchFunction
 from tvm_ffi.typing import TorchLike
 from tvm_ffi.typing import TorchT
+from ._ffi_types import PageLayout
 
 class MyKernelsModule(Module):
+    @staticmethod
+    def append_paged(
+        keys: Annotated[TensorOf[tuple[int, int, int], Float16 | Float32, SameDType], "T=float16|float32[n, h, d] @cpu"],
+        values: Annotated[TensorOf[tuple[int, int, int], Float16 | Float32, SameDType], "T[n, h, d]"],
+        slots: Annotated[TensorOf[tuple[int], Int64], "int64[n]"],
+        k_cache: Annotated[TensorOf[tuple[int, int, int, int], Float16 | Float32, SameDType], "mut T[p, s, h, d] if layout == 0 else [p, h, s, d] last_contiguous"],
+        v_cache: Annotated[TensorOf[tuple[int, int, int, int], Float16 | Float32, SameDType], "mut T[p, s, h, d] if layout == 0 else [p, h, s, d] last_contiguous"],
+        layout: PageLayout = ...,
+    ) -> None:
+        """Writes each token to its slot, page * page_size + place. A slot outside the cache, such as -1, marks padding.
+
+        Tensors:
+
+            keys: T=float16|float32[n, h, d] @cpu
+            values: T[n, h, d]
+            slots: int64[n]
+            k_cache: mut T[p, s, h, d] if layout == 0 else [p, h, s, d] last_contiguous
+            v_cache: mut T[p, s, h, d] if layout == 0 else [p, h, s, d] last_contiguous
+        """
     @staticmethod
     def axpy(
         y: Annotated[TensorOf[tuple[int, int], Float32], "mut float32[n, d] strided @cpu"],
@@ -42,6 +65,170 @@ class MyKernelsModule(Module):
 
             y: mut float32[n, d] strided @cpu
             x: float32[n, d] strided
+        """
+    @overload
+    @staticmethod
+    def dequantize(  # type: ignore[overload-overlap, unused-ignore]
+        codes: NumpyArray[SameShape1D, Int8],
+        scales: TensorOf[AtLeast1D, Float32],
+        d: IntLike,
+        dtype: DTypeLike = "float32",
+        out: NumpyArray[AtLeast1D, Float16 | Float32] | None = None,
+    ) -> NDArray[SameShape1D, Any]:
+        """Gives the first d items of each row again.
+
+        Tensors:
+
+            codes: int8[*rows, blocks*block] @cpu
+            scales: float32[*rows, blocks]
+            out: out dtype=float16|float32[*rows, d]
+
+        Conditions:
+
+            d == 0 or blocks > 0 and d <= blocks*block
+        """
+    @overload
+    @staticmethod
+    def dequantize(  # type: ignore[overload-overlap, unused-ignore]
+        codes: TorchLike[TorchT],
+        scales: TensorOf[AtLeast1D, Float32],
+        d: IntLike,
+        dtype: DTypeLike = "float32",
+        out: TorchLike[TorchT] | None = None,
+    ) -> TorchT:
+        """Gives the first d items of each row again.
+
+        Tensors:
+
+            codes: int8[*rows, blocks*block] @cpu
+            scales: float32[*rows, blocks]
+            out: out dtype=float16|float32[*rows, d]
+
+        Conditions:
+
+            d == 0 or blocks > 0 and d <= blocks*block
+        """
+    @overload
+    @staticmethod
+    def dequantize(  # type: ignore[overload-overlap, unused-ignore]
+        codes: ArrayT,
+        scales: TensorOf[AtLeast1D, Float32],
+        d: IntLike,
+        dtype: DTypeLike = "float32",
+        out: ArrayT | None = None,
+    ) -> ArrayT:
+        """Gives the first d items of each row again.
+
+        Tensors:
+
+            codes: int8[*rows, blocks*block] @cpu
+            scales: float32[*rows, blocks]
+            out: out dtype=float16|float32[*rows, d]
+
+        Conditions:
+
+            d == 0 or blocks > 0 and d <= blocks*block
+        """
+    @overload
+    @staticmethod
+    def dequantize(
+        codes: Annotated[OtherTensor, "int8[*rows, blocks*block] @cpu"],
+        scales: Annotated[TensorOf[AtLeast1D, Float32], "float32[*rows, blocks]"],
+        d: IntLike,
+        dtype: DTypeLike = "float32",
+        out: Annotated[Tensor | None, "out dtype=float16|float32[*rows, d]"] = None,
+    ) -> Annotated[Tensor, "where d == 0 or blocks > 0 and d <= blocks*block"]:
+        """Gives the first d items of each row again.
+
+        Tensors:
+
+            codes: int8[*rows, blocks*block] @cpu
+            scales: float32[*rows, blocks]
+            out: out dtype=float16|float32[*rows, d]
+
+        Conditions:
+
+            d == 0 or blocks > 0 and d <= blocks*block
+        """
+    @overload
+    @staticmethod
+    def quantize(  # type: ignore[overload-overlap, unused-ignore]
+        x: NumpyArray[SameShape1D, Float16 | Float32],
+        codes: NumpyArray[AtLeast1D, Int8] | None = None,
+        scales: NumpyArray[AtLeast1D, Float32] | None = None,
+        block: IntLike = 32,
+    ) -> tuple[NDArray[SameShape1D, Int8], NDArray[SameShape1D, Float32]]:
+        """Gives the codes and the scales of x.
+
+        Tensors:
+
+            x: float16|float32[*rows, d] @cpu
+            codes: out int8[*rows, round_up(d, block)]
+            scales: out float32[*rows, cdiv(d, block)]
+
+        Conditions:
+
+            block in (16, 32, 64, 128)
+        """
+    @overload
+    @staticmethod
+    def quantize(  # type: ignore[overload-overlap, unused-ignore]
+        x: TorchLike[TorchT],
+        codes: TorchLike[TorchT] | None = None,
+        scales: TorchLike[TorchT] | None = None,
+        block: IntLike = 32,
+    ) -> tuple[TorchT, TorchT]:
+        """Gives the codes and the scales of x.
+
+        Tensors:
+
+            x: float16|float32[*rows, d] @cpu
+            codes: out int8[*rows, round_up(d, block)]
+            scales: out float32[*rows, cdiv(d, block)]
+
+        Conditions:
+
+            block in (16, 32, 64, 128)
+        """
+    @overload
+    @staticmethod
+    def quantize(  # type: ignore[overload-overlap, unused-ignore]
+        x: ArrayT,
+        codes: ArrayT | None = None,
+        scales: ArrayT | None = None,
+        block: IntLike = 32,
+    ) -> tuple[ArrayT, ArrayT]:
+        """Gives the codes and the scales of x.
+
+        Tensors:
+
+            x: float16|float32[*rows, d] @cpu
+            codes: out int8[*rows, round_up(d, block)]
+            scales: out float32[*rows, cdiv(d, block)]
+
+        Conditions:
+
+            block in (16, 32, 64, 128)
+        """
+    @overload
+    @staticmethod
+    def quantize(
+        x: Annotated[OtherTensor, "float16|float32[*rows, d] @cpu"],
+        codes: Annotated[Tensor | None, "out int8[*rows, round_up(d, block)]"] = None,
+        scales: Annotated[Tensor | None, "out float32[*rows, cdiv(d, block)]"] = None,
+        block: IntLike = 32,
+    ) -> Annotated[tuple[Tensor, Tensor], "where block in (16, 32, 64, 128)"]:
+        """Gives the codes and the scales of x.
+
+        Tensors:
+
+            x: float16|float32[*rows, d] @cpu
+            codes: out int8[*rows, round_up(d, block)]
+            scales: out float32[*rows, cdiv(d, block)]
+
+        Conditions:
+
+            block in (16, 32, 64, 128)
         """
     @overload
     @staticmethod
@@ -179,6 +366,7 @@ def load(source: str | PathLike[str] | Module | None = None) -> MyKernelsModule:
 # A checksum for each definition, by which an edit is noticed and branches merge:
 # 90deb5df
 # 23fbea52
+# b164d2b0
 # 2c99e119
 # 7f714d01
 # 222a3e93
@@ -187,20 +375,32 @@ def load(source: str | PathLike[str] | Module | None = None) -> MyKernelsModule:
 # be475f8c
 # aa937697
 # dbd869ae
+# aadcbc28
 # 020b5885
 # 17666525
 # 375b75f9
 # 8bb8e85a
 # 45573758
 # 25dc593d
+# de3b25b6
 # 186ab9db
 # b9d29442
 # f9818d3b
 # 34a0c9f6
 # 1775a99c
+# c972da7f
 #
 # 11640f6e
+# 6d315127
 # 28b67cf2
+# 8cc68f8b
+# b2a1d7ea
+# d9190eac
+# 68373c07
+# 22373805
+# 67c6717a
+# 5e7b7a04
+# 5c051d35
 # 94a78f4f
 # 77bfedec
 # 84f55651

@@ -10,10 +10,14 @@
 from . import _ffi_lib
 
 Cache = _ffi_lib.CLASSES["my_kernels.Cache"]
+DecodePlanner = _ffi_lib.CLASSES["my_kernels.DecodePlanner"]
+PageLayout = _ffi_lib.CLASSES["my_kernels.PageLayout"]
 WhenFull = _ffi_lib.CLASSES["my_kernels.WhenFull"]
 
 # A checksum for each definition, by which an edit is noticed and branches merge:
 # 525b486f
 #
 # 49a9c146
+# 0b61817d
+# ab5cdaf1
 # 86e7ed98

@@ -14,10 +14,13 @@ from tvm_ffi import Object
 from tvm_ffi import Tensor
 from tvm_ffi.dataclasses import IntEnum
 from tvm_ffi.tensor_typing import ArrayT
+from tvm_ffi.tensor_typing import Float16
 from tvm_ffi.tensor_typing import Float32
+from tvm_ffi.tensor_typing import Int32
 from tvm_ffi.tensor_typing import NDArray
 from tvm_ffi.tensor_typing import NumpyArray
 from tvm_ffi.tensor_typing import OtherTensor
+from tvm_ffi.tensor_typing import SameDType
 from tvm_ffi.tensor_typing import TensorOf
 from tvm_ffi.typing import IntLike
 from tvm_ffi.typing import TorchLike
@@ -87,6 +90,146 @@ class Cache(Object):
             out: out float32[n, 64]
         """
 
+class DecodePlanner(Object):
+    """Decodes one token for each sequence of a batch."""
+    def __init__(
+        self,
+        page_size: IntLike,
+        layout: PageLayout = ...,
+    ) -> Annotated[None, "where 0 < page_size <= 65536"]:
+        """Conditions:
+
+            0 < page_size <= 65536
+        """
+    @property
+    def page_size(self) -> int: ...
+    @property
+    def layout(self) -> PageLayout: ...
+    @property
+    def batch(self) -> int:
+        """The number of sequences in the plan."""
+    @property
+    def longest(self) -> int:
+        """The most tokens that one of them has."""
+    @property
+    def room(self) -> int:
+        """The tokens that a row of the page table can hold."""
+    @property
+    def pages_needed(self) -> int:
+        """One more than the highest page in use."""
+    def plan(
+        self,
+        page_table: Annotated[TensorOf[tuple[int, int], Int32], "int32[b, _] host"],
+        lengths: Annotated[TensorOf[tuple[int], Int32], "int32[b] host"],
+    ) -> None:
+        """Takes each sequence's pages, and its number of tokens.
+
+        Tensors:
+
+            page_table: int32[b, _] host
+            lengths: int32[b] host
+        """
+    @overload
+    def run(  # type: ignore[overload-overlap, unused-ignore]
+        self,
+        q: NumpyArray[tuple[int, int, int], Float16 | Float32, SameDType],
+        k_cache: TensorOf[tuple[int, int, int, int], Float16 | Float32, SameDType],
+        v_cache: TensorOf[tuple[int, int, int, int], Float16 | Float32, SameDType],
+        out: NumpyArray[tuple[int, int, int], Float16 | Float32, SameDType] | None = None,
+        sums: TensorOf[tuple[int], Float32] | None = None,
+    ) -> NDArray[tuple[int, int, int], SameDType]:
+        """The attention of each query over its sequence.
+
+        Tensors:
+
+            q: T=float16|float32[self.batch, hq, d] @cpu
+            k_cache: T[p, self.page_size, h, d] if self.layout == 0 else [p, h, self.page_size, d] last_contiguous
+            v_cache: T[p, self.page_size, h, d] if self.layout == 0 else [p, h, self.page_size, d] last_contiguous
+            out: out T[self.batch, hq, d] alias=q
+            sums: scratch float32[d]
+
+        Conditions:
+
+            hq % h == 0
+            self.longest <= self.room and self.pages_needed <= p
+        """
+    @overload
+    def run(  # type: ignore[overload-overlap, unused-ignore]
+        self,
+        q: TorchLike[TorchT],
+        k_cache: TensorOf[tuple[int, int, int, int], Float16 | Float32],
+        v_cache: TensorOf[tuple[int, int, int, int], Float16 | Float32],
+        out: TorchLike[TorchT] | None = None,
+        sums: TensorOf[tuple[int], Float32] | None = None,
+    ) -> TorchT:
+        """The attention of each query over its sequence.
+
+        Tensors:
+
+            q: T=float16|float32[self.batch, hq, d] @cpu
+            k_cache: T[p, self.page_size, h, d] if self.layout == 0 else [p, h, self.page_size, d] last_contiguous
+            v_cache: T[p, self.page_size, h, d] if self.layout == 0 else [p, h, self.page_size, d] last_contiguous
+            out: out T[self.batch, hq, d] alias=q
+            sums: scratch float32[d]
+
+        Conditions:
+
+            hq % h == 0
+            self.longest <= self.room and self.pages_needed <= p
+        """
+    @overload
+    def run(  # type: ignore[overload-overlap, unused-ignore]
+        self,
+        q: ArrayT,
+        k_cache: TensorOf[tuple[int, int, int, int], Float16 | Float32],
+        v_cache: TensorOf[tuple[int, int, int, int], Float16 | Float32],
+        out: ArrayT | None = None,
+        sums: TensorOf[tuple[int], Float32] | None = None,
+    ) -> ArrayT:
+        """The attention of each query over its sequence.
+
+        Tensors:
+
+            q: T=float16|float32[self.batch, hq, d] @cpu
+            k_cache: T[p, self.page_size, h, d] if self.layout == 0 else [p, h, self.page_size, d] last_contiguous
+            v_cache: T[p, self.page_size, h, d] if self.layout == 0 else [p, h, self.page_size, d] last_contiguous
+            out: out T[self.batch, hq, d] alias=q
+            sums: scratch float32[d]
+
+        Conditions:
+
+            hq % h == 0
+            self.longest <= self.room and self.pages_needed <= p
+        """
+    @overload
+    def run(
+        self,
+        q: Annotated[OtherTensor, "T=float16|float32[self.batch, hq, d] @cpu"],
+        k_cache: Annotated[TensorOf[tuple[int, int, int, int], Float16 | Float32], "T[p, self.page_size, h, d] if self.layout == 0 else [p, h, self.page_size, d] last_contiguous"],
+        v_cache: Annotated[TensorOf[tuple[int, int, int, int], Float16 | Float32], "T[p, self.page_size, h, d] if self.layout == 0 else [p, h, self.page_size, d] last_contiguous"],
+        out: Annotated[Tensor | None, "out T[self.batch, hq, d] alias=q"] = None,
+        sums: Annotated[TensorOf[tuple[int], Float32] | None, "scratch float32[d]"] = None,
+    ) -> Annotated[Tensor, "where hq % h == 0", "where self.longest <= self.room and self.pages_needed <= p"]:
+        """The attention of each query over its sequence.
+
+        Tensors:
+
+            q: T=float16|float32[self.batch, hq, d] @cpu
+            k_cache: T[p, self.page_size, h, d] if self.layout == 0 else [p, h, self.page_size, d] last_contiguous
+            v_cache: T[p, self.page_size, h, d] if self.layout == 0 else [p, h, self.page_size, d] last_contiguous
+            out: out T[self.batch, hq, d] alias=q
+            sums: scratch float32[d]
+
+        Conditions:
+
+            hq % h == 0
+            self.longest <= self.room and self.pages_needed <= p
+        """
+
+class PageLayout(IntEnum):
+    nhd: ClassVar[PageLayout]
+    hnd: ClassVar[PageLayout]
+
 class WhenFull(IntEnum):
     drop_oldest: ClassVar[WhenFull]
     drop_newest: ClassVar[WhenFull]
@@ -99,10 +242,13 @@ class WhenFull(IntEnum):
 # 222a3e93
 # 51dadaf1
 # 7073c5c2
+# be475f8c
 # aa937697
+# 8ac9ea0e
 # 020b5885
 # 17666525
 # 375b75f9
+# 8bb8e85a
 # 25dc593d
 # b9d29442
 # 34a0c9f6
@@ -120,5 +266,27 @@ class WhenFull(IntEnum):
 # 73825162
 # 454a0c58
 # f160c722
+#
+# 4ecee9ce
+# 9fd7a07a
+# a5fcfe01
+# 5df38ee7
+# e60547f1
+# 2e8b4a45
+# d7312705
+# 246132cc
+# 0f0d1655
+# 874bf86b
+# 97d434d3
+# 05cf7de6
+# 27c07fc9
+# 05cf7de6
+# 6fca78b8
+# 05cf7de6
+# 1d6f93ba
+# 9c729edc
+# e2d9aa60
+#
+# bc8287e1
 #
 # ba74fc0e
