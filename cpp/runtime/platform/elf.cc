@@ -126,7 +126,16 @@ LoadedLibrary InspectLoaded(void* handle) {
       &segments);
   for (int i = 0; i < segments.dlpi_phnum && found.build_id.empty(); ++i) {
     ElfW(Phdr) segment = segments.dlpi_phdr[i];
-    if (segment.p_type != PT_NOTE) continue;
+    // A tool that rewrites libraries can leave a note where nothing, or something else, is mapped.
+    auto maps_it = [&](const ElfW(Phdr) & load) {
+      return load.p_type == PT_LOAD && load.p_offset <= segment.p_offset &&
+             segment.p_offset + segment.p_filesz <= load.p_offset + load.p_filesz &&
+             segment.p_vaddr - load.p_vaddr == segment.p_offset - load.p_offset;
+    };
+    if (segment.p_type != PT_NOTE ||
+        std::none_of(segments.dlpi_phdr, segments.dlpi_phdr + segments.dlpi_phnum, maps_it)) {
+      continue;
+    }
     auto* start = reinterpret_cast<const char*>(library.l_addr + segment.p_vaddr);
     std::istringstream notes(std::string(start, segment.p_filesz));
     segment.p_offset = 0;
