@@ -199,3 +199,13 @@ def test_the_cache_follows_xdg(source, tmp_path, monkeypatch, value, home):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("XDG_CACHE_HOME", value.format(tmp_path))
     assert Path(cpp.build("value", sources=source)).parents[1] == tmp_path / home / "tvm-ffi"
+
+
+def test_an_interrupt_ends_the_compiler(source, cache, wrap_compiler):
+    wrap_compiler(
+        "CC", 'case "$*" in *value.c*) kill -INT $PPID; exec sleep 100;; esac; exec cc "$@"'
+    )
+    build = "import sys, tvm_ffi.cpp as c; c.build('value', sources=sys.argv[1])"
+    build = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler); {build}"
+    assert "KeyboardInterrupt" in process.script(build, source, check=False, timeout=60).stderr
+    assert not [*cache.glob("*/.tvm-ffi-partial-*")]

@@ -83,8 +83,9 @@ def header_search(read: set[str], flags: Flags, driver: Driver, folder: Path) ->
     directives += os.fsencode("\n".join(flags.words))
     names = {*map(os.fsdecode, re.findall(rb'["<](?=([^"<>\n\0]{1,1024})[">])', directives))}
     folders = {"", *driver.include_folders(), *map(os.path.dirname, read)}
-    starts = [os.path.join(place, "") for place in folders]
+    starts = [os.path.join(place, "") for place in folders if place]
     names |= {path[len(start) :] for path in read for start in starts if path.startswith(start)}
+    names |= {path for path in read if not os.path.isabs(path)}
     # A name that a macro puts together, and that was not found, has left no trace.
     is_computed = re.search(rb'__has_include(?:_next)?\s*\(\s*[^"<\s]', directives)
     suffixes = _PRECOMPILED + _HEADERS if is_computed else _PRECOMPILED

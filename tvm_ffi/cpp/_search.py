@@ -48,7 +48,8 @@ class Search:
                 if part not in ("", "."):
                     node = node.setdefault(part, {})
             node[_END] = 0
-        return cls(tree, suffixes, {folder: ({}, []) for folder in (*folders, "/")})
+        roots = [*folders, "/"] if tree["/"] else folders
+        return cls(tree, suffixes, {folder: ({}, []) for folder in roots})
 
     def found(self, start: Path) -> set[str]:
         """Return the files that exist now. Only folders that have changed are listed again."""

@@ -73,6 +73,7 @@ class Job:
     def __init__(self, step: Step, folder: Path) -> None:
         self.step, self._folder = step, folder
         self._process: subprocess.Popen[bytes] | None = None
+        self._is_stopped = False
 
     def run(self) -> str:
         """Publish the product and return the command and its output, or raise RuntimeError."""
@@ -87,7 +88,8 @@ class Job:
             return self._run_in(Path(scratch))
 
     def stop(self) -> None:
-        """End the tool if it runs."""
+        """End the tool, now or as soon as it starts."""
+        self._is_stopped = True
         if self._process:
             self._process.terminate()
 
@@ -100,6 +102,8 @@ class Job:
             self._process = subprocess.Popen(
                 command, cwd=folder, stdin=subprocess.DEVNULL, stdout=out, stderr=err
             )
+        if self._is_stopped:
+            self.stop()
         status = self._process.wait()
         lines = (scratch / "out").read_bytes().splitlines()
         traced = {} if step.language else _inputs.linked(lines, folder)
