@@ -280,3 +280,15 @@ def test_a_script_that_a_wrapper_calls(source, tmp_path, wrap_compiler, call):
         (tmp_path / "inner").write_text(f'#!/bin/sh\nexec cc -DVALUE={value} "$@"\n')
         (tmp_path / "inner").chmod(0o755)
         assert cpp.load("value", sources=source).value() == value
+
+
+@pytest.mark.skipif(not shutil.which("ccache"), reason="ccache is not installed")
+def test_ccache_does_not_bring_a_hidden_header_back(source, tmp_path, monkeypatch):
+    monkeypatch.setenv("CC", "ccache cc")
+    monkeypatch.setenv("CCACHE_DIR", str(tmp_path / "ccache"))
+    monkeypatch.setenv("CCACHE_SLOPPINESS", "include_file_mtime,include_file_ctime")
+    source.with_suffix(".h").unlink()
+    for value, folder in enumerate((tmp_path / "include", tmp_path)):
+        put(folder / "value.h", value)
+        module = cpp.load("value", sources=source, extra_include_paths=tmp_path / "include")
+        assert module.value() == value

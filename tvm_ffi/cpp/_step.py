@@ -98,9 +98,11 @@ class Job:
         partial = scratch / f"product{Path(step.product).suffix}"
         driver = Driver(step.tool, step.language, folder, scratch)
         command = [*self._words(scratch), *driver.own_flags, "-o", os.path.relpath(partial, folder)]
+        # In its direct mode, ccache would overlook the new header that caused this run.
+        env = {**os.environ, "CCACHE_NODIRECT": "1"}
         with (scratch / "out").open("w") as out, (scratch / "err").open("w") as err:
             self._process = subprocess.Popen(
-                command, cwd=folder, stdin=subprocess.DEVNULL, stdout=out, stderr=err
+                command, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=out, stderr=err
             )
         if self._is_stopped:
             self.stop()
