@@ -98,6 +98,11 @@ def licence(content: bytes | None) -> bytes:
     return file.licence if file else b""
 
 
+def body(content: bytes) -> bytes:
+    file = _split(content)
+    return file.body if file else content
+
+
 def unsealed(content: bytes) -> bytes:
     """Return what counts when two forms of a file are compared."""
     if not (file := _split(content)):

@@ -50,9 +50,13 @@ class PythonClass(NamedTuple):
     """The type keys whose classes it derives from, which need not follow the C++ hierarchy."""
     file: str = ""
     attached: frozenset[str] = frozenset()
-    """The reflected members that the class has, and that neither it nor a base annotates."""
+    """The reflected members that the class has, and that no base annotates."""
     routines: frozenset[str] = frozenset()
     """Its public Python methods and properties, also those that other code gave it."""
+    frozen: frozenset[str] = frozenset()
+    """Its read-only fields, the inherited ones included."""
+    shadowed: frozenset[str] = frozenset()
+    """Those of them that a subclass replaces with a class variable."""
 
 
 class ObjectType(NamedTuple):

@@ -182,13 +182,15 @@ class _Planner:
         """Plan the stub of a hand-written module, if the registry adds anything to it."""
         top, path = self._place(module)
         self.plan.folders.append(top)
+        if self._settings.stub_package:
+            top = self._out / distribution.folder(module.package)
         own = module.file.with_suffix(".pyi") if self._settings.stub_package else path
         if module.file.suffix != ".py" or _is_users(own):
             self._summary.note("not written, as the module has a stub of its own", module.name)
             return
         stub = self._restated(module.name, module.file)
         for key in module.classes:
-            stub.add_class(key)
+            stub.add_class(key, freeze=self._settings.stub_package)
         if module.bindings or stub.adds_members():
             in_package = self._settings.stub_package or module.name != module.file.stem
             writer = self._writer(top, f"{module.package}.{ALIASES}" if in_package else ALIASES)
@@ -199,19 +201,25 @@ class _Planner:
         """Return the top folder of the package's stubs, and the path of this module's."""
         first, *rest = sources.relative_path(module.name, module.file).with_suffix(".pyi").parts
         if self._settings.stub_package:
-            top = self._out / distribution.folder_name(module.package)
+            top = self._out / distribution.folder(module.name).parts[0]
             return top, top.joinpath(*rest or ["__init__.pyi"])
-        root = self._settings.out or sources.import_root(module.name, module.file)
+        root = self._settings.out or module.root
         return (root / first if rest else root), root.joinpath(first, *rest)
 
     def add_stub_package(self, module: modules.Module) -> None:
         """Complete the stub package that holds the module's stub."""
-        package, top = module.package, self._place(module)[0]
+        package, top = module.package, self._out / distribution.folder(module.package)
+        folder = module.root.joinpath(*package.split("."))
         self.plan.outputs.append(Output(top / "py.typed", distribution.MARKER, ""))
-        version = self._registry.versions.get(package, "")
+        declared = self._registry.versions.get(package, "")
+        version = distribution.version(module.root, module.file, declared)
         self._add(top / "pyproject.toml", "", distribution.project(package, version))
-        marker = sources.import_root(module.name, module.file) / package / "py.typed"
-        self._summary.advice += distribution.advice(package, top, marker.exists())
+        # Pyright reads no stub from a package that has a stub package.
+        for _, file in sources.modules(package, folder, ".pyi"):
+            path = top / file.relative_to(folder)
+            if all(output.path != path for output in self.plan.outputs):
+                self._add(path, "", sources.text(file))
+        self._summary.advice += distribution.advice(package, top, (folder / "py.typed").exists())
 
 
 def _is_users(path: Path) -> bool:

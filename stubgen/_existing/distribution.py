@@ -10,14 +10,27 @@ from .._emit import literals
 MARKER = b"partial\n"
 
 
-def folder_name(package: str) -> str:
-    return f"{package}-stubs"
+def folder(package: str) -> Path:
+    """A member of a namespace package has a folder, and a distribution, of its own."""
+    top, *rest = package.split(".")
+    return Path(f"{top}-stubs", *rest)
+
+
+def version(root: Path, file: Path, declared: str) -> str:
+    """Return that of the distribution which installed the file, else the `declared` one."""
+    from importlib import metadata
+
+    entry = f"\n{file.relative_to(root).as_posix()},"
+    for each in metadata.distributions(path=[str(root)]):
+        if entry in "\n" + (each.read_text("RECORD") or ""):
+            return each.version
+    release = re.match(r"[0-9]+(\.[0-9]+)*", declared)
+    return release[0] if release else "0"
 
 
 def project(package: str, version: str) -> str:
     """Return the `pyproject.toml`. It lies among the stubs, as their parent may have its own."""
-    release = re.match(r"[0-9]+(\.[0-9]+)*", version)
-    name = re.sub("[^A-Za-z0-9]+", "-", folder_name(package)).lstrip("-")
+    name = re.sub("[^A-Za-z0-9]+", "-", f"{package}-stubs").lstrip("-")
     return f"""\
 [build-system]
 requires = ["hatchling"]
@@ -25,7 +38,7 @@ build-backend = "hatchling.build"
 
 [project]
 name = "{name}"
-version = "{release[0] if release else 0}"
+version = {literals.string(version)}
 description = {literals.string(f"Type stubs for what {package} takes from the TVM FFI registry")}
 classifiers = ["Typing :: Stubs Only"]
 
@@ -34,7 +47,7 @@ ignore-vcs = true
 include = ["*.pyi", "py.typed"]
 
 [tool.hatch.build.targets.wheel.sources]
-"" = {literals.string(folder_name(package))}
+"" = {literals.string(folder(package).as_posix())}
 """
 
 
@@ -43,7 +56,7 @@ def advice(package: str, stubs: Path, is_typed: bool) -> Iterator[str]:
     import shlex
 
     yield f"To install the stubs: pip install {shlex.quote(str(stubs.absolute()))}"
-    yield f"Pyright also finds {stubs.name} in a folder named typings, without installing."
+    yield "Pyright also finds the stubs in a folder named typings, without installing."
     if not is_typed:
         yield f"{package} has no py.typed, so mypy needs this in pyproject.toml to read all of it:"
         yield "  [[tool.mypy.overrides]]"

@@ -7,6 +7,7 @@ from .. import _names
 from .._model import Binding, Function, Registry
 from .._settings import Settings
 from .._summary import Summary
+from . import sources
 
 
 @dataclass
@@ -20,7 +21,16 @@ class Module:
 
     @property
     def package(self) -> str:
+        """The outermost package around it that is no namespace package, if there is one."""
+        parts = sources.relative_path(self.name, self.file).parts
+        for depth in range(1, len(parts)):
+            if any(self.root.joinpath(*parts[:depth]).glob("__init__.*")):
+                return ".".join(parts[:depth])
         return _root(self.name)
+
+    @property
+    def root(self) -> Path:
+        return sources.import_root(self.name, self.file)
 
     def functions(self, registry: Registry, summary: Summary) -> dict[str, Function]:
         functions = {}

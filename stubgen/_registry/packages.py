@@ -5,7 +5,7 @@ import functools
 import importlib
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tvm_ffi import core, registry
@@ -14,7 +14,7 @@ from .. import _header
 from .._errors import StubError
 from .._existing import sources
 from .._model import Binding
-from .._names import by_prefix, split
+from .._names import by_prefix, is_under, split
 
 _BINDERS = ("init_ffi_api", "register_object", "c_class")
 
@@ -43,12 +43,14 @@ def _binds(file: Path) -> bool:
         return False
     values = [node.value for node in statements if isinstance(node, ast.Expr)]
     values += [d for n in statements if isinstance(n, ast.ClassDef) for d in n.decorator_list]
-    return any(isinstance(v, ast.Call) and ast.unparse(v.func).endswith(_BINDERS) for v in values)
+    aliases = (a for node in statements if isinstance(node, ast.ImportFrom) for a in node.names)
+    binders = (*_BINDERS, *(a.asname for a in aliases if a.asname and a.name in _BINDERS))
+    return any(isinstance(v, ast.Call) and ast.unparse(v.func).endswith(binders) for v in values)
 
 
-def read_versions(imports: Iterable[str]) -> dict[str, str]:
-    roots = (name.partition(".")[0] for name in imports)
-    return {root: str(getattr(sys.modules.get(root), "__version__", "")) for root in roots}
+def read_versions(imports: Sequence[str]) -> dict[str, str]:
+    packages = (name for name in list(sys.modules) if any(is_under(i, name) for i in imports))
+    return {name: str(getattr(sys.modules[name], "__version__", "")) for name in packages}
 
 
 @functools.cache

@@ -6,6 +6,7 @@ from types import FunctionType
 
 import tvm_ffi
 from tvm_ffi import core
+from tvm_ffi._reflection import fields, lineage
 
 from .._model import Hint, PythonClass
 from .._names import is_dotted_name
@@ -59,11 +60,21 @@ def _describe(key: str, cls: type, keys: Mapping[type, str]) -> PythonClass:
     if not hasattr(cls, "__ffi_is_dataclass__"):
         attached |= own.keys() & {"__init__"}
         routines = {n for n in own if n[:1] != "_" and type(own[n]) in (FunctionType, property)}
-    annotated = {name for base in cls.__mro__ for name in _annotations(base)}
+    inherited = {name for base in cls.__mro__[1:] for name in _annotations(base)}
+    frozen = {f.name for f in lineage.all_fields(key) if fields.is_on(f, "frozen")}
     return described._replace(
-        attached=frozenset(attached - annotated),
-        routines=frozenset(routines - annotated),
+        attached=frozenset(attached - inherited),
+        routines=frozenset(routines - inherited - _annotations(cls).keys()),
+        frozen=frozenset(n for n in frozen if isinstance(getattr(cls, n, None), core.FFIProperty)),
+        shadowed=frozenset(frozen & _redefined(cls)),
     )
+
+
+def _redefined(cls: type) -> set[str]:
+    """The names to which a subclass gives a plain value."""
+    below: list[type] = type.__subclasses__(cls)
+    names = {n for sub in below for n, value in vars(sub).items() if not hasattr(value, "__get__")}
+    return names.union(*map(_redefined, below))
 
 
 def _annotations(cls: type) -> Mapping[str, object]:
