@@ -1,6 +1,7 @@
 """Compares planned files with the disk, and replaces those that differ."""
 
 import contextlib
+import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,6 +24,16 @@ class Output(NamedTuple):
     prefix: str
 
 
+class Extent(NamedTuple):
+    """What a check must know of a run, beyond the files that differ."""
+
+    files: list[Path]
+    roots: list[Path]
+    """The import roots of those files, and of the hand-written modules that they stand for."""
+    bases: dict[Hint, Hint]
+    """Each class's base, by which a change of type is judged."""
+
+
 @dataclass
 class Plan:
     outputs: list[Output] = field(default_factory=list)
@@ -31,9 +42,12 @@ class Plan:
     folders: list[Path] = field(default_factory=list)
     """Where files of earlier runs may be left."""
     bases: dict[Hint, Hint] = field(default_factory=dict)
-    """Each class's base, by which a change of type is judged."""
     libraries: str = ""
     """Where the loader looks for them."""
+    roots: list[Path] = field(default_factory=list)
+
+    def extent(self) -> Extent:
+        return Extent([output.path for output in self.outputs], self.roots, self.bases)
 
     def places(self, path: Path) -> list[str]:
         """Spell a path in the ways that stay true when the output is moved as a whole."""
@@ -66,6 +80,20 @@ class Difference(NamedTuple):
 def stored(path: Path) -> bytes | None:
     """Return a file's content, or None if there is no such file."""
     return path.read_bytes() if path.exists() else None
+
+
+def python_files(paths: Sequence[Path]) -> list[Path]:
+    """Return the Python files among the paths and under them, outside hidden folders and venvs."""
+    if missing := [path for path in paths if not path.exists()]:
+        raise StubError("\n".join(f"{path} does not exist" for path in missing))
+    files = [path for path in paths if not path.is_dir()]
+    for folder, folders, names in (entry for path in paths for entry in os.walk(path)):
+        folders[:] = [
+            n for n in folders if n[0] != "." and not Path(folder, n, "pyvenv.cfg").exists()
+        ]
+        files += [path for name in names if (path := Path(folder, name)).is_file()]
+    unique = {file.resolve(): file for file in sorted(files) if file.suffix in (".py", ".pyi")}
+    return list(unique.values())
 
 
 def differences(plan: Plan, summary: Summary) -> list[Difference]:

@@ -17,6 +17,7 @@ TYPES = "_ffi_types"
 EXPORTS = "_ffi_module"
 LOADER = "_ffi_lib"
 ALIASES = "_ffi_typing"
+OPEN = "_ffi_open"
 
 _RESERVED = frozenset({FUNCTIONS, TYPES, EXPORTS, LOADER, ALIASES, "_tvm_ffi", "_importlib"})
 

@@ -1,5 +1,6 @@
 """Decides which files a run of `tvm_ffi.stub.gen` consists of, and their text."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,9 +12,9 @@ from ._emit.loader import loader, location
 from ._emit.scope import Scope
 from ._emit.stubs import StubWriter, export_names
 from ._errors import StubError
-from ._existing import distribution, modules, sources
+from ._existing import distribution, modules, open_classes, sources
 from ._files import Output, Plan
-from ._layout import ALIASES, EXPORTS, FUNCTIONS, LOADER, TYPES, Package
+from ._layout import ALIASES, EXPORTS, FUNCTIONS, LOADER, OPEN, TYPES, Package
 from ._model import Registry
 from ._selection import Selection, select
 from ._settings import Settings
@@ -44,11 +45,12 @@ def plan(registry: Registry, settings: Settings, summary: Summary) -> Plan:
     planner = _Planner(registry, settings, packages, summary)
     if not all(package.is_empty() for package in packages):
         planner.add_packages()
+    distributed = {module.package: module for module in existing if settings.stub_package}
+    planner.open_classes(distributed)
     for module in existing:
         planner.add_existing(module)
-    if settings.stub_package:
-        for module in {module.package: module for module in existing}.values():
-            planner.add_stub_package(module)
+    for module in distributed.values():
+        planner.add_stub_package(module)
     return planner.plan
 
 
@@ -78,7 +80,7 @@ class _Planner:
         self._out = settings.out or Path()
         self._classes = ClassIndex(registry, _layout.emitted_classes(packages))
         self._writers: dict[str, StubWriter] = {}
-        self.plan = Plan(bases=self._classes.bases())
+        self.plan = Plan(bases=self._classes.bases(), roots=[self._out])
 
     def _add(self, path: Path, prefix: str, text: str) -> None:
         header = _header.Header(self._settings.source(), prefix).text()
@@ -178,10 +180,17 @@ class _Planner:
 
         return ModuleStub(module, source, self._registry, self._summary)
 
+    def open_classes(self, packages: Collection[str]) -> None:
+        self._classes.open = open_classes.choose(self._registry, packages)
+        for package in packages:
+            if text := open_classes.text(self._registry, self._classes.open, package):
+                self._add(self._out / distribution.folder(package) / f"{OPEN}.pyi", "", text)
+
     def add_existing(self, module: modules.Module) -> None:
         """Plan the stub of a hand-written module, if the registry adds anything to it."""
         top, path = self._place(module)
         self.plan.folders.append(top)
+        self.plan.roots.append(module.root)
         if self._settings.stub_package:
             top = self._out / distribution.folder(module.package)
         own = module.file.with_suffix(".pyi") if self._settings.stub_package else path

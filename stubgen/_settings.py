@@ -21,6 +21,7 @@ _KINDS: dict[str, tuple[type, ...]] = {
     "lib-dir": (str,),
     "portable": (bool,),
     "stub-package": (bool,),
+    "accept": (list,),
     "overrides": (dict,),
     "types": (dict,),
 }
@@ -39,6 +40,7 @@ class Settings:
     stub_package: bool = False
     overrides: dict[str, Any] = field(default_factory=dict)
     types: dict[str, Any] = field(default_factory=dict)
+    accept: list[str] = field(default_factory=list)
 
     def source(self) -> str:
         """Tell this run's files from those of another run in the same folder."""
@@ -80,6 +82,7 @@ def resolve(flags: Mapping[str, Any], config: Path | None) -> Settings:
         flags.get("stub-package", table.get("stub-package", False)),
         table.get("overrides", {}),
         table.get("types", {}),
+        table.get("accept", []),
     )
     _check(settings)
     return settings
@@ -92,6 +95,8 @@ def read(file: Path, *, required: bool) -> dict[str, Any]:
         raise StubError(f"{file} has no {TABLE} table")
     if problems := table_problems(table or {}, _KINDS, f"{file}: {TABLE}"):
         raise StubError("\n".join(problems))
+    if not all(isinstance(name, str) for name in (table or {}).get("accept", [])):
+        raise StubError(f"{file}: {TABLE}: accept takes strings")
     return table or {}
 
 

@@ -39,3 +39,18 @@ def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
 
 def is_generator(function: Definition) -> bool:
     return any(isinstance(node, (ast.Yield, ast.YieldFrom)) for node in own_nodes(function))
+
+
+def instance_attributes(method: Definition) -> tuple[dict[str, ast.stmt], set[str]]:
+    """Return the method's annotations of attributes of `self`, and the others that it assigns."""
+    receiver = [item.arg for item in [*method.args.posonlyargs, *method.args.args][:1]]
+    annotated: dict[str, ast.stmt] = {}
+    assigned = set()
+    for node in ast.walk(method):
+        match node:
+            case ast.Attribute(ast.Name(name), attribute, ast.Store()) if name in receiver:
+                assigned.add(attribute)
+            case ast.AnnAssign(ast.Attribute(ast.Name(name)) as target, hint) if name in receiver:
+                if "Final" not in ast.unparse(hint):  # That needs the value.
+                    annotated.setdefault(target.attr, ast.AnnAssign(target, hint, None, 0))
+    return annotated, assigned - annotated.keys()

@@ -71,11 +71,7 @@ def _registry(arguments: argparse.Namespace, sources: list[source.Source]) -> Re
     # The runtime registers its fixtures only when they are imported.
     if any("testing" in item.prefixes() for item in sources):
         imports = ["tvm_ffi.testing", *imports]
-    registry = load(imports, list(map(Path, arguments.dlls)), [Path()])
-    if arguments.config:
-        table = _settings.read(arguments.config, required=True)
-        _overrides.apply(registry, table.get("overrides", {}), table.get("types", {}))
-    return registry
+    return load(imports, list(map(Path, arguments.dlls)), [Path()])
 
 
 def _write_coverage(path: Path, registry: Registry) -> None:
@@ -91,8 +87,10 @@ def _run(arguments: argparse.Namespace) -> int:
         raise StubError("--target rust is not supported: this generator writes Python")
     init = _init(arguments)
     paths = [path for path in arguments.paths if not init or path != init.root or path.exists()]
-    sources = read_sources(source.find(paths))
+    sources = read_sources(_files.python_files(paths))
+    table = _settings.read(arguments.config, required=True) if arguments.config else {}
     registry = _registry(arguments, sources)
+    _overrides.apply(registry, table.get("overrides", {}), table.get("types", {}))
     if arguments.coverage_out and not (arguments.dry_run or arguments.check):
         _write_coverage(arguments.coverage_out, registry)
     if not arguments.paths:
@@ -113,7 +111,8 @@ def _run(arguments: argparse.Namespace) -> int:
     found = update.differences()
     uncovered = update.uncovered(any(path.is_dir() for path in paths))
     if arguments.check:
-        return _check.check(found + uncovered, update.classes.bases(), arguments, summary)
+        accepted = table.get("accept", [])
+        return _check.check(found + uncovered, update.extent(), accepted, arguments, summary)
     return _write(found, arguments, summary)
 
 

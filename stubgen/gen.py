@@ -68,10 +68,7 @@ def _run(arguments: argparse.Namespace) -> int:
     planned = plan(registry, settings, summary)
     found = _files.differences(planned, summary)
     if arguments.check:
-        # With no stored API nothing could break, and a misspelt --out would pass for ever.
-        if not any(output.path.exists() for output in planned.outputs):
-            arguments.fail_on = "any"
-        return _check.check(found, planned.bases, arguments, summary)
+        return _check.check(found, planned.extent(), settings.accept, arguments, summary)
     _files.write(found)
     for path in (difference.path for difference in found if difference.new is None):
         print(f"removed: {path}")

@@ -3,7 +3,6 @@
 import ast
 import functools
 import io
-import os
 import tokenize
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,20 +14,6 @@ from .._names import split
 from .._statements import bound_names, flatten
 from . import directives
 from .directives import Block
-
-
-def find(paths: Sequence[Path]) -> list[Path]:
-    """Return the Python files among the paths and under them, outside hidden folders and venvs."""
-    if missing := [path for path in paths if not path.exists()]:
-        raise StubError("\n".join(f"{path} does not exist" for path in missing))
-    files = [path for path in paths if not path.is_dir()]
-    for folder, folders, names in (entry for path in paths for entry in os.walk(path)):
-        folders[:] = [
-            n for n in folders if n[0] != "." and not Path(folder, n, "pyvenv.cfg").exists()
-        ]
-        files += [path for name in names if (path := Path(folder, name)).is_file()]
-    unique = {file.resolve(): file for file in sorted(files) if file.suffix in (".py", ".pyi")}
-    return list(unique.values())
 
 
 def _encoded(line: str, encoding: str) -> bytes:

@@ -9,7 +9,7 @@ from .._emit import portable
 from .._emit.annotations import TYPING, Annotator
 from .._emit.classes import ClassIndex
 from .._errors import StubError
-from .._files import Difference, Output, Plan, differences
+from .._files import Difference, Extent, Output, Plan, differences
 from .._layout import ALIASES
 from .._model import Hint, Registry
 from .._summary import Summary
@@ -57,6 +57,10 @@ class Update:
     def differences(self) -> list[Difference]:
         found = [item for item in _each(self._difference, self._sources) if item.old != item.new]
         return found + differences(self._aliases, self._summary)
+
+    def extent(self) -> Extent:
+        roots = [each.path.absolute().parents[len(each.package())] for each in self._sources]
+        return Extent([source.path for source in self._sources], roots, self.classes.bases())
 
     def _difference(self, source: Source) -> Difference:
         bodies = Filler(source, self._annotator(source), self._functions, self._style).bodies()

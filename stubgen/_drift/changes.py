@@ -1,51 +1,38 @@
-"""Lists the changes between two APIs. One is breaking if a call that worked may now not."""
+"""Lists the changes to one declaration. One is breaking if a call that worked may now not."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import NamedTuple
 
+from .._emit.classes import OBJECT
 from .._model import Hint, Passing
 from . import contracts
-from .subtyping import is_subtype
-from .surface import Argument, Call, Entry, describe
+from .subtyping import Bases, is_subtype
+from .surface import ANY, UNSTATED, VARIABLE, Argument, Call, Entry, alternatives, describe
 
 Finding = tuple[str, bool]
 """What changed, and whether that is breaking."""
 
 
-class Change(NamedTuple):
-    name: str
-    message: str
-    breaking: bool
-    line: int = 1
-
-
 @dataclass
 class Comparison:
-    bases: Mapping[Hint, Hint]
+    bases: Bases
 
-    def changes(self, old: Mapping[str, Entry], new: Mapping[str, Entry]) -> Iterator[Change]:
-        whole = {key for key in old.keys() ^ new.keys() if key.startswith("class ")}
-        for key in sorted(old.keys() | new.keys(), key=lambda key: key.removeprefix("class ")):
-            name, before, after = key.removeprefix("class "), old.get(key), new.get(key)
-            if f"class {name.rpartition('.')[0]}" in whole:
-                continue
-            if before and after:
-                yield from (
-                    Change(name, *found, before.line) for found in self._entry(before, after)
-                )
-            elif before:
-                yield Change(name, f"{before.kind} removed", True, before.line)
-            elif after:
-                yield Change(name, f"{after.kind} added", False)
-
-    def _entry(self, old: Entry, new: Entry) -> Iterator[Finding]:
-        if old.kind != new.kind:
+    def entry(self, old: Entry, new: Entry) -> Iterator[Finding]:
+        """Compare two declarations, apart from their members."""
+        kinds = {old.kind, new.kind}
+        if VARIABLE in kinds:
+            return
+        if kinds == {"field", "member"}:  # An annotation does not say whether it is writable.
+            yield from self._given("type", old.hint, new.hint)
+        elif old.kind != new.kind:
             yield f"was a {old.kind}, is a {new.kind}", True
-        elif old.kind == "class":
-            yield from self._given("base", old.hint, new.hint)
+        elif old.bases != new.bases:
+            public = (base for base in old.bases if not base.name.startswith("_"))
+            kept = all(any(self._is_subtype(b, base) for b in new.bases) for base in public)
+            before, after = (", ".join(map(describe, e.bases)) or "none" for e in (old, new))
+            yield f"base was {before}, is {after}", not kept
         elif old.calls:
             yield from self._calls(old.calls, new.calls)
         elif old.setter and not new.setter:
@@ -62,19 +49,19 @@ class Comparison:
             if new.setter and not old.setter:
                 yield "was read-only, is writable", False
 
+    def _is_subtype(self, narrow: Hint, wide: Hint) -> bool:
+        return is_subtype(narrow, wide, self.bases)
+
     def _given(self, what: str, old: Hint, new: Hint) -> Iterator[Finding]:
         """What the library gives may only get narrower, unless it gave nothing."""
-        if old != new:
-            safe = (what, old.name) == ("result", "None") or is_subtype(new, old, self.bases)
-            yield f"{what} was {describe(old)}, is {describe(new)}", not safe
+        if _differ(old, new):
+            safe = (what, old.name) == ("result", "None") or self._is_subtype(new, _loose(old))
+            yield from _retyped(what, old, new, not safe)
 
     def _taken(self, what: str, old: Hint, new: Hint) -> Iterator[Finding]:
         """What it takes may only get wider."""
-        if old != new:
-            yield (
-                f"{what} was {describe(old)}, is {describe(new)}",
-                not is_subtype(old, new, self.bases),
-            )
+        if _differ(old, new):
+            yield from _retyped(what, old, new, not self._is_subtype(old, new))
 
     def _calls(self, old: tuple[Call, ...], new: tuple[Call, ...]) -> Iterator[Finding]:
         old, new = _plain(old), _plain(new)
@@ -90,7 +77,7 @@ class Comparison:
 
     def _call(self, old: Call, new: Call) -> Iterator[Finding]:
         if bool(old.rest) != bool(new.rest):
-            widened = new.rest is not None and not new.arguments and new.rest.name == "Any"
+            widened = new.rest is not None and not new.arguments and new.rest in (ANY, UNSTATED)
             yield f"parameters were {_describe_call(old)}, are {_describe_call(new)}", not widened
         else:
             for label, before, after in _pairs(old, new):
@@ -119,6 +106,23 @@ class Comparison:
             if old.default != new.default:
                 defaults = f"was {old.default or 'absent'}, is {new.default or 'absent'}"
                 yield f"default of {what} {defaults}", old.default is not None
+
+
+def _differ(old: Hint, new: Hint) -> bool:
+    return UNSTATED not in (old, new) and set(alternatives(old)) != set(alternatives(new))
+
+
+def _loose(hint: Hint) -> Hint:
+    """Apache's generator writes `Object` for a reference to anything, where we write `Any`."""
+    return ANY if hint == OBJECT else hint._replace(args=tuple(map(_loose, hint.args)))
+
+
+def _retyped(what: str, old: Hint, new: Hint, breaking: bool) -> Iterator[Finding]:
+    """Where the plain words agree, as for `int` and `IntLike`, only a break is news."""
+    if describe(old) != describe(new):
+        yield f"{what} was {describe(old)}, is {describe(new)}", breaking
+    elif breaking:
+        yield f"{what} was {describe(old, exact=True)}, is {describe(new, exact=True)}", True
 
 
 _PASSING = {

@@ -1,66 +1,29 @@
-"""Reports drift as text, as JSON, or as GitHub's workflow commands."""
+"""Reports drift as text, Markdown, JSON, or GitHub's workflow commands. The verdict comes first."""
 
 import difflib
 import json
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import NamedTuple
 
 from .._emit.literals import printable
 from .._files import Difference
-from .._model import Hint
 from .._summary import counted
-from .changes import Change, Comparison
-from .surface import surface
+from .analysis import Drift
+from .api import Change
+from .tree import is_private
+
+_VERDICTS = ("breaking", "accepted", "compatible", "private")
 
 
-class Drift(NamedTuple):
-    difference: Difference
-    changes: list[Change]
-
-    def path(self) -> str:
-        return printable(os.path.relpath(self.difference.path))
+def _shown(path: Path) -> str:
+    return printable(os.path.relpath(path))
 
 
-def analyse(found: Sequence[Difference], bases: Mapping[Hint, Hint]) -> list[Drift]:
-    modules = {hint.module for hint in bases}
-    return [Drift(item, list(_changes(item, Comparison(bases), modules))) for item in found]
-
-
-def _changes(difference: Difference, comparison: Comparison, modules: set[str]) -> Iterator[Change]:
-    path, old, new, prefix, remark = difference
-    if remark:
-        yield Change(prefix, remark, False)
-        return
-    if old is None and path.suffix == ".py" and path.with_suffix(".pyi").exists():
-        yield Change(path.name, "is missing, so its stub's names cannot be imported", True)
-    if path.suffix not in (".py", ".pyi"):
-        return
-    module = _module_name(path, modules)
-    try:
-        before = surface(old or b"", prefix, module)
-    except SyntaxError as error:
-        yield Change(path.name, "is not valid Python", True, error.lineno or 1)
-        return
-    # The bindings and loaders that come with the stubs declare nothing of the API.
-    if path.suffix == ".pyi" or b"tvm-ffi-stubgen(begin)" in (new or b""):
-        yield from comparison.changes(before, surface(new or b"", prefix, module))
-
-
-def _module_name(path: Path, modules: set[str]) -> str:
-    """Find the file among the modules that hold classes."""
-    folders = path.absolute().with_suffix("").parts
-    parts = [part.removesuffix("-stubs") for part in folders if part != "__init__"]
-    names = (".".join(parts[start:]) for start in range(len(parts)))
-    packages = {module.rpartition(".")[0] for module in modules}
-    return next((name for name in names if name.rpartition(".")[0] in packages), path.stem)
-
-
-def is_failure(drifts: Sequence[Drift], fail_on: str) -> bool:
-    if fail_on == "breaking":
-        return any(change.breaking for drift in drifts for change in drift.changes)
-    return bool(drifts)
+def _line(change: Change) -> str:
+    return printable(f"{change.name}: {change.message}")
 
 
 def diff(difference: Difference) -> list[str]:
@@ -73,52 +36,121 @@ def diff(difference: Difference) -> list[str]:
     return list(map(printable, lines))
 
 
-def _verdict(change: Change) -> str:
-    return "breaking" if change.breaking else "compatible"
+def _accepts(pattern: str, change: Change) -> bool:
+    """A name also covers what lies under it."""
+    return pattern == _line(change) or any(
+        fnmatchcase(change.name, each) for each in (pattern, f"{pattern}.*")
+    )
 
 
-def text(drifts: Sequence[Drift], command: str) -> Iterator[str]:
-    for drift in drifts:
-        yield from diff(drift.difference)
-    yield ""
-    yield from (f"{drift.difference.state}: {drift.path()}" for drift in drifts)
-    for change in (change for drift in drifts for change in drift.changes):
-        yield printable(f"{_verdict(change)}: {change.name}: {change.message}")
-    yield _closing(drifts, command)
+def _code(text: str) -> str:
+    """Fence text from a library, so that Markdown shows it as it is."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if len(fence) > 1 else f"`{text}`"
 
 
-def _closing(drifts: Sequence[Drift], command: str) -> str:
-    breaking = sum(change.breaking for drift in drifts for change in drift.changes)
-    totals = f"{counted(len(drifts), 'file')} out of date, {counted(breaking, 'breaking change')}"
-    return f"{totals}. To mend, run: {printable(command)}"
+class Report:
+    def __init__(
+        self,
+        drifts: Sequence[Drift],
+        files: Sequence[Difference],
+        accepted: Sequence[str],
+        base: str | None,
+        command: str,
+    ) -> None:
+        """`files` are out of date, and `command` mends them. Against a `base` none are."""
+        self._files, self._base, self._command = files, base, command
+        self._groups: dict[str, list[Drift]] = {verdict: [] for verdict in _VERDICTS}
+        self._unused = set(accepted)
+        for drift in sorted(drifts, key=lambda drift: drift.change.name):
+            self._groups[self._judged(drift, accepted)].append(drift)
 
+    def _judged(self, drift: Drift, accepted: Sequence[str]) -> str:
+        change = drift.change
+        if change.name != drift.path.name and is_private(change.name):
+            return "private"
+        if not change.breaking:
+            return "compatible"
+        patterns = {pattern for pattern in accepted if _accepts(pattern, change)}
+        self._unused -= patterns
+        return "accepted" if patterns else "breaking"
 
-def github(drifts: Sequence[Drift], command: str, fail_on: str) -> Iterator[str]:
-    def annotation(drift: Drift, line: int, title: str, message: str, breaking: bool) -> str:
-        level = "error" if breaking or fail_on == "any" else "warning"
-        file = drift.path().replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
-        message = printable(message).replace("%", "%25")
-        return f"::{level} file={file},line={line},title={title}::{message}"
+    def fails(self, fail_on: str) -> bool:
+        others = fail_on == "any" and (self._files or self._groups["compatible"])
+        return bool(self._groups["breaking"] or others)
 
-    for drift in drifts:
-        for change in drift.changes:
-            title = f"{_verdict(change).capitalize()} API change"
-            message = f"{change.name}: {change.message}"
-            yield annotation(drift, change.line, title, message, change.breaking)
-        if not drift.changes:
-            yield annotation(drift, 1, "Stub drift", f"the file is {drift.difference.state}", False)
-    yield _closing(drifts, command)
+    def _verdict(self) -> str:
+        counts = {verdict: len(group) for verdict, group in self._groups.items()}
+        parts = [] if self._base else [f"{counted(len(self._files), 'file')} out of date"]
+        parts.append(counted(counts.pop("breaking"), "breaking change"))
+        parts += [f"{count} {verdict}" for verdict, count in counts.items() if count]
+        return ", ".join(parts) + (f" since {printable(self._base)}." if self._base else ".")
 
+    def _listed(self, verbose: bool) -> Iterator[tuple[str, Drift]]:
+        for verdict in _VERDICTS[: None if verbose else -1]:
+            yield from ((verdict, drift) for drift in self._groups[verdict])
 
-def as_json(drifts: Sequence[Drift], command: str) -> str:
-    changes = [
-        {"file": drift.path(), **change._asdict()} for drift in drifts for change in drift.changes
-    ]
-    report = {
-        "up_to_date": not drifts,
-        "breaking": any(change["breaking"] for change in changes),
-        "files": [{"path": drift.path(), "state": drift.difference.state} for drift in drifts],
-        "changes": changes,
-        "command": command,
-    }
-    return json.dumps(report, indent=2)
+    def _closing(self) -> Iterator[str]:
+        if self._base:
+            yield from (f"accepted, but not found: {printable(p)}" for p in sorted(self._unused))
+        if self._groups["breaking"] and self._base:
+            yield "To allow a break, give its name to --accept, or to the setting accept."
+        elif self._groups["breaking"]:
+            yield "Once the stubs are written again, only --against finds these breaks."
+        if self._files:
+            yield f"To mend, run: {printable(self._command)}"
+
+    def text(self, verbose: bool) -> Iterator[str]:
+        yield self._verdict()
+        yield from (f"{verdict}: {_line(drift.change)}" for verdict, drift in self._listed(verbose))
+        yield from (f"{item.state}: {_shown(item.path)}" for item in self._files)
+        yield from self._closing()
+
+    def markdown(self, verbose: bool) -> Iterator[str]:
+        yield f"**{self._verdict()}**"
+        last = ""
+        for verdict, (_, change) in self._listed(verbose):
+            if verdict != last:
+                title = "Accepted breaking" if verdict == "accepted" else verdict.capitalize()
+                yield f"\n### {title} changes\n"
+            last, message = verdict, re.sub(r"[\\`*_<\[&~]", r"\\\g<0>", printable(change.message))
+            yield f"- {_code(printable(change.name))}: {message}"
+        if self._files:
+            yield "\n### Files\n"
+            yield from (f"- {_code(_shown(item.path))} is {item.state}" for item in self._files)
+            yield f"\nTo mend, run {_code(printable(self._command))}."
+
+    def github(self, fail_on: str, verbose: bool) -> Iterator[str]:
+        def annotation(path: Path, line: int, title: str, message: str, fails: bool) -> str:
+            file = _shown(path).replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
+            place = f"file={file},line={line},title={title}"
+            return f"::{'error' if fails else 'warning'} {place}::{message.replace('%', '%25')}"
+
+        yield self._verdict()
+        strict, annotated = fail_on == "any", set()
+        for verdict, (path, change) in self._listed(verbose):
+            fails = verdict == "breaking" or (
+                strict and (verdict == "compatible" or not self._base)
+            )
+            title = f"{verdict.capitalize()} API change"
+            yield annotation(path, change.line, title, _line(change), fails)
+            annotated.add(path)
+        for item in self._files:
+            if item.path not in annotated:
+                yield annotation(item.path, 1, "Stub drift", f"the file is {item.state}", strict)
+        yield from self._closing()
+
+    def json(self, verbose: bool) -> str:
+        changes = [
+            {"file": _shown(path), **change._asdict(), "verdict": verdict}
+            | {"breaking": verdict == "breaking"}
+            for verdict, (path, change) in self._listed(verbose)
+        ]
+        report = {
+            "up_to_date": not (self._files or changes),
+            "breaking": bool(self._groups["breaking"]),
+            "files": [{"path": _shown(item.path), "state": item.state} for item in self._files],
+            "changes": changes,
+            "command": self._command,
+        }
+        return json.dumps(report, indent=2)

@@ -1,9 +1,12 @@
 """Judges whether every value of one annotation is a value of another."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable
 
 from .._model import Hint
 from .surface import alternatives
+
+Bases = Callable[[Hint], Iterable[Hint]]
+"""Gives all the ancestors of a class."""
 
 _WIDER = {
     "bool": ("int", "float", "BoolLike", "IntLike", "FloatLike"),
@@ -11,16 +14,30 @@ _WIDER = {
     "float": ("FloatLike",),
     "str": ("StrLike", "DTypeLike", "DeviceLike"),
     "StrLike": ("DTypeLike", "DeviceLike"),
-    "dtype": ("str", "StrLike"),
+    "dtype": ("str", "StrLike", "DTypeLike"),
     "None": ("PointerLike",),
     "BoolLike": ("IntLike", "FloatLike"),
     "IntLike": ("BoolLike", "FloatLike"),
     "TorchLike": ("TensorLike",),
     "TypedFunction": ("Function",),
+    "Function": ("Callable",),
+    "Tensor": ("TensorLike",),
+    "Device": ("DeviceLike",),
+    "c_void_p": ("PointerLike",),
+}
+# Apache's generator, and people, write the abstract classes for what we name exactly.
+_WIDER_GENERIC = {
+    **dict.fromkeys(("Array", "list"), ("Sequence", "ListLike")),
+    **dict.fromkeys(("Map", "dict"), ("Mapping", "MapLike")),
+    **dict.fromkeys(("Sequence", "MutableSequence"), ("ListLike",)),
+    **dict.fromkeys(("Mapping", "MutableMapping"), ("MapLike",)),
+    "List": ("Sequence", "MutableSequence", "ListLike"),
+    "Dict": ("Mapping", "MutableMapping", "MapLike"),
+    "TypedFunction": ("Callable",),
 }
 
 
-def is_subtype(narrow: Hint, wide: Hint, bases: Mapping[Hint, Hint]) -> bool:
+def is_subtype(narrow: Hint, wide: Hint, bases: Bases) -> bool:
     """`Any` counts as the widest type: a change from or to it may hide anything."""
     return all(
         any(_is_plain_subtype(member, other, bases) for other in alternatives(wide))
@@ -28,13 +45,14 @@ def is_subtype(narrow: Hint, wide: Hint, bases: Mapping[Hint, Hint]) -> bool:
     )
 
 
-def _is_plain_subtype(narrow: Hint, wide: Hint, bases: Mapping[Hint, Hint]) -> bool:
+def _is_plain_subtype(narrow: Hint, wide: Hint, bases: Bases) -> bool:
     if narrow == wide or (wide.module, wide.name) in (("typing", "Any"), ("builtins", "object")):
         return True
-    if (narrow.module, narrow.name) != (wide.module, wide.name):
-        if narrow in bases:
-            return _is_plain_subtype(bases[narrow], wide, bases)
-        return wide.name in _WIDER.get(narrow.name, ())
+    if narrow[:2] != wide[:2] and wide.name not in _WIDER_GENERIC.get(narrow.name, ()):
+        is_wider = wide.name in _WIDER.get(narrow.name, ())
+        return is_wider or wide[:2] in {base[:2] for base in bases(narrow)}
+    if not wide.args:
+        return True
     if narrow.name == "Literal":
         return set(narrow.args) <= set(wide.args)
     if len(narrow.args) != len(wide.args):

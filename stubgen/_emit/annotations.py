@@ -210,7 +210,7 @@ class Annotator:
             hint = self.returned(stand_in, False, False)
         else:
             key = self._class_key(schema.origin)
-            hint = self.classes.by_key[key] if key else ANY
+            hint = self.classes.open.get(key, self.classes.by_key[key]) if key else ANY
         type_ = self.registry.types.get(schema.origin)
         return union([hint, NONE]) if type_ and type_.nullable else hint
 

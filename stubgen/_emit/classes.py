@@ -38,6 +38,8 @@ class ClassIndex:
         written = {key: cls.hint for key, cls in registry.classes.items()}
         self.by_key = {**RUNTIME_CLASSES, **written, **emitted}
         self._strays = self._find_strays()
+        self.open: dict[str, Hint] = {}
+        """What a result is typed as, where that is not its class itself."""
 
     def nearest(self, key: str | None) -> str:
         """Return the key itself if it has a class, else the closest ancestor that does."""

@@ -10,7 +10,7 @@ from collections.abc import Collection
 
 from .._emit.scope import Scope
 from .._names import unused
-from .._statements import Definition, bound_names, flatten, is_generator
+from .._statements import Definition, bound_names, flatten, instance_attributes, is_generator
 
 _NO_RESULT = ("__init__", "__init_subclass__")
 # To these, a result of `Any` means something other than no annotation.
@@ -97,7 +97,8 @@ class _Block:
             # Without its `yield`, it would be read as a coroutine that returns the iterator.
             body.append(ast.Expr(ast.Yield(None)))
         if not (node.returns or node.type_comment or node.name in _LEFT_BARE):
-            result = "None" if node.name in _NO_RESULT else self._scope.name("typing", "Any")
+            is_none = node.name in _NO_RESULT
+            result = "None" if is_none else self._scope.name("_typeshed", "Incomplete")
             node.returns = ast.Name(result, ast.Load())
         docstring = node.body[:1] if ast.get_docstring(node, clean=False) else []
         node.body = docstring + body or _nothing()
@@ -107,21 +108,6 @@ class _Block:
 def _declared_in_body(cls: ast.ClassDef) -> set[str]:
     kinds = (ast.AnnAssign, ast.FunctionDef, ast.AsyncFunctionDef)
     return {n for node in flatten(cls.body) if isinstance(node, kinds) for n in bound_names(node)}
-
-
-def instance_attributes(method: Definition) -> tuple[dict[str, ast.stmt], set[str]]:
-    """Return the method's annotations of attributes of `self`, and the others that it assigns."""
-    receiver = [item.arg for item in [*method.args.posonlyargs, *method.args.args][:1]]
-    annotated: dict[str, ast.stmt] = {}
-    assigned = set()
-    for node in ast.walk(method):
-        match node:
-            case ast.Attribute(ast.Name(name), attribute, ast.Store()) if name in receiver:
-                assigned.add(attribute)
-            case ast.AnnAssign(ast.Attribute(ast.Name(name)) as target, hint) if name in receiver:
-                if "Final" not in ast.unparse(hint):  # That needs the value.
-                    annotated.setdefault(target.attr, ast.AnnAssign(target, hint, None, 0))
-    return annotated, assigned - annotated.keys()
 
 
 def _export_imports(module: ast.Module) -> None:

@@ -12,7 +12,7 @@ from .._emit.stubs import StubWriter, paragraphs
 from .._errors import StubError
 from .._model import Function, ObjectType, Registry
 from .._names import fits_class
-from .._statements import Definition, bound_names, flatten
+from .._statements import Definition, bound_names, flatten, instance_attributes
 from .._summary import Summary
 from . import restating, sources
 
@@ -127,7 +127,7 @@ def _written(cls: ast.ClassDef) -> set[str]:
     names = {name for node in flatten(cls.body) for name in bound_names(node)}
     for method in flatten(cls.body):
         if isinstance(method, Definition):
-            names.update(restating.instance_attributes(method)[0])
+            names.update(instance_attributes(method)[0])
     return names
 
 

@@ -157,9 +157,9 @@ def test_scaffolding_runs_and_checks(shapes_library, tmp_path, flags):
     [
         ([*RECORDS, object_type("geo.New")], "geo.New: the type has no block"),
         ([*RECORDS, object_type("elsewhere.New")], "elsewhere.New: the type has no block"),
-        ([function("other.f"), *RECORDS[1:]], "breaking: geo.area: function removed"),
-        (RECORDS[1:], "breaking: geo.area: function removed"),
-        ([*RECORDS, field("depth")], "compatible: geo.Crate.depth: field added"),
+        ([function("other.f"), *RECORDS[1:]], "breaking: api.area: function removed"),
+        (RECORDS[1:], "breaking: api.area: function removed"),
+        ([*RECORDS, field("depth")], "compatible: api.Crate.depth: field added"),
     ],
 )
 def test_check_catches_a_changed_library(project, records, words):

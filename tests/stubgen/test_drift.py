@@ -96,7 +96,7 @@ AFTER = [
 CHANGES = {
     *((f"geometry.f{n}", *call[2:]) for n, call in enumerate(CALLS)),
     ("geometry.gone", "function removed", True),
-    ("lost.last", "function removed", True),
+    ("lost", "module removed", True),
     ("geometry.fresh", "function added", False),
     ("geometry.Old", "class removed", True),
     ("geometry.New", "class added", False),
@@ -137,10 +137,12 @@ def test_each_change_is_described_and_judged(project):
     )
 
 
-def test_the_text_has_a_diff_and_the_command_that_mends(project):
+def test_the_text_has_the_verdict_first_and_the_command_that_mends(project):
     stubs.library(project / "libg.so", AFTER)
     output = check(project, "--fail-on", "breaking", status=1)
-    assert "\n-def f1(_0: FloatLike, /) -> int: ...\n" in output
+    assert output.startswith("9 files out of date, 14 breaking changes, 13 compatible.\nbreaking: ")
+    line = "\n-def f1(_0: FloatLike, /) -> int: ...\n"
+    assert line not in output and line in check(project, "--diff", status=1)
     assert "\ncompatible: geometry.f0: parameter 2 was int, is float\n" in output
     assert "\nbreaking: geometry.gone: function removed\n" in output
     program, *args = shlex.split(output.rpartition("To mend, run: ")[2])

@@ -199,7 +199,7 @@ def test_a_new_name_is_no_breaking_drift_and_left_overs_go(site):
     ops = site / "pkg/ops.py"
     ops.write_text(ops.read_text().replace("left", "first"))
     report = generate(site, site, "--check", "--fail-on", "breaking").stdout
-    assert "compatible: ir.add: parameter 1 was named left, is first" in report
+    assert "compatible: pkg._ffi_api.add: parameter 1 was named left, is first" in report
     (site / "pkg/ir/nodes.py").unlink()
     assert "left over" in generate(site, site, "--check", status=1).stdout
     generate(site, site)
