@@ -3,7 +3,10 @@
 import itertools
 import re
 import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 from . import _names
 from ._errors import StubError
@@ -20,6 +23,7 @@ ALIASES = "_ffi_typing"
 OPEN = "_ffi_open"
 
 _RESERVED = frozenset({FUNCTIONS, TYPES, EXPORTS, LOADER, ALIASES, "_tvm_ffi", "_importlib"})
+_TAKEN_AT_TOP = frozenset({"tvm_ffi", "typing_extensions", *sys.stdlib_module_names})
 
 
 @dataclass
@@ -40,10 +44,14 @@ class Package:
         return not (self.functions or self.classes or self.library)
 
     def module_class(self) -> str:
-        """Name the class of the library's exports: `libadd_one.so` has `AddOneModule`."""
-        words = re.findall(r"[A-Za-z0-9]+", self.prefix)
-        name = "".join(word[0].upper() + word[1:] for word in words) + "Module"
-        return name if name[0].isalpha() and words else "Lib" + name
+        return module_class(self.prefix)
+
+
+def module_class(prefix: str) -> str:
+    """Name the class of a library's exports: `libadd_one.so` has `AddOneModule`."""
+    words = re.findall(r"[A-Za-z0-9]+", prefix)
+    name = "".join(word[0].upper() + word[1:] for word in words) + "Module"
+    return name if name[0].isalpha() and words else "Lib" + name
 
 
 def lay_out(
@@ -74,16 +82,38 @@ def lay_out(
         # Importing a subpackage would replace a class of the same name.
         taken = _RESERVED | package.classes.keys()
         if not package.parts:
-            taken |= {"tvm_ffi", "typing_extensions", *sys.stdlib_module_names}
+            taken |= _TAKEN_AT_TOP
         folders = _python_names(sorted(children[prefix]), taken, summary)
         package.subpackages = frozenset(folders.values())
         packages += [Package(child, (*package.parts, name)) for child, name in folders.items()]
     return [Package("", root_parts[:n]) for n in range(1, len(root_parts))] + packages
 
 
+def source_modules(files: Iterable[str], root: str | None) -> dict[str, tuple[str, ...]]:
+    """Give each C++ file a module, in packages that mirror its folders."""
+    entries: dict[PurePosixPath, set[PurePosixPath]] = defaultdict(set)
+    for path in map(PurePosixPath, files):
+        for each in (path, *path.parents[:-1]):
+            entries[each.parent].add(each)
+    modules = {PurePosixPath(): tuple(root.split(".")) if root else ()}
+    for folder in sorted(entries):
+        stems = {path: path.name if path in entries else path.stem for path in entries[folder]}
+        # Of `norm.cc` and `norm.cu`, each keeps its suffix.
+        counts = Counter(stems.values())
+        stems = {path: path.name if counts[stem] > 1 else stem for path, stem in stems.items()}
+        taken = _RESERVED if modules[folder] else _RESERVED | _TAKEN_AT_TOP
+        names = _free_names(stems.values(), taken)
+        modules |= {path: (*modules[folder], names[stem]) for path, stem in stems.items()}
+    return {str(path): parts for path, parts in modules.items() if path not in entries}
+
+
+def _free_names(names: Iterable[str], taken: frozenset[str]) -> dict[str, str]:
+    return _names.assign(names, lambda name: _names.fits_module(name) and name not in taken)
+
+
 def _python_names(names: list[str], taken: frozenset[str], summary: Summary) -> dict[str, str]:
     short = {name: _names.split(name)[1] for name in names}
-    assigned = _names.assign(short.values(), lambda n: _names.fits_module(n) and n not in taken)
+    assigned = _free_names(short.values(), taken)
     for name in names:
         if assigned[short[name]] != short[name]:
             summary.renamed(name, assigned[short[name]])

@@ -84,6 +84,10 @@ class ObjectType(NamedTuple):
 class Library(NamedTuple):
     path: str
     exports: tuple[Function, ...] = ()
+    source: str = ""
+    """The C++ file, if that is all that was read of it."""
+    is_complete: bool = True
+    """Whether these are all its exports."""
 
 
 class Binding(NamedTuple):

@@ -10,7 +10,7 @@ from ._emit.annotations import TYPING, Annotator
 from ._emit.classes import ClassIndex
 from ._emit.loader import loader, location
 from ._emit.scope import Scope
-from ._emit.stubs import StubWriter, export_names
+from ._emit.stubs import StubWriter
 from ._errors import StubError
 from ._existing import distribution, modules, open_classes, sources
 from ._files import Output, Plan
@@ -25,6 +25,10 @@ if TYPE_CHECKING:
 
 
 def plan(registry: Registry, settings: Settings, summary: Summary) -> Plan:
+    if settings.has_only_sources:
+        planner = _Planner(registry, settings, [], summary)
+        planner.add_sources()
+        return planner.plan
     for failure in registry.failed_imports:
         summary.note("not written, as the binding module does not import", failure)
     selection = select(registry, settings.prefixes, summary)
@@ -137,8 +141,7 @@ class _Planner:
         if not package.parts:
             return
         folder = self._out.joinpath(*package.parts)
-        if (rival := folder.with_suffix(".py")).exists():
-            raise StubError(f"the package {folder} would hide {rival}; choose a --package")
+        _refuse_to_hide(folder)
         path = folder / "__init__.py"
         if package.is_empty():
             self.plan.placeholders.append(path)
@@ -165,15 +168,37 @@ class _Planner:
         if package.classes:
             self._add(folder / f"{TYPES}.py", prefix, bindings.types(package, loader))
             self._add(folder / f"{TYPES}.pyi", prefix, writer.types(package, made))
-        if package.library:
-            named = export_names(package.library.exports)
-            for name, function in named.items():
-                if name != function.name:
-                    self._summary.renamed(_names.join(prefix, function.name), name)
-            index = self._registry.libraries.index(package.library)
-            text = bindings.exports(package, named, loader, index, portable)
+        if library := package.library:
+            index = self._registry.libraries.index(library)
+            text = bindings.exports(package, library, loader, index, portable)
             self._add(folder / f"{EXPORTS}.py", prefix, text)
-            self._add(folder / f"{EXPORTS}.pyi", prefix, writer.exports(package, named))
+            text = writer.exports(package.module(EXPORTS), package.module_class(), prefix, library)
+            self._add(folder / f"{EXPORTS}.pyi", prefix, text)
+
+    def add_sources(self) -> None:
+        """Plan a module for each C++ file with exports."""
+        libraries = {library.source: library for library in self._registry.libraries}
+        root, prefixes = self._settings.package, self._settings.prefixes or [""]
+        depth = len(root.split(".")) if root else 0
+        modules = {
+            file: parts
+            for file, parts in _layout.source_modules(libraries, root).items()
+            if any(_names.is_under(".".join(parts[depth:]), prefix) for prefix in prefixes)
+        }
+        if not modules:
+            raise StubError(f"nothing matched the prefix {prefixes[0]!r}")
+        for file, parts in modules.items():
+            home = parts[: depth or min(1, len(parts) - 1)]
+            writer = self._writer(self._out.joinpath(*home), ".".join([*home, ALIASES]))
+            path, name = self._out.joinpath(*parts), _layout.module_class(parts[-1])
+            text = writer.exports(".".join(parts), name, ".".join(parts), libraries[file])
+            self._add(path.with_suffix(".pyi"), "", text)
+            self._add(path.with_suffix(".py"), "", bindings.source_exports(libraries[file], name))
+        packages = {parts[:n] for parts in modules.values() for n in range(1, len(parts))}
+        for folder in (self._out.joinpath(*parts) for parts in sorted(packages)):
+            _refuse_to_hide(folder)
+            self.plan.placeholders.append(folder / "__init__.py")
+        self.plan.folders.append(self._out.joinpath(*(root or "").split(".")))
 
     def _restated(self, module: str, source: Path) -> "ModuleStub":
         from ._existing.stubs import ModuleStub
@@ -229,6 +254,11 @@ class _Planner:
             if all(output.path != path for output in self.plan.outputs):
                 self._add(path, "", sources.text(file))
         self._summary.advice += distribution.advice(package, top, (folder / "py.typed").exists())
+
+
+def _refuse_to_hide(folder: Path) -> None:
+    if (rival := folder.with_suffix(".py")).exists():
+        raise StubError(f"the package {folder} would hide {rival}; choose a --package")
 
 
 def _is_users(path: Path) -> bool:

@@ -15,6 +15,7 @@ TABLE = "[tool.tvm-ffi.stubgen]"
 _KINDS: dict[str, tuple[type, ...]] = {
     "lib": (list, str),
     "import": (list, str),
+    "sources": (list, str),
     "prefix": (list, str),
     "package": (str,),
     "out": (str,),
@@ -41,13 +42,26 @@ class Settings:
     overrides: dict[str, Any] = field(default_factory=dict)
     types: dict[str, Any] = field(default_factory=dict)
     accept: list[str] = field(default_factory=list)
+    sources: list[Path] = field(default_factory=list)
+
+    @property
+    def has_only_sources(self) -> bool:
+        return bool(self.sources) and not (self.libraries or self.imports)
 
     def source(self) -> str:
         """Tell this run's files from those of another run in the same folder."""
         words = [f"--lib {path.name}" for path in self.libraries]
         words += [f"--import {name}" for name in self.imports]
+        if self.has_only_sources:
+            words += [f"--sources {source_name(folder) or '.'}" for folder in self.sources]
         words += [f"--prefix {prefix}" for prefix in self.prefixes]
         return " ".join([*words, *([f"--package {self.package}"] if self.package else [])])
+
+
+def source_name(folder: Path) -> str:
+    """Name a folder of sources alike on every machine. A project's own has its checkout's name."""
+    is_project = any((folder / name).exists() for name in ("pyproject.toml", ".git"))
+    return "" if is_project else os.path.basename(os.path.abspath(folder))
 
 
 def resolve(flags: Mapping[str, Any], config: Path | None) -> Settings:
@@ -83,6 +97,7 @@ def resolve(flags: Mapping[str, Any], config: Path | None) -> Settings:
         table.get("overrides", {}),
         table.get("types", {}),
         table.get("accept", []),
+        paths("sources"),
     )
     _check(settings)
     return settings
@@ -118,8 +133,8 @@ def _read_table(file: Path) -> dict[str, Any] | None:
 
 
 def _check(settings: Settings) -> None:
-    if not (settings.libraries or settings.imports or settings.prefixes):
-        raise StubError(f"nothing to read: give --lib or --import, or set them in {TABLE}")
+    if not (settings.libraries or settings.imports or settings.sources or settings.prefixes):
+        raise StubError(f"nothing to read: give --lib, --import or --sources, or set {TABLE}")
     if settings.package and not is_dotted_name(settings.package):
         raise StubError(f"the package {settings.package!r} is not a name that Python can import")
     if settings.stub_package and (settings.package or settings.libraries or not settings.imports):

@@ -38,6 +38,7 @@ def _parser() -> argparse.ArgumentParser:
     lists = {"action": "extend", "type": _list, "default": [], "metavar": "A;B"}
     add("--imports", **lists, help="modules to import first")  # type: ignore[arg-type]
     add("--dlls", **lists, help="libraries to load, after the imports")  # type: ignore[arg-type]
+    add("--sources", action="append", type=Path, metavar="DIR", help="C++ to take names from")
     add("--init-pypkg", metavar="NAME", help="add missing files and blocks for this distribution")
     add("--init-lib", metavar="NAME", help="... whose library has this name")
     add("--init-prefix", metavar="PREFIX", help="... and registers under this prefix")
@@ -97,6 +98,10 @@ def _run(arguments: argparse.Namespace) -> int:
         return 0
 
     style, summary = Style(" " * arguments.indent, arguments.portable), Summary()
+    if arguments.sources:
+        from ._sources import reading
+
+        reading.complete(registry, arguments.sources, table.get("overrides", {}), summary)
     scaffold = Scaffold(registry, sources, style.indent)
     scaffold.complete_files()
     if init:

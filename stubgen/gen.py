@@ -1,4 +1,4 @@
-"""Write typed stubs for what libraries and Python packages register.
+"""Write typed stubs for what libraries and Python packages register, or C++ sources export.
 
 Without --lib and --import, the settings come from [tool.tvm-ffi.stubgen] in pyproject.toml.
 The exit status is 0 for success, 1 if --check finds drift, and 2 for any failure.
@@ -12,13 +12,17 @@ from pathlib import Path
 
 from . import _check, _files, _settings
 from ._errors import exit_status
+from ._model import Registry
 from ._plan import plan
 from ._registry.loading import load
 from ._summary import Summary, counted
 
 __all__ = ["main"]
 
-_SETTINGS = ("lib", "import", "prefix", "package", "out", "lib-dir", "portable", "stub-package")
+_SETTINGS = (
+    *("lib", "import", "sources", "prefix"),
+    *("package", "out", "lib-dir", "portable", "stub-package"),
+)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -28,6 +32,12 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("--lib", action="append", metavar="FILE", help="a library to load; may be repeated")
     add("--import", action="append", metavar="MODULE", help="a module to import; may be repeated")
+    add(
+        "--sources",
+        action="append",
+        metavar="DIR",
+        help="C++ and CUDA files to take names and docs from, or alone, exports; may be repeated",
+    )
     add("--prefix", action="append", metavar="NAME", help="cover only the names under these")
     add("--package", metavar="NAME", help="put the generated packages inside this one")
     add("--out", metavar="DIR", help="the import root to write to (default: the current folder)")
@@ -56,16 +66,27 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _run(arguments: argparse.Namespace) -> int:
-    flags = {key: value for key in _SETTINGS if (value := getattr(arguments, key)) is not None}
-    settings = _settings.resolve(flags, arguments.config)
-    registry = load(settings.imports, settings.libraries, [settings.out or Path()])
+def _registry(settings: _settings.Settings, summary: Summary) -> Registry:
+    if settings.sources:
+        from ._sources import reading
+    if settings.has_only_sources:
+        registry = reading.alone(settings.sources, summary)
+    else:
+        registry = load(settings.imports, settings.libraries, [settings.out or Path()])
     if settings.overrides or settings.types:
         from . import _overrides
 
         _overrides.apply(registry, settings.overrides, settings.types)
+    if settings.sources and not settings.has_only_sources:
+        reading.complete(registry, settings.sources, settings.overrides, summary)
+    return registry
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    flags = {key: value for key in _SETTINGS if (value := getattr(arguments, key)) is not None}
+    settings = _settings.resolve(flags, arguments.config)
     summary = Summary()
-    planned = plan(registry, settings, summary)
+    planned = plan(_registry(settings, summary), settings, summary)
     found = _files.differences(planned, summary)
     if arguments.check:
         return _check.check(found, planned.extent(), settings.accept, arguments, summary)

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from .._layout import EXPORTS, FUNCTIONS, LOADER, TYPES, Package
-from .._model import Function
+from .._model import Function, Library
 from .._names import join, relative
 from . import contracts, keywords
 from .literals import string
-from .stubs import LOAD, paragraphs
+from .stubs import LOAD, export_names, paragraphs
 
 _BUILTINS = "import builtins as _builtins"
 
@@ -78,6 +78,9 @@ def load(source=None):
     else:
         module = source if isinstance(source, _tvm_ffi.Module) else _tvm_ffi.load_module(source)
         cls = _subclass({cls}, module)
+{typed}"""
+
+_TYPED = """\
     typed = cls.__new__(cls)
     # Passing the module through a container yields a second reference to it.
     first = _tvm_ffi.get_global_func("ffi.ArrayGetItem")
@@ -85,21 +88,52 @@ def load(source=None):
     return typed
 """
 
+_SOURCE_EXPORTS = """\
+import tvm_ffi as _tvm_ffi
 
-def exports(
-    package: Package, named: Mapping[str, Function], loader: str, index: int, portable: bool
-) -> str:
-    """`index` is the library's place among those that the loader opens."""
+_EXPORTS = {{
+{entries}
+}}
+
+
+class {cls}(_tvm_ffi.Module):
+    pass
+
+
+def load(source):
+    module = source if isinstance(source, _tvm_ffi.Module) else _tvm_ffi.load_module(source)
+    # A build may leave out some exports.
+    built = {{name: key for name, key in _EXPORTS.items() if module.implements_function(key)}}
+    if not built:
+        raise ValueError({complaint})
+    members = {{name: staticmethod(module.get_function(key)) for name, key in built.items()}}
+{given}    cls = type({cls})("{cls}", ({cls},), {{"__module__": __name__, **members}})
+{typed}"""
+
+
+def _filled(template: str, named: Mapping[str, Function], **fields: object) -> str:
     entries = [f"    {string(name)}: {string(function.name)}," for name, function in named.items()]
     given = [
         f"    members[{string(name)}] = staticmethod("
         f"{contracts.wrapping(f'module.get_function({string(function.name)})', function)})\n"
         for name, function in _to_wrap(named).items()
     ]
-    return f"{_BUILTINS}\n" * bool(given) + _EXPORTS.format(
-        given="".join(given),
+    fields |= {"entries": "\n".join(entries), "given": "".join(given), "typed": _TYPED}
+    return f"{_BUILTINS}\n" * bool(given) + template.format(**fields)
+
+
+def source_exports(library: Library, cls: str) -> str:
+    complaint = string(f"the module has none of the exports of {library.source}")
+    return _filled(_SOURCE_EXPORTS, export_names(library.exports), cls=cls, complaint=complaint)
+
+
+def exports(package: Package, library: Library, loader: str, index: int, portable: bool) -> str:
+    """`index` is the library's place among those that the loader opens."""
+    named = export_names(library.exports)
+    return _filled(
+        _EXPORTS,
+        named,
         import_loader=_import_loader(loader, package),
-        entries="\n".join(entries),
         cls=package.module_class(),
         index=index,
         adapted="" if portable else keywords.for_exports(named.values()),

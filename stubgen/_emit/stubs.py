@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from .. import _names
-from .._layout import EXPORTS, TYPES, Package
-from .._model import Function, Hint, ObjectType
+from .._layout import TYPES, Package
+from .._model import Function, Hint, Library, ObjectType
 from . import literals, members
 from .annotations import Annotator
 from .classes import RUNTIME_CLASSES
@@ -76,25 +76,31 @@ class StubWriter:
         comment = members.enum_comment(self.portable) if is_enum else ""
         return [f"class {name}({base}):{comment}", *writer.indented(body or ["..."])]
 
-    def exports(self, package: Package, exports: Mapping[str, Function]) -> str:
-        name = package.module_class()
-        scope = Scope(package.module(EXPORTS), [name, LOAD], exports)
-        writer = self.writer(scope)
-        body = []
+    def exports(self, module: str, name: str, prefix: str, library: Library) -> str:
+        """Declare the class `name` for a library's exports, and `load`."""
+        exports = export_names(library.exports)
+        scope = Scope(module, [name, LOAD], exports)
+        writer, body = self.writer(scope), []
         for short, function in exports.items():
-            qualified = function._replace(name=_names.join(package.prefix, function.name))
+            qualified = function._replace(name=_names.join(prefix, function.name))
+            if short != function.name:
+                self.annotator.summary.renamed(qualified.name, short)
             body += writer.function(short, qualified, member=True)
-        # `Module` answers any attribute with a function, which would let a misspelling pass.
-        missing = scope.text(self.annotator.alias("NoSuchFunction"))
         text = scope.name("builtins", "str")
-        body += writer.definition(
-            "__getattr__", ["self", f"name: {text}"], missing, "", ("override",)
-        )
-        module = scope.text(RUNTIME_CLASSES["ffi.Module"])
+        # `Module` answers any attribute with a function, which would let a misspelling pass.
+        if library.is_complete:
+            missing = scope.text(self.annotator.alias("NoSuchFunction"))
+            parameters = ["self", f"name: {text}"]
+            body += writer.definition("__getattr__", parameters, missing, "", ("override",))
+        base = scope.text(RUNTIME_CLASSES["ffi.Module"])
         path = scope.text(Hint("os", "PathLike", (Hint("builtins", "str"),)))
-        source = f"source: {text} | {path} | {module} | None = None"
-        doc = "Return the library's functions, or those of `source`: another build of it."
+        source = f"source: {text} | {path} | {base}"
+        if library.source:
+            doc = f"Give its types to a module, or a library, built from `{library.source}`."
+        else:
+            source += " | None = None"
+            doc = "Return the library's functions, or those of `source`: another build of it."
         load = writer.definition(LOAD, [source], name, doc)
         self.annotator.summary.counts["export"] += len(exports)
-        declaration = [f"class {name}({module}):", *writer.indented(body)]
+        declaration = [f"class {name}({base}):", *writer.indented(body)]
         return paragraphs(scope.relative_imports(), declaration, load)

@@ -55,7 +55,7 @@ LAYERS = {
     ],
     "stubgen": [
         "__init__ _errors _model _names _statements _settings _emit/literals _summary _header",
-        "_existing/sources _registry/* _type_syntax _overrides",
+        "_existing/sources _sources/* _registry/* _type_syntax _overrides",
         "_order _selection _layout _coverage",
         "_emit/*",
         "_existing/* _files _drift/* _check",
