@@ -66,6 +66,8 @@ nav:
       - structural.md
   - Types:
       - stubs.md
+      - stub-sources.md
+      - stub-packages.md
       - drift.md
       - stub-blocks.md
   - Building and shipping:

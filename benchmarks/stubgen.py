@@ -5,6 +5,7 @@ import functools
 import os
 import runpy
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -21,7 +22,7 @@ from harness.turns import ratio, take_turns
 SYNTHETIC = runpy.run_path(str(ROOT / "tests" / "support" / "synthetic.py"))
 FUNCTIONS, TYPES, PREFIXES = 1830, 472, 80
 
-PEER = ["-m", "tvm_ffi.stub.cli"]
+BLOCKS = ["-m", "tvm_ffi.stub.cli"]
 PEER_WITHOUT_TORCH = [
     "-c",
     "import runpy, sys; sys.modules['torch'] = None\n"
@@ -70,7 +71,7 @@ def run(runtime: Runtime, args: Sequence[object], functions: int, start: Path | 
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - began
         process.returncode = os.waitstatus_to_exitcode(status)
-        written = sum(file.read_text().count("def ") for file in Path(folder).rglob("_ffi_api.py*"))
+        written = sum(file.read_text().count("def ") for file in Path(folder).rglob("*.py*"))
         if process.returncode != 0 or written < functions:
             log.seek(0)
             raise BenchmarkError(f"status {process.returncode}\n{log.read().decode()[-2000:]}")
@@ -84,10 +85,10 @@ def generate(library: Path, functions: int = FUNCTIONS) -> Run:
 def against_peer(library: Path, command: Sequence[str], rounds: int) -> Result:
     with tempfile.TemporaryDirectory() as blocks:
         run(ours(), ["-c", EMPTY_BLOCKS, library, blocks], 0)
-        theirs = [*command, ".", "--dlls", library]
+        args = [".", "--dlls", library]
         samplers = {
-            "peer": lambda: run(peer(), theirs, FUNCTIONS, Path(blocks)).seconds,
-            "ours": lambda: generate(library).seconds,
+            "peer": lambda: run(peer(), [*command, *args], FUNCTIONS, Path(blocks)).seconds,
+            "ours": lambda: run(ours(), [*BLOCKS, *args], FUNCTIONS, Path(blocks)).seconds,
         }
         take_turns(samplers, 1)  # Writes bytecode and fills the page cache.
         samples = take_turns(samplers, rounds)
@@ -130,6 +131,42 @@ def growth(scale: int, rounds: int) -> Result:
     return Result([duration(samples[name]) for name in samplers], spread)
 
 
+def read_sources(folder: Path, exports: int) -> Run:
+    return run(ours(), ["-m", "tvm_ffi.stub.gen", "--sources", folder], exports)
+
+
+def flashinfer(rounds: int) -> Result:
+    folder = external("sources") / "flashinfer" / "csrc"
+    seconds = [read_sources(folder, 3300).seconds for _ in range(rounds)]
+    return Result([], statistics.median(seconds))
+
+
+def synthetic_sources(folder: Path, files: int, exports: int) -> Path:
+    """Write files with that many exports each, which a second file defines."""
+    folder.mkdir()
+    for number in range(files):
+        names = [f"f{number}_{n}" for n in range(exports)]
+        heads = [f"// Doc.\nvoid {name}(ffi::TensorView x, int64_t n)" for name in names]
+        macros = [f"TVM_FFI_DLL_EXPORT_TYPED_FUNC({name}, {name})" for name in names]
+        (folder / f"k{number}.cu").write_text("".join(f"{head} {{}}\n" for head in heads))
+        (folder / f"b{number}.cc").write_text("".join(f"{line};\n" for line in heads + macros))
+    return folder
+
+
+def source_growth(files: int, exports: int, rounds: int) -> Result:
+    """The ratio is the time per export, over that for 100 files of 20."""
+    with tempfile.TemporaryDirectory() as folder:
+        small = synthetic_sources(Path(folder, "small"), 100, 20)
+        large = synthetic_sources(Path(folder, "large"), files, exports)
+        samplers = {
+            "small": lambda: read_sources(small, 2000).seconds,
+            "large": lambda: read_sources(large, files * exports).seconds,
+        }
+        samples = take_turns(samplers, rounds)
+    spread = ratio([s * 2000 / (files * exports) for s in samples["large"]], samples["small"])
+    return Result([duration(samples[name]) for name in samplers], spread)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5, choices=range(2, 100), metavar="N")
@@ -139,7 +176,7 @@ def main() -> int:
 
     speed = Table("Stubs for all of TVM", ["Apache's", "Ours"], "Times faster")
     for name, command, target in [
-        ("the whole command", PEER, Target(5)),
+        ("filling blocks", BLOCKS, Target(5)),
         ("with torch hidden from Apache's", PEER_WITHOUT_TORCH, Target(3)),
     ]:
         speed.measure(
@@ -152,7 +189,16 @@ def main() -> int:
         case = functools.partial(growth, scale, options.rounds)
         scaling.measure(f"{scale} times the size", Target(1.1, is_upper=True), case)
 
-    tables = [speed, space, scaling]
+    sources = Table("Sources alone", [], "Seconds")
+    case = functools.partial(flashinfer, options.rounds)
+    sources.measure("FlashInfer's sources", Target(15, is_upper=True), case)
+    reading = Table("Synthetic sources", ["100 files of 20 exports", "Larger"], "Time per export")
+    for files, exports in ((1000, 20), (1, 20000)):
+        case = functools.partial(source_growth, files, exports, options.rounds)
+        name = f"{files:,} file{'s' * (files > 1)} of {exports:,} exports"
+        reading.measure(name, Target(1.1, is_upper=True), case)
+
+    tables = [speed, space, scaling, sources, reading]
     failed = any(table.failed for table in tables)
     if options.publish and not failed:
         publish("stubs.md", {"stubgen": "\n\n".join(table.for_manual() for table in tables)})

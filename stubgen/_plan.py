@@ -244,7 +244,11 @@ class _Planner:
         """Complete the stub package that holds the module's stub."""
         package, top = module.package, self._out / distribution.folder(module.package)
         folder = module.root.joinpath(*package.split("."))
-        self.plan.outputs.append(Output(top / "py.typed", distribution.MARKER, ""))
+        for place in {top, self._place(module)[0]}:
+            if (
+                marker := Output(place / "py.typed", distribution.MARKER, "")
+            ) not in self.plan.outputs:
+                self.plan.outputs.append(marker)
         declared = self._registry.versions.get(package, "")
         version = distribution.version(module.root, module.file, declared)
         self._add(top / "pyproject.toml", "", distribution.project(package, version))

@@ -65,9 +65,11 @@ class Analysis:
 
         return lookup
 
-    def _drifts(
-        self, old: Tree, paths: dict[str, Path], added: str = "module added"
-    ) -> list[Drift]:
+    def _drifts(self, lookup: Lookup, paths: dict[str, Path], has_sources: bool) -> list[Drift]:
+        """Without the old sources of a hand-written package, only its stubs say what it held."""
+        is_known = has_sources or len(self._roots) == 1
+        added = "module added" if is_known else "module added, or newly typed"
+        old = Tree(_reader(lookup))
         versions = Versions(old, self._new, list(paths), self._extent.bases)
         changes = {c: path for name, path in paths.items() for c in versions.changes(name, added)}
         return [Drift(path, change) for change, path in changes.items()]
@@ -79,7 +81,12 @@ class Analysis:
             drifts += [Drift(item.path, change) for change in problems]
             if not problems and _declares(item.path.suffix, item.new):
                 paths[self._key(item.path)[0]] = item.path
-        return drifts + self._drifts(Tree(_reader(self._on_disk({}))), paths)
+        today, fresh = self._on_disk({}), {self._key(i.path) for i in self._found if i.old is None}
+
+        def lookup(parts: base.Parts) -> bytes | None:
+            return None if (base.key(parts)[0], ".pyi") in fresh else today(parts)
+
+        return drifts + self._drifts(lookup, paths, has_sources=False)
 
     def against(self, name: str) -> list[Drift]:
         fresh = ((p, self._fresh.get(p.absolute()) or stored(p)) for p in self._extent.files)
@@ -109,9 +116,9 @@ class Analysis:
             return None if (module, ".pyi") in paths else today(parts)
 
         places = {key: self._roots[0].joinpath(*parts) for key, parts in earlier.items()} | paths
-        added = "module added" if has_sources else "module added, or newly typed"
-        modules = {key[0]: places[key] for key in sorted(places)}
-        return self._drifts(Tree(_reader(lookup)), modules, added)
+        return self._drifts(
+            lookup, {key[0]: places[key] for key in sorted(places)}, bool(has_sources)
+        )
 
     def _earlier(
         self, files: dict[base.Parts, bytes], paths: dict[base.Key, Path]

@@ -5,11 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+import tvm_ffi
+
 from .._model import Hint
 from .._names import join
 from .changes import Comparison
 from .surface import Entry
 from .tree import Tree, is_private, outer_first
+
+_OF_EVERY_OBJECT = frozenset(dir(tvm_ffi.Object)) - {"__init__"}
 
 
 class Change(NamedTuple):
@@ -59,12 +63,13 @@ class Versions:
         for module in (old.public(place).module, place.module):
             if found := new.find(module, place.name):
                 return found
-        if not (entry := old.entry(place)):
-            return None
         around = (new.find(module, place.name) for module in outer_first(place.module))
-        near = [found for found in around if found in self._arrivals[place.name]]
+        near = [found for found in around if found and found.name]
+        if not (entry := old.entry(place)):  # A class in a module that had no stub.
+            return near[-1] if near else None
+        near = [found for found in near if found in self._arrivals[place.name]]
         for candidates in (near[-1:], self._arrivals[place.name]):
-            alike = [c for c in candidates if c and (e := new.entry(c)) and e.kind == entry.kind]
+            alike = [c for c in candidates if (e := new.entry(c)) and e.kind == entry.kind]
             # A wrapper often has the name of the function that it calls.
             alike = [c for c in alike if is_private(c.module) == is_private(place.module)]
             if len(alike) == 1:
@@ -94,9 +99,9 @@ class Versions:
             was, now = self._old.member(old, member), self._new.member(new, member)
             if was and now:
                 yield from self._entries(f"{name}.{member}", was, now)
-            elif was:
+            elif was and member not in _OF_EVERY_OBJECT:
                 yield Change(f"{name}.{member}", f"{was.kind} removed", True, was.line)
-            elif now:
+            elif now and member not in _OF_EVERY_OBJECT:
                 yield Change(f"{name}.{member}", f"{now.kind} added", False)
 
     def _entries(self, name: str, old: Entry, new: Entry) -> Iterator[Change]:

@@ -48,10 +48,10 @@ class Entry(NamedTuple):
 
     def with_hints(self, change: Callable[[Hint], Hint]) -> "Entry":
         calls = tuple(
-            Call(
-                tuple(item._replace(hint=change(item.hint)) for item in call.arguments),
-                change(call.result),
-                call.rest and change(call.rest),
+            call._replace(
+                arguments=tuple(item._replace(hint=change(item.hint)) for item in call.arguments),
+                result=change(call.result),
+                rest=call.rest and change(call.rest),
             )
             for call in self.calls
         )
@@ -159,9 +159,8 @@ class Surface:
         rest = self._hint(args.vararg.annotation) if args.vararg else None
         result = self._hint(node.returns)
         result, *conditions = result.args if result.name == "Annotated" else (result,)
-        texts = tuple(
-            str(ast.literal_eval(text.name)).removeprefix("where ") for text in conditions
-        )
+        quoted = (text.name for text in conditions if text.name[1:].startswith("where "))
+        texts = tuple(str(ast.literal_eval(text)).removeprefix("where ") for text in quoted)
         return Call(arguments[skip:], result, rest, texts)
 
     def _hint(self, node: ast.expr | None) -> Hint:

@@ -194,6 +194,8 @@ class Annotator:
             parameters = Hint("", "[]", tuple(self.accepted(a, False, convert) for a in args[1:]))
             return self.alias("TypedFunction", parameters, self.returned(args[0], False, convert))
         members = tuple(self.returned(arg, torch, convert) for arg in args)
+        if origin in _SEQUENCES and members[0] in self.classes.open.values():
+            members = (ANY,)  # A list that is made from it would take no other item.
         if origin in _SEQUENCES or origin in _MAPPINGS:
             return RUNTIME_CLASSES[origin]._replace(args=members)
         if origin == "Tuple":

@@ -9,6 +9,21 @@ from .._emit import literals
 # Checkers then take from the package itself every module that has no stub.
 MARKER = b"partial\n"
 
+_FILES = """\
+[tool.hatch.build]
+ignore-vcs = true
+include = ["*.pyi", "py.typed"]
+
+[tool.hatch.build.targets.wheel.sources]
+"" = {place}
+"""
+# Checkers look for the marker only in the top folder, also for a member of a namespace package.
+_MEMBER_FILES = """\
+[tool.hatch.build.targets.wheel]
+bypass-selection = true
+force-include = {{ "." = {place}, "py.typed" = {marker} }}
+"""
+
 
 def folder(package: str) -> Path:
     """A member of a namespace package has a folder, and a distribution, of its own."""
@@ -31,6 +46,9 @@ def version(root: Path, file: Path, declared: str) -> str:
 def project(package: str, version: str) -> str:
     """Return the `pyproject.toml`. It lies among the stubs, as their parent may have its own."""
     name = re.sub("[^A-Za-z0-9]+", "-", f"{package}-stubs").lstrip("-")
+    place = literals.string(folder(package).as_posix())
+    marker = literals.string(f"{folder(package).parts[0]}/py.typed")
+    files = _MEMBER_FILES if "." in package else _FILES
     return f"""\
 [build-system]
 requires = ["hatchling"]
@@ -42,13 +60,7 @@ version = {literals.string(version)}
 description = {literals.string(f"Type stubs for what {package} takes from the TVM FFI registry")}
 classifiers = ["Typing :: Stubs Only"]
 
-[tool.hatch.build]
-ignore-vcs = true
-include = ["*.pyi", "py.typed"]
-
-[tool.hatch.build.targets.wheel.sources]
-"" = {literals.string(folder(package).as_posix())}
-"""
+{files.format(place=place, marker=marker)}"""
 
 
 def advice(package: str, stubs: Path, is_typed: bool) -> Iterator[str]:

@@ -23,6 +23,17 @@ def restate(module: ast.Module, replaced: Collection[str], scope: Scope) -> None
     used = {node.id for node in ast.walk(module) if isinstance(node, ast.Name)}
     module.body = [node for node in module.body if not _is_plumbing(node, used)]
     _export_imports(module)
+    module.body += _listing(module, replaced)
+
+
+def _listing(module: ast.Module, replaced: Collection[str]) -> list[ast.stmt]:
+    """Pyright hides the `a` of a stub's `import a.b`, unless `__all__` has it."""
+    body = list(flatten(module.body))
+    names = {*replaced, *(name for node in body for name in bound_names(node))}
+    imports = (alias for node in body if isinstance(node, ast.Import) for alias in node.names)
+    if names & {"__all__", "*"} or not any("." in a.name and not a.asname for a in imports):
+        return []
+    return ast.parse(f"__all__ = {sorted(name for name in names if name[0] != '_')}").body
 
 
 def _is_plumbing(statement: ast.stmt, used: set[str]) -> bool:

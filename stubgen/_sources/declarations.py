@@ -11,6 +11,7 @@ from .records import Kind, Scope, Symbol, Variable
 _WRAPPERS = ("pointer_declarator", "reference_declarator", "init_declarator")
 _NAMES = ("identifier", "field_identifier", "type_identifier")
 _MACRO = re.compile(r"[A-Z][A-Z0-9]*_[A-Z0-9_]+")
+_BEFORE_MACRO = re.compile(rf"([\w:<>, ]+?[ *&]+)(\w+)(?:\s+{_MACRO.pattern})+")
 _COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
 
 
@@ -36,10 +37,9 @@ def _variables(parameters: Node) -> Iterator[Variable | None]:
         name, stars = unwrapped(node.child_by_field_name("declarator"))
         if node.type not in ("parameter_declaration", "optional_parameter_declaration"):
             yield None
-        elif node.has_error or (_MACRO.fullmatch(text(name)) and stars):
+        elif node.has_error:
             # In `bool causal MORE_PARAMETERS`, the macro brings its own comma.
-            known = re.fullmatch(r"([\w:<>, ]+[ *&]+)(\w+)\s+(\w+)", text(node))
-            if known and _MACRO.fullmatch(known[3]):
+            if known := _BEFORE_MACRO.fullmatch(text(node)):
                 yield Variable(known[2], known[1])
             yield None
         elif name is None and _MACRO.fullmatch(text(node)):

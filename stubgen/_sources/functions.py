@@ -3,13 +3,14 @@
 import contextlib
 import functools
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from tvm_ffi._reflection.signature import with_contracts
 
 from .._model import ANY, Parameter, Passing, Signature, nullable
 from . import types
-from .index import Index, reached, split
+from .index import Index, split
 from .records import Kind, Registration, Scope, Symbol, Variable
 
 _NAME = re.compile(r"([\w:\s]+)(?:<(.*)>)?", re.DOTALL)
@@ -31,9 +32,13 @@ def place(symbol: Symbol) -> str:
     return f"{verb} in `{symbol.file}`" + (f", as `{symbol.full_name()}`." if symbol.name else ".")
 
 
+def _unqualified(texts: Iterable[str]) -> list[str]:
+    return [re.sub(r"\w*::", "", types.normal(text)) for text in texts]
+
+
 def _shape(symbol: Symbol) -> list[str]:
-    """Tell overloads apart, however their types are qualified."""
-    return [re.sub(r"\w*::", "", types.normal(each.type)) for each in symbol.parameters]
+    """Tell overloads apart."""
+    return _unqualified(each.type for each in symbol.parameters)
 
 
 class Finder:
@@ -45,9 +50,9 @@ class Finder:
         owners, short = split(name)
         for candidates in self._index.outwards(short, kind, file):
             symbols = [symbol for symbol in candidates if symbol.kind is kind]
-            # A `using namespace` or a base class may bring in one from another scope.
+            # A header's `using namespace`, or a base class, may bring in one from another scope.
             others = (s for s in symbols if s.scope[len(s.scope) - len(owners) :] == owners)
-            if found := reached(symbols, owners, scope) or list(others):
+            if found := self._index.reached(symbols, owners, scope, file) or list(others):
                 return found
         return []
 
@@ -58,9 +63,10 @@ class Finder:
             return [self._found(registration, [target], [])]
         if registration.how == "init":
             name = f"{registration.owner}::{split(registration.owner)[1]}"
-            wanted = len(types.arguments(target))
+            wanted, given = _unqualified(types.arguments(target)), []
             symbols = self.symbols(name, Kind.FUNCTION, scope, file)
-            symbols, given = [s for s in symbols if len(s.parameters) == wanted], []
+            symbols = [s for s in symbols if len(s.parameters) == len(wanted)]
+            symbols = [s for s in symbols if _shape(s) == wanted] or symbols
         elif named := _NAME.fullmatch(self.expanded(target, file)):
             symbols = self.symbols(named[1], Kind.FUNCTION, scope, file)
             given = types.arguments(named[2] or "")
@@ -137,7 +143,8 @@ def _declared(signature: Signature, registration: Registration) -> Signature:
         for item, (name, _, value) in zip(items, arguments, strict=True)
     )
     signature = signature._replace(parameters=tuple(parameters))
-    if texts := {argument.name: argument.contract for argument in arguments if argument.contract}:
+    texts = {argument.name: argument.contract for argument in arguments if argument.contract}
+    if texts or registration.conditions:
         with contextlib.suppress(ValueError):  # The library would refuse it as it loads.
-            return with_contracts(registration.name, signature, texts)
+            return with_contracts(registration.name, signature, texts, registration.conditions)
     return signature

@@ -111,6 +111,16 @@ class Index:
         yield self.included(name, [kind], file)
         yield [symbol for each in self.anywhere(name).values() for symbol in each]
 
+    def reached(
+        self, symbols: Sequence[Symbol], owners: Scope, scope: Scope, file: str
+    ) -> list[Symbol]:
+        """Keep what `owners::name` means in the scope: the innermost hides the others."""
+        for used in dict.fromkeys([(), *self.unit(file).namespaces]) if symbols else ():
+            for depth in reversed(range(len(scope) + 1)):
+                if found := [s for s in symbols if s.scope == (*scope[:depth], *used, *owners)]:
+                    return found
+        return []
+
     def _among(self, files: Iterable[str], name: str) -> Iterator[Symbol]:
         for file in files:
             if name.encode() in self._words(file):
@@ -139,14 +149,6 @@ class Index:
 def _named(registration: Registration) -> list[bytes]:
     target = registration.target if isinstance(registration.target, str) else ""
     return f"{target} {registration.owner}".encode().translate(_ONLY_WORDS).split()
-
-
-def reached(symbols: Sequence[Symbol], owners: Scope, scope: Scope) -> list[Symbol]:
-    """Keep what `owners::name` means in the scope: the innermost that has it hides the others."""
-    for depth in reversed(range(len(scope) + 1)):
-        if found := [symbol for symbol in symbols if symbol.scope == (*scope[:depth], *owners)]:
-            return found
-    return []
 
 
 def split(name: str) -> tuple[Scope, str]:

@@ -7,27 +7,14 @@ from collections.abc import Sequence
 import tree_sitter_cpp
 from tree_sitter import Language, Node, Parser
 
-from . import comments, declarations, registrations
+from . import comments, declarations, registrations, rewriting
 from .comments import text
 from .records import Kind, Scope, Symbol, Unit
 
 EXPORT = b"TVM_FFI_DLL_EXPORT_TYPED_FUNC"
 DEFINERS = (b"GlobalDef", b"ObjectDef")
 
-# The grammar knows neither CUDA nor macros, so these become plain C++, or nothing. Each pattern
-# starts with a literal, which is what makes it fast.
-_REWRITES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (rb"__(?:global|device|host|forceinline|noinline|shared|constant|grid_constant)__", b""),
-        (rb"__(?:launch_bounds|cluster_dims|maxnreg|align)__\s*\((?:[^()]|\([^()]*\))*\)", b""),
-        (rb"<<<[^;{}]{0,999}?>>>", b""),
-        (rb"TVM_(?:FFI_|RUNTIME_)?(?:DLL|DLL_EXPORT|INLINE|NO_INLINE)\b", b""),
-        (rb"TVM_FFI_DLL_EXPORT_TYPED_FUNC\w*\s*\(", rb";auto _ = \g<0>"),
-        (rb"TVM_FFI_DECLARE_OBJECT_INFO(?:_FINAL|_STATIC)?\s*\(", rb"int _type_key = \g<0>"),
-        (rb"TVM_FFI_STATIC_INIT_BLOCK\s*\(\s*\)", rb"void \g<0>"),
-    )
-]
+_DEFINITION = re.compile(rb"(?:GlobalDef|ObjectDef<\w+>)\(\)\s*\.def")
 _GROUPS = frozenset(
     {"declaration_list", "linkage_specification", "field_declaration_list", "ERROR"}
     | {f"preproc_{name}" for name in ("if", "ifdef", "else", "elif", "elifdef")}
@@ -43,9 +30,15 @@ def _parser() -> Parser:
 
 
 def parse(content: bytes, file: str) -> Unit:
-    content = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n") + b"\n"
-    for pattern, replacement in _REWRITES:
-        content = pattern.sub(replacement, content)
+    content = rewriting.plain(content)
+    unit, has_failed = _parse(content, file)
+    if unit.is_broken or has_failed:
+        unit = _parse(rewriting.without_bodies(content, [EXPORT, *DEFINERS]), file)[0]
+    return unit
+
+
+def _parse(content: bytes, file: str) -> tuple[Unit, bool]:
+    """Also say whether a part of the file's outline was not understood."""
     root = _parser().parse(content).root_node
     walk = _Walk(file)
     walk.group(root, (), False, 0)
@@ -57,15 +50,15 @@ def parse(content: bytes, file: str) -> Unit:
         node = root.descendant_for_byte_range(match.start(), match.start() + 1)
         if node and node.type == "preproc_arg":
             unit.has_hidden_exports = True
-        elif node and node.type == "identifier" and match.start() < start:
+        elif node and not _is_text(node) and match.start() < start:
             unit.is_broken |= match.start() not in walk.exports
     if root.has_error and not unit.registrations:
-        unit.is_broken |= any(re.search(rb"%s\b.*\.def" % word, content) for word in DEFINERS)
+        unit.is_broken |= bool(_DEFINITION.search(content))
     unit.registrations = [
         each._replace(doc=walk.docs.get(each.name, each.doc)) if each.how == "export" else each
         for each in unit.registrations
     ]
-    return unit
+    return unit, walk.has_failed
 
 
 class _Walk:
@@ -76,12 +69,14 @@ class _Walk:
         """Where the export macros that were understood start."""
         self.disabled: list[tuple[int, int]] = []
         self.docs: dict[str, str] = {}
+        self.has_failed = False
 
     def _add(self, symbol: Symbol) -> None:
         self.unit.symbols.setdefault(symbol.name, []).append(symbol)
 
     def group(self, parent: Node, scope: Scope, in_class: bool, depth: int) -> None:
         nodes = [node for node in parent.children if node.is_named and not _is_empty(node)]
+        self.has_failed |= parent.is_error and any(child.type == "{" for child in parent.children)
         if parent.type == "preproc_if" and text(nodes[0]) == "0":
             other = parent.child_by_field_name("alternative")
             self.disabled.append(
@@ -89,6 +84,8 @@ class _Walk:
             )
             nodes = [other] if other else []
         for index, node in enumerate(nodes if depth < _MAX_DEPTH else ()):
+            if parent.is_error and (node.text or b"").startswith(b"auto _ = "):
+                continue  # The namespaces around this export are in doubt.
             if node.type in _GROUPS:
                 self.group(node, scope, in_class, depth + 1)
             elif node.type == "namespace_definition":
@@ -113,6 +110,8 @@ class _Walk:
         if node.type in _DECLARATIONS:
             for declarator in node.children_by_field_name("declarator"):
                 self._declarator(node, declarator, blank, in_class)
+        elif node.type == "using_declaration" and node.children[1].type == "namespace":
+            self.unit.namespaces.append(tuple(re.findall(r"\w+", text(node.named_children[-1]))))
         elif alias := _alias(node):
             is_macro = node.type == "preproc_def"
             self._add(blank._replace(name=alias[0], type=alias[1], scope=() if is_macro else scope))
@@ -122,6 +121,8 @@ class _Walk:
         value, scope = outer.child_by_field_name("value"), blank.scope
         if declarator and declarator.type == "function_declarator":
             symbol = declarations.function(node, declarator, stars, scope, self._file)
+            if value and value.type == "initializer_list":  # An empty body before a semicolon.
+                symbol = symbol._replace(is_definition=True)
             is_method = in_class and not any(text(child) == "static" for child in node.children[:4])
             self._add(symbol._replace(doc=blank.doc, template=blank.template, is_method=is_method))
             body = node.child_by_field_name("body")
@@ -149,6 +150,10 @@ class _Walk:
             self.unit.registrations.append(found._replace(comment=blank.doc))
 
 
+def _is_text(node: Node) -> bool:
+    return node.type == "comment" or node.type.endswith("string_content")
+
+
 def _is_empty(node: Node) -> bool:
     return node.type == "expression_statement" and node.end_byte - node.start_byte == 1
 
@@ -163,7 +168,7 @@ def _alias(node: Node) -> Sequence[str]:
             return name, text(node.child_by_field_name("value")).partition("//")[0].strip()
         case "namespace_alias_definition":
             return name, text(node.named_children[-1])
-        case "using_declaration" if node.children[1].type != "namespace":
+        case "using_declaration":
             target = text(node.named_children[-1])
             return target.rpartition("::")[2], target
         case "type_definition":

@@ -67,12 +67,15 @@ class Registration(NamedTuple):
     doc: str = ""
     comment: str = ""
     arguments: tuple[Argument, ...] = ()
+    conditions: tuple[str, ...] = ()
 
 
 @dataclass
 class Unit:
     symbols: dict[str, list[Symbol]] = field(default_factory=dict)
     registrations: list[Registration] = field(default_factory=list)
+    namespaces: list[Scope] = field(default_factory=list)
+    """Those of `using namespace`."""
     has_hidden_exports: bool = False
     """Whether a macro of its own makes exports."""
     is_broken: bool = False

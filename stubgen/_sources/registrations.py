@@ -48,10 +48,14 @@ def operands(call: Node) -> list[Node]:
     return [n for n in arguments.named_children if n.type != "comment"] if arguments else []
 
 
+def _callee(call: Node) -> str:
+    return text(call.child_by_field_name("function")).rpartition("::")[2]
+
+
 def _arguments(extras: Sequence[Node]) -> Iterator[Argument]:
     for extra in extras:
         call, value = extra.child_by_field_name("left") or extra, extra.child_by_field_name("right")
-        if text(call.child_by_field_name("function")).rpartition("::")[2] == "arg":
+        if _callee(call) == "arg":
             name, contract, *_ = [string(each) or "" for each in operands(call)] + ["", ""]
             yield Argument(name, contract, _value(value) if value else Default.REQUIRED)
 
@@ -79,9 +83,10 @@ def registration(
     """`given` has the function or field, and what follows it."""
     doc = next(filter(None, map(string, given[1:])), "")
     target = _target(given[0], scope, file)
-    return Registration(
-        how, name, owner, target, scope, file, doc, "", tuple(_arguments(given[1:]))
-    )
+    found = Registration(how, name, owner, target, scope, file, doc)
+    wheres = (each for extra in given[1:] if _callee(extra) == "where" for each in operands(extra))
+    conditions = tuple(filter(None, map(string, wheres)))
+    return found._replace(arguments=tuple(_arguments(given[1:])), conditions=conditions)
 
 
 def in_body(body: Node, scope: Scope, file: str) -> Iterator[Registration]:

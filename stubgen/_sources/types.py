@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from tvm_ffi._reflection.schema import MAX_DEPTH, simplified
 
 from .._model import Schema
-from .index import Index, reached, split
+from .index import Index, split
 from .records import Kind, Scope
 
 _UNKNOWN = "C++ "
@@ -126,8 +126,9 @@ class Types:
             return _plain(f"std::{name}")
         is_ffi = name in _FFI and owners in _FFI_SCOPES
         symbols = self._index.visible(name, _TYPES, self._file, in_kernels=not is_ffi)
+        symbols = self._index.reached(symbols, owners, scope, self._file)
         # The FFI's own headers may be among the sources.
-        symbols = [s for s in reached(symbols, owners, scope) if s.scope != ("tvm", "ffi")]
+        symbols = [s for s in symbols if s.scope != ("tvm", "ffi")]
         meanings: set[Schema | None] = set()
         for symbol in symbols:
             target = normal(symbol.type)
@@ -149,7 +150,7 @@ class Types:
         if owners in _FFI_SCOPES or owners[0] == "std":
             return owners
         aliases = self._index.visible(owners[0], [Kind.ALIAS], self._file, in_kernels=False)
-        for alias in reached(aliases, (), scope)[:1]:
+        for alias in self._index.reached(aliases, (), scope, self._file)[:1]:
             outer, last = split(alias.type)
             return (*outer, last, *owners[1:])
         return owners

@@ -20,6 +20,7 @@ PAGES = {
     "docs/jit-images.md": ([], []),
     "docs/ownership.md": (["numpy"], []),
     "docs/returning-tensors.md": (["numpy", "torch"], []),
+    "docs/stub-sources.md": (["tree_sitter_cpp"], []),
     "docs/threads.md": ([], []),
 }
 

@@ -18,7 +18,7 @@ def test_the_generated_stub_has_not_drifted():
 
 
 def misread_names():
-    """Yield the cached functions, and the members of enums that are numbered by `auto()`."""
+    """Yield the cached functions, the aliases in quotes, and the members that `auto()` numbers."""
     package = Path(tvm_ffi.__file__).parent
     for file in {*package.rglob("*.py"), *(package / "stub").rglob("*.py")}:
         module = ".".join(("tvm_ffi", *file.relative_to(package).with_suffix("").parts))
@@ -26,6 +26,8 @@ def misread_names():
             name = f"{module.removesuffix('.__init__')}.{getattr(node, 'name', '')}"
             if any("cache" in ast.unparse(item) for item in getattr(node, "decorator_list", [])):
                 yield name
+            elif alias := re.match(r"(\w+): TypeAlias = ['\"]", ast.unparse(node)):
+                yield name + alias[1]
             elif isinstance(node, ast.ClassDef):
                 members = re.findall(r"(\w+) = (?:enum\.)?auto\(\)", ast.unparse(node))
                 yield from (f"{name}.{member}" for member in members)

@@ -1,6 +1,7 @@
 """`--stub-package`, and what the stubs of an existing package learn from its Python code."""
 
 import textwrap
+import zipfile
 
 import pytest
 from support import checkers, stubs
@@ -137,7 +138,7 @@ def test_it_writes_beside_the_package_and_says_what_mypy_needs(site):
     assert "follow_untyped_imports = true" in generate(site, site).stdout
     after = stubs.snapshot(site)
     assert before.items() <= after.items() and not list(site.rglob("__pycache__"))
-    names = ("_ffi_api.pyi", "ir/nodes.pyi", "py.typed", "pyproject.toml")
+    names = ("_ffi_api.pyi", "_ffi_open.pyi", "ir/nodes.pyi", "py.typed", "pyproject.toml")
     assert after.keys() - before.keys() == {f"pkg-stubs/{name}" for name in names}
     (site / "pkg/py.typed").touch()
     assert "mypy" not in generate(site, site).stdout
@@ -231,3 +232,78 @@ def test_a_module_that_is_nested_too_deeply_is_refused(site):
     with (site / "pkg/_ffi_api.py").open("a") as file:
         file.write("TOTAL = " + " + ".join(["1"] * 900))
     assert "_ffi_api.py: it is nested too deeply" in generate(site, site, status=2).stderr
+
+
+OWN_WORK = {
+    "dynamic.py": "globals()['twice'] = lambda n: 2 * n",
+    "dynamic.pyi": "def twice(n: int) -> int: ...",
+    "blocks.py": """
+        from typing import TYPE_CHECKING
+        from tvm_ffi import Object, register_object as _FFI_REG_OBJ
+        @_FFI_REG_OBJ("ir.Old")
+        class Old(Object):
+            # tvm-ffi-stubgen(begin): object/ir.Old
+            size: str
+            if TYPE_CHECKING:
+                def grow(self) -> None: ...
+            # tvm-ffi-stubgen(end)
+        @_FFI_REG_OBJ("ir.Whole")
+        class Whole(Object): ...
+        Made = _FFI_REG_OBJ("ir.Made")(type("Made", (Object,), {"__module__": __name__}))
+    """,
+}
+OWN_USES = """\
+import pkg.dynamic
+from pkg import _ffi_api
+from pkg.blocks import Old
+from pkg.ir.nodes import Neg, Span
+def use(old: Old, span: Span, neg: Neg) -> None:
+    print(pkg.dynamic.twice(2) + old.size + old.grow(1))
+    inner: Neg = neg.operand
+    print(neg.operand.operand, -neg.operand, _ffi_api.add(neg, neg, span).span.line + 1)
+    pkg.dynamic.twice("2")  # mistake
+    old.size = 1  # mistake
+    span.column = b""  # mistake
+    neg.operand.span.lines  # mistake
+"""
+
+
+@pytest.mark.tooling
+@pytest.mark.parametrize("checker", checkers.NAMES)
+def test_it_hides_nothing_and_skips_no_class_silently(site, checker):
+    more = [object_type("ir.Old"), field("size"), method("grow", sig("int", "ir.Old", "int"))]
+    more += [object_type("ir.Whole"), object_type("ir.Made")]
+    stubs.library(site / "pkg/libpkg.so", [*RECORDS, *more])
+    for name, text in OWN_WORK.items():
+        (site / "pkg" / name).write_text(textwrap.dedent(text))
+    (site.parent / "user/uses.py").write_text(OWN_USES)
+    summary = generate(site, site).stdout
+    assert "declares every member: ir.Whole" in summary
+    assert "no class statement for it: ir.Made" in summary
+    assert_only_the_mistakes_are_flagged(checker, site)
+
+
+@pytest.mark.tooling
+def test_the_members_of_a_namespace_package_install_together(tmp_path):
+    site, user = tmp_path / "site", tmp_path / "user"
+    user.mkdir()
+    uses = []
+    for name in ("fast", "slow"):
+        (folder := site / "acme" / name).mkdir(parents=True)
+        (folder / "py.typed").touch()
+        (folder / "__init__.py").write_text("__version__ = '1.2'\ndef plain(x: int) -> None: ...")
+        (folder / "api.py").write_text(
+            "import tvm_ffi\ndef _one() -> int: return 1\n"
+            f"tvm_ffi.register_global_func('{name}.one', _one)\n"
+            f"tvm_ffi.init_ffi_api('{name}', __name__)"
+        )
+        stubs.gen("--import", f"acme.{name}", "--stub-package", cwd=tmp_path, path=[site])
+        pip = ["-m", "pip", "wheel", "--no-deps", "--no-index", "--no-build-isolation"]
+        python(*pip, tmp_path / "acme-stubs" / name, cwd=tmp_path)
+        with zipfile.ZipFile(tmp_path / f"acme_{name}_stubs-1.2-py2.py3-none-any.whl") as wheel:
+            wheel.extractall(site)
+        uses += [f"import acme.{name}.api", f"acme.{name}.plain(acme.{name}.api.one())"]
+        uses += [f"acme.{name}.api.one(1)  # mistake", f"acme.{name}.plain('1')  # mistake"]
+    (user / "uses.py").write_text("\n".join(uses))
+    for checker in ("mypy", "pyright"):
+        assert_only_the_mistakes_are_flagged(checker, site)

@@ -1,6 +1,6 @@
-"""Unpacks the clients' C++ sources that the compile tests build against our headers.
+"""Unpacks the clients' sources that the tests compile, read and check.
 
-Usage: python fetch_sources.py FOLDER. The result is FOLDER/xgrammar and FOLDER/flashinfer.
+Usage: python fetch_sources.py FOLDER. Each function that `main` calls fills a folder of its name.
 """
 
 import os
@@ -29,18 +29,38 @@ def xgrammar(scratch):
     return scratch / "xgrammar-0.2.9"
 
 
-def flashinfer(scratch):
-    """Return the wheel's `data` folder: its own `csrc` and `include`, and what they include."""
+def tilelang(scratch):
+    """Return the tests and examples of the source release."""
+    wanted = ("tilelang-0.1.12/testing/", "tilelang-0.1.12/examples/")
+    with tarfile.open(download("tilelang==0.1.12", scratch, "--no-binary", "tilelang")) as archive:
+        members = (each for each in archive if each.name.startswith(wanted))
+        archive.extractall(scratch, members, filter="data")
+    return scratch / "tilelang-0.1.12"
+
+
+def _from_flashinfer(scratch, *starts):
     wheel = download("flashinfer-python==0.7.8", scratch, "--only-binary", ":all:")
     with zipfile.ZipFile(wheel) as archive:
-        names = [name for name in archive.namelist() if name.startswith("flashinfer/data/")]
-        archive.extractall(scratch, names)
-    return scratch / "flashinfer" / "data"
+        wanted = tuple(f"flashinfer/{start}" for start in starts)
+        archive.extractall(scratch, [n for n in archive.namelist() if n.startswith(wanted)])
+    return scratch / "flashinfer"
+
+
+def flashinfer(scratch):
+    """Return the wheel's `data` folder: its own `csrc` and `include`, and what they include."""
+    return _from_flashinfer(scratch, "data/") / "data"
+
+
+def flashinfer_callers(scratch):
+    """Return the Python modules that call four of its C++ modules."""
+    return _from_flashinfer(
+        scratch, "norm/__init__.py", "rope.py", "page.py", "sampling.py", "utils.py"
+    )
 
 
 def main(folder):
     folder.mkdir(parents=True, exist_ok=True)
-    for fetch in (xgrammar, flashinfer):
+    for fetch in (xgrammar, tilelang, flashinfer, flashinfer_callers):
         target = folder / fetch.__name__
         if not target.exists():
             with tempfile.TemporaryDirectory(dir=folder) as scratch:

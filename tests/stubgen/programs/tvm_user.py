@@ -29,7 +29,7 @@ def describe(tensor: te.Tensor) -> str:
 
 
 def size(tensor: te.Tensor) -> object:
-    return tensor.shape[0], tensor.shape[1]
+    return tensor.shape[0] * tensor.shape[1]
 
 
 def first_line(place: ir.Span) -> str:
