@@ -52,6 +52,7 @@ nav:
       - examples.md
   - Kernels:
       - contracts.md
+      - tensors.md
       - returning-tensors.md
       - torch.md
       - jax.md

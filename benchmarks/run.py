@@ -13,7 +13,7 @@ from harness.chart import chart
 from harness.report import Table, add_publish_option, machine, publish
 from harness.runtimes import ROOT
 from harness.turns import CPU_CLOCK, WALL_CLOCK, Job
-from suites import calls, crossings, growth, programs, tensors
+from suites import calls, crossings, growth, programs, tensors, torch_calls
 from suites.contest import Contest, bound
 
 SUITES = {
@@ -21,6 +21,8 @@ SUITES = {
     "gil": calls.keeping_the_gil,
     "keywords": calls.keywords,
     "plans": calls.plans,
+    "torch": torch_calls.against_peer,
+    "torch-contracts": torch_calls.contracts,
     "tensors": tensors.run,
     "programs": programs.run,
     "time": growth.time,

@@ -351,10 +351,10 @@ def _Scripted(function: Callable[..., object]) -> _Array[Function]:
     """Return a function that calls `function` as its text says, and one that replaces that."""
 def _SetEnumAttr(member: Enum, name: StrLike, value: object) -> None:
     """Set an attribute of one member of an enum."""
-def _ShieldDeleters(_0: PointerLike, /) -> None:
-    """Set the C function that runs the deleters of DLPack tensors."""
 def _WatchCycles(when_due: Callable[..., object], has_gil: BoolLike) -> None:
     """Have `when_due` called once enough new objects may be in cycles."""
+def _WatchTensors(_0: PointerLike, /) -> _Array[c_void_p]:
+    """Set the C function that runs deleters, and return the addresses that the binding needs."""
 
 # A checksum for each definition, by which an edit is noticed and branches merge:
 # 681f2e38
@@ -502,5 +502,5 @@ def _WatchCycles(when_due: Callable[..., object], has_gil: BoolLike) -> None:
 # 826d8825
 # 95f19be9
 # ed209650
-# e8c4fba1
 # 787b692e
+# 31115f5c

@@ -10,7 +10,7 @@ from importlib import import_module
 
 from tvm_ffi import core
 from tvm_ffi._classes import binding, type_info
-from tvm_ffi._conversion import dlpack, prepared, results, routes
+from tvm_ffi._conversion import adapters, prepared, routes
 from tvm_ffi._values import device, dtype, error, function, shape, tensor
 from tvm_ffi._values import object as objects
 from tvm_ffi.registry import register_object
@@ -83,8 +83,15 @@ def _publish_on_use(name: str) -> object:
 
 
 def _on_use(module: str, name: str) -> Any:
-    """A hook that needs the reflection model, which is slow to import."""
-    return lambda *args: getattr(import_module(f"tvm_ffi._conversion.{module}"), name)(*args)
+    """A hook whose module is slow to import."""
+    found: list[Any] = []
+
+    def hook(*args: object) -> object:
+        if not found:
+            found.append(getattr(import_module(f"tvm_ffi.{module}"), name))
+        return found[0](*args)
+
+    return hook
 
 
 def _make_class(type_index: int) -> None:
@@ -123,13 +130,16 @@ def _hand_over() -> None:
         make_class=_make_class,
         make_dtype=dtype.dtype.from_dlpack_data_type,
         make_pointer=routes.make_pointer,
-        make_capsule=dlpack.make_capsule,
-        find_stream=dlpack.find_stream,
-        make_array=results.make_array,
-        make_plan=_on_use("plans", "make_plan"),
-        field_want=_on_use("plans", "field_want"),
-        make_scalar=_on_use("plans", "make_scalar"),
-        explain=_on_use("mismatch", "explain"),
+        make_capsule=adapters.make_capsule,
+        find_stream=adapters.find_stream,
+        make_array=adapters.make_array,
+        make_plan=_on_use("_conversion.plans", "make_plan"),
+        field_want=_on_use("_conversion.plans", "field_want"),
+        make_scalar=_on_use("_conversion.plans", "make_scalar"),
+        explain=_on_use("_conversion.mismatch", "explain"),
+        torch_needs=_on_use("_conversion.adapters.torch", "needs"),
+        raise_version=_on_use("_conversion.adapters.torch", "raise_version"),
+        through_operator=_on_use("torch", "_through_operator"),
     )
 
 

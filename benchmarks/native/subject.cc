@@ -58,6 +58,16 @@ int64_t Three(ffi::TensorView a, ffi::TensorView b, ffi::TensorView c) {
   return static_cast<int64_t>(First(a) + First(b) + First(c));
 }
 
+// As many arguments as a paged attention kernel takes.
+using T = ffi::TensorView;
+int64_t Wide(T a, T b, T c, T d, T e, T f, T g, T h, T i, T j, T k, T l, int64_t layout,
+             int64_t window, bool causal, double scale, double cap, double theta, int64_t seed) {
+  float sum = Three(a, b, c) + Three(d, e, f) + Three(g, h, i) + Three(j, k, l);
+  return static_cast<int64_t>(sum + scale + cap + theta) + layout + window + causal + seed;
+}
+
+int64_t Listed(ffi::Array<ffi::Tensor> all) { return Three(all[0], all[1], all[2]); }
+
 int64_t Total(ffi::Array<int64_t> items) {
   int64_t total = 0;
   for (int64_t item : items) total += item;
@@ -94,6 +104,8 @@ TVM_FFI_STATIC_INIT_BLOCK() {
       .def("subject.length", [](ffi::String text) { return static_cast<int64_t>(text.size()); })
       .def("subject.same", [](Point point) { return point; })
       .def("subject.three", Three)
+      .def("subject.wide", Wide)
+      .def("subject.listed", Listed)
       .def("subject.apply", [](ffi::Function f, int64_t x) { return f(x).cast<int64_t>(); })
       .def("subject.fail", Fail)
       .def("subject.total", Total)

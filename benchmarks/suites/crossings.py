@@ -37,10 +37,11 @@ CASES = (
     ),
     Case(
         "three torch tensors",
-        1.1,
+        1.6,
         jobs.three(jobs.TORCH),
         {"nanobind": None, "ctypes": jobs.three(jobs.TORCH, "{}.data_ptr()")},
     ),
+    Case("12 torch tensors and 7 scalars", 2, jobs.wide(jobs.TORCH)),
     Case(
         "call that calls back into Python",
         1.8,

@@ -45,6 +45,18 @@ TORCH = "import torch\nmake = lambda n: torch.full((16,), float(n))"
 TENSOR = "import numpy\nmake = lambda n: tvm_ffi.from_dlpack(numpy.full(16, n, 'float32'))"
 
 
+def wide(make: str) -> Job:
+    """Pass 12 tensors and 7 scalars."""
+    names = ", ".join("abcdeghijklm")
+    setup = f"{make}\nf = lib.find('wide'); {names} = map(make, range(12))"
+    return Job(setup, f"f({names}, 0, -1, True, 0.5, 0.5, 10.0, 3)", "result == 80")
+
+
+def listed(make: str) -> Job:
+    setup = f"{make}\nf = lib.find('listed'); a, b, c = make(1), make(2), make(4)"
+    return Job(setup, "f([a, b, c])", "result == 7")
+
+
 def list_in(size: int = 1000) -> Job:
     setup = f"f = lib.find('total'); items = list(range({size}))"
     return Job(setup, "f(items)", "result == sum(items)")

@@ -108,7 +108,8 @@ def test_ml_dtypes(api, name):
     assert api.element(cls) == name and api.real(cls(1.5)) == api.real(np.array(1.5, cls)) == 1.5
     array = np.arange(4).astype(cls)[::-2]
     array.flags.writeable = False
-    for tensor in (api.tensor(array), tvm_ffi.from_dlpack(array), tvm_ffi.Array([array])[0]):
+    same = tvm_ffi.with_contract(api.tensor, x="T[n] strided")
+    for tensor in (same(array), tvm_ffi.from_dlpack(array), tvm_ffi.Array([array])[0]):
         assert (tensor.dtype, tensor.data_ptr()) == (name, array.ctypes.data)
         back = np.asarray(tensor)
         assert (back.dtype, back.tolist(), back.flags.writeable) == (array.dtype, [3, 1], False)

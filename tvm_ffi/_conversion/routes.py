@@ -6,7 +6,7 @@ import os
 import sys
 from numbers import Integral, Real
 
-from tvm_ffi._conversion.dlpack import load_torch_c_dlpack_extension
+from tvm_ffi._conversion.adapters import is_immutable
 from tvm_ffi._conversion.prepared import CAny, _to_py_class_value
 from tvm_ffi._values.device import device
 from tvm_ffi._values.dtype import dtype
@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     # A native converter; or the name of a method, or a function, that gives a value to
-    # convert instead; or an exchange table and whether it is torch's.
-    _Route = _Converter | str | Callable[[Any], object] | tuple[object, bool]
+    # convert instead; or an exchange table and the converter that uses it.
+    _Route = _Converter | str | Callable[[Any], object] | tuple[object, _Converter]
 
 _TABLE = "__dlpack_c_exchange_api__"
 
@@ -49,6 +49,7 @@ def _plain_dict(value: dict[object, object]) -> dict[object, object]:
 _PROTOCOLS: dict[str, _Route] = {
     "__cuda_stream__": lambda value: make_pointer(_cuda_stream(value)),
     "__dlpack__": _Converter.DLPACK,
+    "__cuda_array_interface__": _Converter.DLPACK,
     "__dlpack_data_type__": lambda value: dtype.from_dlpack_data_type(value.__dlpack_data_type__()),
     "__dlpack_device__": device,
     "__tvm_ffi_opaque_ptr__": lambda value: make_pointer(value.__tvm_ffi_opaque_ptr__()),
@@ -114,14 +115,18 @@ def _derives(cls: type, module: str, name: str) -> bool:
 def _table_route(cls: type) -> _Route | None:
     """Choose for torch's tensors, and for others that have DLPack's C exchange table."""
     is_torch = _derives(cls, "torch", "Tensor")
+    if is_torch:
+        from tvm_ffi._conversion.adapters import torch
+    table = None
     if os.environ.get("TVM_FFI_SKIP_DLPACK_C_EXCHANGE_API") != "1":
         if is_torch:
-            load_torch_c_dlpack_extension()
-        if _has(cls, _TABLE) and (table := getattr(cls, _TABLE)) is not None:
-            # A subclass with a table of its own may keep its elements anywhere.
-            return table, is_torch and table is getattr(sys.modules["torch"].Tensor, _TABLE, None)
-    # Before 2.0, torch cannot be asked for the storage.
-    return _Converter.OLD_TORCH if is_torch and _has(cls, "untyped_storage") else None
+            torch.load_torch_c_dlpack_extension()
+        table = getattr(cls, _TABLE) if _has(cls, _TABLE) else None
+    # A subclass with a table of its own may keep its elements anywhere.
+    if is_torch and (table is None or table is getattr(sys.modules["torch"].Tensor, _TABLE, None)):
+        # Before 2.0, torch cannot be asked for the storage.
+        return torch.route(cls, table) if _has(cls, "untyped_storage") else None
+    return None if table is None else (table, _Converter.EXCHANGE)
 
 
 def classify(cls: type) -> _Route:
@@ -129,6 +134,8 @@ def classify(cls: type) -> _Route:
         return "__tvm_ffi_object__"
     if table_route := _table_route(cls):
         return table_route
+    if is_immutable(cls) and _has(cls, "__dlpack__"):
+        return _Converter.IMMUTABLE
     if cls is dict:
         return _Converter.DICT
     if _is_plain_numpy_array(cls):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 import sys
+from _thread import _local
 from enum import IntEnum
 
 from tvm_ffi import core
@@ -45,6 +46,23 @@ _TYPES |= {"mps": _TYPES["metal"], "xpu": _TYPES["oneapi"], "wgpu": _TYPES["webg
 # Apache TVM up to 0.25 asks for a device by the name of its target.
 _TYPES |= dict.fromkeys(("llvm", "c", "test"), _TYPES["cpu"])
 _TYPES |= {"nvptx": _TYPES["cuda"], "cl": _TYPES["opencl"]}
+# The devices for which the array API standard defines streams, and whose streams they use.
+_STREAM_OWNERS: dict[int, int] = {
+    DLDeviceType.kDLCUDA: DLDeviceType.kDLCUDA,
+    DLDeviceType.kDLCUDAManaged: DLDeviceType.kDLCUDA,
+    DLDeviceType.kDLROCM: DLDeviceType.kDLROCM,
+}
+_thread = _local()
+
+
+def stream_owner(kind: int, index: int) -> tuple[int, int] | None:
+    return (_STREAM_OWNERS[kind], index) if kind in _STREAM_OWNERS else None
+
+
+def chosen_streams() -> list[tuple[int, int]]:
+    """The devices for which this thread is inside `use_raw_stream`, if only for stream 0."""
+    chosen: list[tuple[int, int]] = vars(_thread).setdefault("chosen", [])
+    return chosen
 
 
 def _int32(value: Any, role: str) -> int:

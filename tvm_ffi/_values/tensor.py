@@ -8,6 +8,7 @@ from importlib import import_module
 
 from tvm_ffi import core
 from tvm_ffi._values.attributes import python_attributes
+from tvm_ffi._values.device import stream_owner
 from tvm_ffi._values.dtype import COMPLEX, DataTypeCode
 from tvm_ffi._values.object import object_repr
 
@@ -53,9 +54,12 @@ class TensorMembers:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        """Export the tensor. It belongs to no stream, so there is nothing to synchronise."""
+        """Export the tensor. `stream` waits for the work on this thread's current stream."""
         if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
             raise BufferError("dl_device of different type not supported")
+        if stream != -1 and (owner := stream_owner(*self.__dlpack_device__())):
+            own = core._env_get_current_stream(*self.__dlpack_device__())
+            core._order_streams(*owner, own or core._env_get_current_stream(*owner), stream or 0)
         versioned = max_version is not None and max_version[0] >= 1
         if copy:
             return core._export_copy(self, versioned)

@@ -6,7 +6,10 @@ void Arguments::Pack(size_t begin, size_t end) {
   for (size_t at = begin; at < end; ++at) {
     PyObject* value = holdings_.args[at];
     Conversion how = CachedConversion(Py_TYPE(value));
-    if (how.kind == Kind::kNumpy && BorrowNumpy(value, &values_[at])) continue;
+    if (View* view = Borrow(value, how, 1)) {
+      values_[at] = impl::PointerValue(kTVMFFITensor, view);
+      continue;
+    }
     if (at < Holdings::kMost ? holdings_.Put(at) : ConvertPlain(value, &values_[at])) continue;
     PutOther(at_ = at, ConversionOf(Py_TYPE(value)));
   }
@@ -62,11 +65,23 @@ uint32_t Arguments::FamiliesAsked() {
   return families;
 }
 
+// A contract checks its own tensors, and the runtime's functions write to none.
+void Arguments::RefuseReadOnly() {
+  for (size_t at = 0; at < count_ && !AsFunction(function_)->builtin; ++at) {
+    if (!HoldsReadOnly(values_[at])) continue;
+    if (AsFunction(function_)->typed && PlanOf(function_).Governs(at, count_)) continue;
+    ThrowReadOnly(
+        nb::str("Argument #{} of `{}`").format(at, nb::getattr(function_, "__qualname__")));
+  }
+}
+
 // The tensors' library lends the call its stream and its allocator.
 bool Arguments::Call(Outcome* outcome) {
   auto set_stream = [&](void* next, void** earlier) {
     return has_stream ? TVMFFIEnvSetStream(device.device_type, device.device_id, next, earlier) : 0;
   };
+  if (UNLIKELY(ReadOnlyTensorsExist())) RefuseReadOnly();
+  if (UNLIKELY(has_producers())) SettleStream();
   Loan callee(function_, kTVMFFIFunction);
   void* earlier = nullptr;
   impl::CheckStatus(set_stream(stream, &earlier));
@@ -74,6 +89,11 @@ bool Arguments::Call(Outcome* outcome) {
   int status = Run(function_, callee.get(), values(), count_, &outcome->value);
   set_stream(earlier, nullptr);
   if (UNLIKELY(status != 0)) RaiseFailure(status, function_, {holdings_.args, values(), count_});
+  if (UNLIKELY(has_producers()) && status == 0) {
+    Any result = Any::Adopt(outcome->value);
+    ReleaseStream();
+    result.Detach();
+  }
   return status == 0;
 }
 

@@ -60,15 +60,17 @@ struct Holdings {
     return true;
   }
 
-  // A container may bring a library, and a tensor without axes may be wanted as a number.
+  // A container may bring a library, a tensor without axes may be wanted as a number, and either
+  // may have to be refused as read-only.
   static HOT bool Lend(PyObject* value, TVMFFIAny* out) {
     Kind kind = CachedConversion(Py_TYPE(value)).kind;
     if (UNLIKELY(kind != Kind::kWrapper) &&
-        (kind != Kind::kContainer || ExchangeOf(value) != nullptr)) {
+        (kind != Kind::kContainer || ExchangeOf(value) != nullptr || ReadOnlyTensorsExist())) {
       return false;
     }
     TVMFFIObject* handle = AsWrapper(value)->Lend();
-    if (UNLIKELY(handle == nullptr || IsScalarTensor(handle))) {
+    if (UNLIKELY(handle == nullptr || (handle->type_index == kTVMFFITensor &&
+                                       (IsScalarTensor(handle) || ReadOnlyTensorsExist())))) {
       return AsWrapper(value)->EndLoan(), false;
     }
     *out = impl::PointerValue(handle->type_index, handle);
@@ -104,6 +106,7 @@ class Arguments final : public Converter {
  private:
   void PutOther(size_t at, Conversion how);
   void DropOwned();
+  void RefuseReadOnly();
   uint32_t FamiliesAsked() override;
 
   PyObject* function_;

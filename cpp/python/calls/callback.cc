@@ -57,7 +57,7 @@ int CallPython(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* resu
     auto* exchange = static_cast<const DLPackExchangeAPI*>(callback->detail);
     nb::object callable = nb::borrow(callback->held);
     if (nb::object answer = nb::steal(PythonArguments(args, count).PassTo(callable, exchange))) {
-      Converter().Convert(answer.ptr(), result);
+      *result = ToWritable(answer, "The result of a callback").Detach();
       return 0;
     }
   } catch (const std::exception&) {

@@ -37,6 +37,7 @@ class Accessor {
     // The old value outlives the assignment, so a finaliser never sees it half done.
     Any native, old, result;
     FieldConverter(*this).Convert(value.ptr(), native.slot());
+    RequireWritable(native, "The value for a field");
     Loan loan(object);
     void* address = Locate(object, loan.get());
     if (setter_ == nullptr) Throw(PyExc_AttributeError, "The field has no setter");

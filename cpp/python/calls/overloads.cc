@@ -1,9 +1,8 @@
 #include "calls/overloads.h"
 
-#include <tvm/ffi/impl/contract/call.h>
-
 #include "calls/arguments.h"
 #include "calls/keywords.h"
+#include "calls/results.h"
 
 namespace tvm::ffi::python {
 namespace {
@@ -15,12 +14,7 @@ int Rank(Choice& choice) {
   packed.Pack(0, choice.args.size());
   std::vector<Step> misfit;
   choice.fit = Judge(plan, {choice.args.data(), packed.values(), choice.args.size()}, misfit);
-  bool keeps = plan.contract == nullptr;
-  if (!keeps) {
-    TVMFFIAny all[contract::kMostParameters];
-    contract::WithDefaults(*plan.contract, packed.values(), choice.args.size(), all);
-    keeps = contract::Check(*plan.contract, all).Run() == contract::Fault::kNone;
-  }
+  bool keeps = !plan.contract || KeepsContract(*plan.contract, packed.values(), choice.args.size());
   return 4 * static_cast<int>(choice.fit) + 2 * !packed.replaced + keeps;
 }
 

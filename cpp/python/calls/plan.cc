@@ -1,5 +1,7 @@
 #include "calls/plan.h"
 
+#include <tvm/ffi/impl/contract/rules.h>
+
 #include <algorithm>
 
 namespace tvm::ffi::python {
@@ -33,6 +35,14 @@ size_t Plan::IndexAt(PyObject* const* args, size_t at) const {
   if (from_fields) marker = std::find(args, args + marker, state.keyword_marker.ptr()) - args;
   if (at < marker) return at < positional ? at : names.size();
   return at > marker && (at - marker) % 2 == 0 ? IndexOf(args[at - 1]) : names.size();
+}
+
+bool Plan::Governs(size_t at, size_t count) const {
+  if (overloads.empty())
+    return contract != nullptr && at < positional && contract->parameters[at].has_text;
+  return std::all_of(overloads.begin(), overloads.end(), [&](PyObject* overload) {
+    return !PlanOf(overload).Counts(count) || PlanOf(overload).Governs(at, count);
+  });
 }
 
 const Plan& MakePlan(PyObject* function) {

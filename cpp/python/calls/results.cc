@@ -3,8 +3,7 @@
 #include <tvm/ffi/impl/contract/call.h>
 
 #include "calls/arguments.h"
-#include "conversion/arrays.h"
-#include "conversion/dlpack.h"
+#include "calls/written.h"
 #include "conversion/to_python.h"
 
 namespace tvm::ffi::python {
@@ -39,7 +38,7 @@ PyObject* Leader(const Contract& rules, const Parameter& made, PyObject* const* 
     }
     bool is_apart = rule->host != made.host;
     if (given == Py_None || (is_apart && rules.device != nullptr && rules.device->type != kDLCPU &&
-                             ConversionOf(Py_TYPE(given)).kind != Kind::kTorch)) {
+                             !ConversionOf(Py_TYPE(given)).is_torch())) {
       continue;
     }
     int rank = 3 * is_apart +
@@ -53,18 +52,18 @@ PyObject* Leader(const Contract& rules, const Parameter& made, PyObject* const* 
 nb::object NewResult(const contract::Check& check, const Parameter& rule, PyObject* leader) {
   Conversion how = ConversionOf(Py_TYPE(leader));
   const DLPackExchangeAPI* table = how.exchange_table();
-  if (how.kind != Kind::kTorch && how.kind != Kind::kWrapper && leader != Py_None) {
+  if (how.kind != Kind::kWrapper && leader != Py_None) {
     contract::Prototype like(check, rule);
-    if (how.kind == Kind::kNumpy) {
-      if (nb::object array = NewNumpyArray(like, rule.alignment)) return array;
-    }
-    nb::object array =
-        state.hooks.make_array(nb::handle(leader), TupleOfInts(like.shape, like.ndim),
-                               Decode(contract::DTypeName(like.dtype)), rule.alignment);
+    nb::object array = how.kind == Kind::kNumpy ? NewNumpyArray(like, rule.alignment)
+                       : how.is_torch()         ? torch::NewTensor(like, rule.alignment)
+                                                : nb::object();
+    if (array) return array;
+    array = state.hooks.make_array(nb::handle(leader), TupleOfInts(like.shape, like.ndim),
+                                   Decode(contract::DTypeName(like.dtype)), rule.alignment);
     if (!array.is_none()) return array;
   }
   BorrowedAllocator allocator(table);
-  return AdoptTensor(contract::AllocateResult(check, rule), table);
+  return Adopt(impl::ObjectValue(contract::AllocateResult(check, rule)), table);
 }
 
 // The arguments of a call, with the results that were allocated in their places.
@@ -86,40 +85,96 @@ class Completed {
   contract::List<int, contract::kMostParameters> owned_;
 };
 
-nb::object CallAllocating(PyObject* function, const Contract& rules, PyObject* const* args,
-                          size_t count) {
-  Completed completed(rules, args, count);
-  Arguments packed(function, completed.args(), rules.count);
-  packed.Pack(0, count);
+// Fills in the results that were left out.
+void Allocate(const Contract& rules, Arguments& packed, Completed& completed, size_t count) {
   for (int i = count; i < rules.count; ++i) packed.values()[i] = rules.parameters[i].fallback.raw();
   contract::Check check(rules, packed.values());
   // After a wrong type, the call goes ahead as it is, and the function says what is wrong.
   contract::Fault fault = check.Run();
   if (fault > contract::Fault::kDType) contract::ThrowFault(check, fault);
-  if (fault == contract::Fault::kNone) {
-    for (const Parameter* result : rules.allocated) {
-      if (packed.values()[result->position].type_index != kTVMFFINone) continue;
-      PyObject* leader = Leader(rules, *result, completed.args());
-      completed.Put(result->position, NewResult(check, *result, leader));
-      packed.Pack(result->position, result->position + 1);
+  if (fault != contract::Fault::kNone) return;
+  for (const Parameter* result : rules.allocated) {
+    if (packed.values()[result->position].type_index != kTVMFFINone) continue;
+    PyObject* leader = Leader(rules, *result, completed.args());
+    completed.Put(result->position, NewResult(check, *result, leader));
+    packed.Pack(result->position, result->position + 1);
+  }
+}
+
+// Null if torch has to see the call, with no exception set: `needs` says so.
+HOT nb::object Attempt(PyObject* function, const Contract& rules, PyObject* const* args,
+                       size_t count, Completed* completed, TorchNeeds& needs) {
+  PyObject* const* all = completed != nullptr ? completed->args() : args;
+  size_t total = completed != nullptr ? rules.count : count;
+  Outcome outcome;
+  {
+    Arguments packed(function, all, total);
+    packed.torch_needs = needs;
+    packed.Pack(0, count);
+    needs = std::exchange(packed.torch_needs, TorchNeeds::kNotAsked);
+    if (UNLIKELY(needs == TorchNeeds::kGradient || needs == TorchNeeds::kOperator)) return {};
+    if (UNLIKELY(packed.has_immutable)) RefuseImmutable(rules, args, count);
+    if (completed != nullptr) Allocate(rules, packed, *completed, count);
+    if (UNLIKELY(!packed.Call(&outcome))) {
+      // A body that fails may have written too, but a call that was refused has not.
+      nb::object error = TakeException();
+      if (KeepsContract(rules, packed.values(), total)) RaiseVersions(rules, args, count);
+      return RestoreException(error), nb::object();
     }
   }
-  Outcome outcome;
-  return packed.Call(&outcome) ? Returned(rules, outcome, completed.args()) : nb::object();
+  nb::object result = Returned(rules, outcome, all);
+  if (needs != TorchNeeds::kNoTensorYet) RaiseVersions(rules, args, count);
+  return result;
+}
+
+__attribute__((noinline)) nb::object AttemptAllocating(PyObject* function, const Contract& rules,
+                                                       PyObject* const* args, size_t count,
+                                                       TorchNeeds& needs) {
+  Completed completed(rules, args, count);
+  return Attempt(function, rules, args, count, &completed, needs);
 }
 
 }  // namespace
 
-nb::object CallForResults(PyObject* function, const Plan& plan, PyObject* const* args,
-                          size_t count) {
+bool KeepsContract(const Contract& rules, const TVMFFIAny* values, size_t count) {
+  TVMFFIAny all[contract::kMostParameters];
+  return contract::Check(rules, contract::WithDefaults(rules, values, count, all)).Run() ==
+         contract::Fault::kNone;
+}
+
+nb::object CallForResults(PyObject* function, const Plan& plan, PyObject* const* args, size_t count,
+                          Torch torch) {
   const Contract& rules = *plan.contract;
   if (!plan.Counts(count)) contract::ThrowBadCount(rules, static_cast<int>(count));
+  bool allocates = false;
   for (const Parameter* result : rules.allocated) {
     auto at = static_cast<size_t>(result->position);
-    if (at >= count || args[at] == Py_None) return CallAllocating(function, rules, args, count);
+    allocates |= at >= count || args[at] == Py_None;
   }
-  Outcome outcome;
-  return Call(function, args, count, &outcome) ? Returned(rules, outcome, args) : nb::object();
+  TorchNeeds needs = torch == Torch::kIgnore ? TorchNeeds::kNotAsked : TorchNeeds::kNoTensorYet;
+  nb::object result = allocates ? AttemptAllocating(function, rules, args, count, needs)
+                                : Attempt(function, rules, args, count, nullptr, needs);
+  if (LIKELY(needs != TorchNeeds::kGradient && needs != TorchNeeds::kOperator)) return result;
+  if (torch == Torch::kReport) return nb::not_implemented();
+  return state.hooks.through_operator(nb::handle(function), TupleOf(args, count),
+                                      needs == TorchNeeds::kGradient);
+}
+
+void BindResults(nb::module_& module) {
+  module.def(
+      "_call_directly",
+      [](nb::handle function, nb::handle arguments) {
+        if (!PyObject_TypeCheck(function.ptr(), state.types.function) ||
+            PlanOf(function.ptr()).contract == nullptr) {
+          Throw(PyExc_TypeError, "Expected a `Function` with a contract");
+        }
+        nb::tuple args(arguments);
+        nb::object result =
+            CallForResults(function.ptr(), PlanOf(function.ptr()), &PyTuple_GET_ITEM(args.ptr(), 0),
+                           args.size(), Torch::kIgnore);
+        return Check(result.is_valid()), result;
+      },
+      "function"_a, "args"_a);
 }
 
 }  // namespace tvm::ffi::python

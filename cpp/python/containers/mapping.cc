@@ -34,6 +34,8 @@ HOT Table& TableIn(PyObject* self, TVMFFIObject* handle) {
   ThrowBadHandle(self, kTVMFFIMap);
 }
 
+constexpr const char* kAdded = "A value for a `Dict`";
+
 struct WritingDict : Writing {
   explicit WritingDict(PyObject* self) : Writing(self, kTVMFFIDict), table(impl::TableOf(get())) {}
   Table& table;
@@ -166,7 +168,7 @@ std::optional<Any> Remove(PyObject* self, PyObject* key) {
 
 int SetItem(PyObject* self, PyObject* key, PyObject* value) {
   if (value == nullptr) return Remove(self, key) ? 0 : (RaiseKeyError(key), -1);
-  Any native_key = ToNative(key), native_value = ToNative(value);
+  Any native_key = ToNative(key), native_value = ToWritable(value, kAdded);
   WritingDict dict(self);
   impl::Store(dict.table, std::move(native_key), std::move(native_value));
   return 0;
@@ -192,7 +194,7 @@ nb::object PopItem(PyObject* self, PyObject*) {
 nb::object SetDefault(PyObject* self, PyObject* args, PyObject* keywords) {
   PyObject *key, *fallback = Py_None;
   ParseArguments(args, keywords, "O|O:setdefault", {"key", "default"}, &key, &fallback);
-  Any native_key = ToNative(key), given = ToNative(fallback);
+  Any native_key = ToNative(key), given = ToWritable(fallback, kAdded);
   WritingDict dict(self);
   uint64_t at = impl::Find(dict.table, native_key.raw());
   if (at == kNoPosition) impl::Store(dict.table, std::move(native_key), Any(given));
@@ -202,6 +204,7 @@ nb::object SetDefault(PyObject* self, PyObject* args, PyObject* keywords) {
 // Stores entries, which are given as for Fill, with no other thread coming between two of them.
 nb::object Merge(PyObject* self, PyObject* entries) {
   Any added = ConvertMapping(entries, kTVMFFIMap);
+  RequireWritable(added, kAdded);
   const Table& source = impl::TableOf(added.raw().v_obj);
   WritingDict dict(self);
   for (uint64_t at = source.begin(); at != kNoPosition; at = source.next(at)) {

@@ -28,6 +28,8 @@ HOT TVMFFISeqCell& CellOf(PyObject* self, TVMFFIObject* handle) {
   ThrowBadHandle(self, kTVMFFIArray);
 }
 
+constexpr const char* kAdded = "A value for a `List`";
+
 struct WritingList : Writing {
   explicit WritingList(PyObject* self) : Writing(self, kTVMFFIList), cell(impl::SeqCell(get())) {}
   TVMFFISeqCell& cell;
@@ -190,6 +192,7 @@ void RemoveStrided(TVMFFISeqCell& cell, Slice slice, Py_ssize_t count, TVMFFISeq
 // `values` is null to delete.
 void SetSlice(PyObject* self, Slice slice, PyObject* values) {
   Any others = values != nullptr ? ConvertAll(values, kTVMFFIArray) : Any();
+  RequireWritable(others, kAdded);
   WritingList list(self);
   Py_ssize_t count = slice.Fit(list.cell.size);
   if (values == nullptr) others = Own(impl::NewArray(slice.step == 1 ? 0 : count));
@@ -212,7 +215,7 @@ void SetSlice(PyObject* self, Slice slice, PyObject* values) {
 void SetItem(PyObject* self, PyObject* index, PyObject* value) {
   if (PySlice_Check(index)) return SetSlice(self, Slice(index), value);
   int64_t at = ReadIndex(index);
-  Any other = value != nullptr ? ToNative(value) : Any();
+  Any other = value != nullptr ? ToWritable(value, kAdded) : Any();
   WritingList list(self);
   if (value == nullptr) {
     other = Take(list.cell, at);
@@ -222,7 +225,7 @@ void SetItem(PyObject* self, PyObject* index, PyObject* value) {
 }
 
 nb::object InsertAt(PyObject* self, int64_t index, PyObject* value) {
-  Any added = ToNative(value);
+  Any added = ToWritable(value, kAdded);
   WritingList list(self);
   int64_t at = std::clamp<int64_t>(index < 0 ? index + list.cell.size : index, 0, list.cell.size);
   impl::ReserveList(list.cell, impl::GrownCapacity(list.cell, 1));

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "wrappers/classes.h"
 #include "wrappers/globals.h"
 
 namespace tvm::ffi::python {
@@ -86,7 +85,8 @@ struct CountedTensor {
   }
 };
 
-// Null if the library cannot take this tensor.
+}  // namespace
+
 nb::object HandOver(TVMFFIObject* tensor, const DLPackExchangeAPI* table) {
   DLManagedTensorVersioned* inner = nullptr;
   impl::CheckStatus(TVMFFITensorToDLPackVersioned(tensor, &inner));
@@ -106,7 +106,16 @@ nb::object HandOver(TVMFFIObject* tensor, const DLPackExchangeAPI* table) {
   return nb::steal(static_cast<PyObject*>(made));
 }
 
-}  // namespace
+const DLPackExchangeAPI* ExchangeTableOf(nb::handle offer) {
+  if (offer.is_none()) return nullptr;
+  void* address = PyCapsule_CheckExact(offer.ptr())
+                      ? PyCapsule_GetPointer(offer.ptr(), "dlpack_exchange_api")
+                      : PyLong_AsVoidPtr(offer.ptr());
+  Check(address != nullptr || !PyErr_Occurred());
+  auto* table = static_cast<const DLPackExchangeAPIHeader*>(address);
+  while (table != nullptr && table->version.major != DLPACK_MAJOR_VERSION) table = table->prev_api;
+  return reinterpret_cast<const DLPackExchangeAPI*>(table);
+}
 
 TVMFFIObject* ImportCapsule(nb::handle capsule, int32_t alignment, bool contiguous) {
   if (!PyCapsule_CheckExact(capsule.ptr())) {
@@ -155,15 +164,6 @@ TVMFFIObject* ImportBorrowed(const DLTensor& view) {
   managed->dl_tensor.shape = numbers;
   managed->dl_tensor.strides = view.strides != nullptr ? numbers + rank : nullptr;
   return ImportOrDelete(managed, 0, false);
-}
-
-nb::object AdoptTensor(TVMFFIObject* owned, const DLPackExchangeAPI* exchange) {
-  if (exchange == nullptr || exchange->managed_tensor_to_py_object_no_sync == nullptr) {
-    return Wrap(owned);
-  }
-  Any tensor = Own(owned);
-  nb::object theirs = HandOver(owned, exchange);
-  return theirs ? theirs : Wrap(tensor.Detach().v_obj);
 }
 
 nb::object ExportCapsule(TVMFFIObject* tensor, bool versioned) {

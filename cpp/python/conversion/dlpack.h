@@ -6,6 +6,9 @@
 
 namespace tvm::ffi::python {
 
+// The table of our major version in what `__dlpack_c_exchange_api__` offers, or null.
+const DLPackExchangeAPI* ExchangeTableOf(nb::handle offer);
+
 // Consumes a DLPack capsule of either kind. `alignment` 0 means no check.
 TVMFFIObject* ImportCapsule(nb::handle capsule, int32_t alignment = 0, bool contiguous = false);
 TVMFFIObject* ImportExchanged(PyObject* tensor, const DLPackExchangeAPI* table);
@@ -17,8 +20,8 @@ TVMFFIObject* ImportManaged(DLManagedTensorVersioned* managed, int32_t alignment
 // A tensor over memory that it does not keep alive.
 TVMFFIObject* ImportBorrowed(const DLTensor& view);
 
-// Gives a tensor of the table's library where it can, else one of ours. Consumes the reference.
-nb::object AdoptTensor(TVMFFIObject* owned, const DLPackExchangeAPI* exchange);
+// Gives the tensor to the table's library. Null if that cannot take it.
+nb::object HandOver(TVMFFIObject* tensor, const DLPackExchangeAPI* table);
 nb::object ExportCapsule(TVMFFIObject* tensor, bool versioned);
 
 }  // namespace tvm::ffi::python

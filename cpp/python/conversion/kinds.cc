@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "conversion/dlpack.h"
 #include "interpreter/builtins.h"
 #include "interpreter/locks.h"
 
@@ -33,6 +34,10 @@ auto Choices() {
       {"POINTER", Kind::kPointer, any},
       {"NUMPY", Kind::kNumpy, any},
       {"DLPACK", Kind::kDLPack, any},
+      {"IMMUTABLE", Kind::kImmutable, any},
+      {"EXCHANGE", Kind::kExchange, any},
+      {"TORCH", Kind::kTorch, any},
+      {"TORCH_SUBCLASS", Kind::kTorchSubclass, any},
       {"OLD_TORCH", Kind::kOldTorch, any},
       {"CALLABLE", Kind::kCallable, any},
       {"OPAQUE", Kind::kOpaque, any}};
@@ -40,7 +45,7 @@ auto Choices() {
 
 Conversion WithDetail(Kind kind, const void* detail) {
   ProcessLock lock;
-  for (size_t i = 0; i < std::size(state.conversion_details); ++i) {
+  for (size_t i = 1; i < std::size(state.conversion_details); ++i) {
     Conversion how{kind, static_cast<uint8_t>(i)};
     if (state.conversion_details[i] == nullptr) {
       state.conversion_details[i] = detail;
@@ -51,15 +56,9 @@ Conversion WithDetail(Kind kind, const void* detail) {
   Throw(PyExc_RuntimeError, "Too many libraries offer a DLPack exchange table");
 }
 
-// Follows the chain of older tables to the one of our major version.
-Conversion WithExchangeTable(PyObject* offer, bool torch) {
-  void* address = PyCapsule_CheckExact(offer) ? PyCapsule_GetPointer(offer, "dlpack_exchange_api")
-                                              : PyLong_AsVoidPtr(offer);
-  Check(address != nullptr || !PyErr_Occurred());
-  auto* table = static_cast<const DLPackExchangeAPIHeader*>(address);
-  while (table != nullptr && table->version.major != DLPACK_MAJOR_VERSION) table = table->prev_api;
-  if (table == nullptr) return {torch ? Kind::kOldTorch : Kind::kDLPack, 0};
-  return WithDetail(torch ? Kind::kTorch : Kind::kExchange, table);
+Conversion WithExchangeTable(nb::handle offer, Kind kind) {
+  if (const DLPackExchangeAPI* table = ExchangeTableOf(offer)) return WithDetail(kind, table);
+  return {kind == Kind::kExchange ? Kind::kDLPack : Kind::kOldTorch, 0};
 }
 
 Conversion Decide(PyTypeObject* cls) {
@@ -79,7 +78,7 @@ Conversion Decide(PyTypeObject* cls) {
     return {Kind::kOpaque, 0};
   }
   if (!PyTuple_Check(route.ptr())) return WithDetail(Kind::kAdapted, route.ptr());
-  return WithExchangeTable(nb::object(route[0]).ptr(), nb::cast<bool>(route[1]));
+  return WithExchangeTable(nb::object(route[0]), nb::cast<Kind>(route[1]));
 }
 
 uint32_t AssignTag(PyTypeObject* cls) {

@@ -30,21 +30,25 @@ enum class Kind : uint8_t {
   kPointer,
   kNumpy,
   kDLPack,
-  kOldTorch,  // with no exchange table
+  kImmutable,  // likewise, but never to be written
   kCallable,
   kOpaque,
-  kExchange,  // the detail is a DLPackExchangeAPI
-  kTorch,     // likewise
-  kAdapted,   // the detail is a callable, or the name of a method, that gives a replacement
+  kExchange,       // the detail is a DLPackExchangeAPI
+  kTorch,          // likewise
+  kTorchSubclass,  // likewise, for a class with a `__torch_function__`
+  kOldTorch,       // likewise or null, for a class that the adapter must leave alone
+  kAdapted,        // the detail is a callable, or the name of a method, that gives a replacement
 };
 
 struct Conversion {
   Kind kind;
-  uint8_t detail;  // an index into `state.conversion_details`
+  uint8_t detail;  // an index into `state.conversion_details`, whose first entry stays null
+
+  bool is_torch() const { return kind >= Kind::kTorch && kind <= Kind::kOldTorch; }
 
   // Null unless the class has one.
   const DLPackExchangeAPI* exchange_table() const {
-    if (kind != Kind::kExchange && kind != Kind::kTorch) return nullptr;
+    if (kind != Kind::kExchange && !is_torch()) return nullptr;
     return static_cast<const DLPackExchangeAPI*>(state.conversion_details[detail]);
   }
   PyObject* adapter() const {

@@ -4,9 +4,11 @@
 #include <tvm/ffi/impl/stack_guard.h>
 #include <tvm/ffi/impl/table.h>
 
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
+#include "conversion/cuda.h"
 #include "conversion/dlpack.h"
 #include "conversion/scalars.h"
 #include "conversion/shape.h"
@@ -76,8 +78,13 @@ struct Converter::Seen {
     Any result;
   };
   std::unordered_map<PyObject*, Entry> entries;
-  // GPU tensors that were exported before another argument chose the stream.
-  std::vector<nb::object> early_producers;
+  // GPU tensors that did not choose the call's stream.
+  struct Producer {
+    nb::object tensor;
+    DLDevice device;
+    std::optional<void*> own;  // its library's current stream
+  };
+  std::vector<Producer> producers;
   std::vector<Any> held;
 };
 
@@ -108,10 +115,22 @@ bool Converter::ConvertAsked(PyObject* value, uint32_t own, TVMFFIAny* out, nb::
 
 void Converter::Convert(PyObject* value, Conversion how, TVMFFIAny* out) {
   if (how.kind == Kind::kAdapted) return ConvertAdapted(value, how.adapter(), out);
+  // Such as a proxy of torch.fx.
+  if (torch_needs != TorchNeeds::kNotAsked &&
+      (how.kind == Kind::kCallable || how.kind == Kind::kOpaque) &&
+      LookUp(Py_TYPE(value), state.names.torch_function)) {
+    torch_needs = TorchNeeds::kOperator;
+    return void(*out = {});
+  }
   bool is_class = how.kind == Kind::kCallable && PyType_Check(value);
   if (how.kind == Kind::kOpaque || how.kind == Kind::kIndexed || is_class) {
     uint32_t own = is_class ? kFunction : how.kind == Kind::kIndexed ? kClass : kAnything;
     if (ConvertAsked(value, own, out)) return;
+    // Unlike the other protocols, this one is often an attribute of the instance.
+    if (how.kind == Kind::kOpaque && FamiliesAsked() & kTensor &&
+        nb::hasattr(value, "__cuda_array_interface__")) {
+      how.kind = Kind::kDLPack;
+    }
   }
   const DLPackExchangeAPI* earlier = exchange;
   ConvertAsItIs(value, how, out);
@@ -126,6 +145,10 @@ void Converter::Convert(PyObject* value, Conversion how, TVMFFIAny* out) {
 
 HOT void Converter::ConvertAsItIs(PyObject* value, Conversion how, TVMFFIAny* out) {
   auto give = [out](Any native) { *out = native.Detach(); };
+  if (View* view = Borrow(value, how, 0)) {
+    ++view->header.combined_ref_count;  // no other thread knows it yet
+    return void(*out = impl::PointerValue(kTVMFFITensor, view));
+  }
   switch (how.kind) {
     case Kind::kWrapper:
     case Kind::kIndexed:
@@ -174,13 +197,15 @@ HOT void Converter::ConvertAsItIs(PyObject* value, Conversion how, TVMFFIAny* ou
       if (TVMFFIObject* tensor = ImportNumpy(value)) return give(Own(tensor));
       [[fallthrough]];
     case Kind::kDLPack:
+    case Kind::kImmutable:
+      has_immutable |= how.kind == Kind::kImmutable;
       return give(NoteProducer(ImportCapsule(CapsuleOf(value)), value));
-    case Kind::kOldTorch:
-      return give(NoteProducer(ImportTorch(value, nullptr), value));
     case Kind::kExchange:
       return give(NoteTensor(ImportExchanged(value, how.exchange_table()), how.exchange_table()));
     case Kind::kTorch:
-      return give(NoteTensor(ImportTorch(value, how.exchange_table()), how.exchange_table()));
+    case Kind::kTorchSubclass:
+    case Kind::kOldTorch:
+      return give(ConvertTorch(value, how.exchange_table()));
     case Kind::kCallable:
       return give(Own(NewCallback(value, nullptr)));
     case Kind::kAdapted:
@@ -263,7 +288,7 @@ void Converter::ConvertAdapted(PyObject* value, PyObject* adapter, TVMFFIAny* ou
 }
 
 void Converter::NoteStream(const DLPackExchangeAPI* table, DLDevice where) {
-  if (has_stream || where.device_type == kDLCPU || table->current_work_stream == nullptr) return;
+  if (where.device_type == kDLCPU || table->current_work_stream == nullptr) return;
   void* current = nullptr;
   Check(table->current_work_stream(where.device_type, where.device_id, &current) == 0);
   UseStream(where, current);
@@ -275,7 +300,23 @@ void Converter::UseStream(DLDevice where, void* chosen) {
   has_stream = true;
   if (seen_ == nullptr) return;
   // Exporting is the only way to make a producer order its work before a stream.
-  for (nb::handle producer : seen_->early_producers) CapsuleOf(producer);
+  for (const Seen::Producer& producer : seen_->producers) {
+    if (producer.own != chosen) CapsuleOf(producer.tensor);
+  }
+}
+
+void Converter::SettleStream() {
+  for (const Seen::Producer& producer : seen_->producers) {
+    if (!has_stream && producer.own) UseStream(producer.device, *producer.own);
+  }
+}
+
+void Converter::ReleaseStream() {
+  for (const Seen::Producer& producer : seen_->producers) {
+    if (producer.own && producer.device.device_id == device.device_id) {
+      cuda::Order(device, stream, *producer.own);
+    }
+  }
 }
 
 nb::object Converter::CapsuleOf(nb::handle producer) const {
@@ -297,22 +338,35 @@ Any Converter::ConvertContainer(PyObject* wrapper) {
   return container;
 }
 
+Any Converter::ConvertTorch(PyObject* tensor, const DLPackExchangeAPI* table) {
+  if (torch_needs < TorchNeeds::kOperator) {
+    auto needs = nb::cast<int>(state.hooks.torch_needs(nb::handle(tensor)));
+    torch_needs = std::max(torch_needs, static_cast<TorchNeeds>(needs));
+  }
+  if (torch_needs == TorchNeeds::kOperator) return {};
+  TVMFFIObject* owned = torch::Import(tensor, table);
+  return table != nullptr ? NoteTensor(owned, table) : NoteProducer(owned, tensor);
+}
+
 Any Converter::NoteTensor(TVMFFIObject* owned, const DLPackExchangeAPI* table) {
   Any tensor = Own(owned);
-  if (exchange == nullptr) exchange = table;
-  NoteStream(table, TVMFFITensorGetDLTensorPtr(owned)->device);
+  NoteLibrary(table, TVMFFITensorGetDLTensorPtr(owned)->device);
   return tensor;
 }
 
 Any Converter::NoteProducer(TVMFFIObject* owned, PyObject* producer) {
   Any tensor = Own(owned);
   DLDevice where = TVMFFITensorGetDLTensorPtr(owned)->device;
-  if (has_stream || where.device_type == kDLCPU) return tensor;
-  if (nb::object address = state.hooks.find_stream(nb::handle(producer)); !address.is_none()) {
-    UseStream(where, ReadAddress(address));
+  if (where.device_type == kDLCPU) return tensor;
+  nb::object found =
+      state.hooks.find_stream(nb::handle(producer), int{where.device_type}, where.device_id);
+  std::optional<void*> own;
+  if (!found.is_none()) own = ReadAddress(nb::object(found[0]));
+  if (own && nb::cast<bool>(found[1])) {
+    if (!has_stream) UseStream(where, *own);
   } else {
     if (seen_ == nullptr) seen_ = new Seen;
-    seen_->early_producers.push_back(nb::borrow(producer));
+    seen_->producers.push_back({nb::borrow(producer), where, own});
   }
   return tensor;
 }

@@ -2,9 +2,11 @@
 #ifndef TVM_FFI_PYTHON_CONVERSION_TO_NATIVE_H_
 #define TVM_FFI_PYTHON_CONVERSION_TO_NATIVE_H_
 
-#include "conversion/arrays.h"
 #include "conversion/kinds.h"
+#include "conversion/numpy.h"
+#include "conversion/read_only.h"
 #include "conversion/text.h"
+#include "conversion/torch.h"
 #include "conversion/wants.h"
 #include "interpreter/builtins.h"
 #include "wrappers/wrapper.h"
@@ -14,6 +16,10 @@ namespace tvm::ffi::python {
 inline bool IsScalarTensor(TVMFFIObject* object) {
   return object->type_index == kTVMFFITensor && TVMFFITensorGetDLTensorPtr(object)->ndim == 0;
 }
+
+// What torch needs of a call with a contract, as far as its arguments have shown. After kOperator,
+// tensors may have been left out.
+enum class TorchNeeds : uint8_t { kNoTensorYet, kNothing, kGradient, kOperator, kNotAsked };
 
 // Converts the values of one call, and notes what the tensors among them ask of that call.
 class Converter {
@@ -58,7 +64,9 @@ class Converter {
   const DLPackExchangeAPI* exchange = nullptr;
   // The stream of the first argument that is not on the CPU, if `has_stream`.
   bool has_stream = false;
-  bool replaced = false;  // whether a value went as something else, which was asked for
+  bool replaced = false;       // whether a value went as something else, which was asked for
+  bool has_immutable = false;  // whether a tensor was of that kind
+  TorchNeeds torch_needs = TorchNeeds::kNotAsked;
   DLDevice device;
   void* stream;
 
@@ -69,14 +77,44 @@ class Converter {
     return depth_ > kMostSteps ? kAnything : want.FamiliesAt(steps_, depth_);
   }
 
-  // `*out` lives as long as the converter. False if the array needs more than its description.
-  bool BorrowNumpy(PyObject* array, TVMFFIAny* out) { return ViewNumpy(array, &borrowed_, out); }
+  // A view that lives at least as long as the converter, or null if the value needs more.
+  HOT View* Borrow(PyObject* value, Conversion how, int least_rank) {
+    View* view = how.kind == Kind::kNumpy ? ViewNumpy(value, least_rank)
+                 : how.is_torch()         ? ViewTorch(value, how, least_rank)
+                                          : nullptr;
+    if (view != nullptr) view->next = std::exchange(borrowed_, view);
+    if (view != nullptr && how.is_torch()) NoteLibrary(how.exchange_table(), view->tensor.device);
+    return view;
+  }
+
+  // Before a call, lets a tensor's library choose the stream if nothing else has. After it, makes
+  // the other libraries' streams wait.
+  bool has_producers() const { return seen_ != nullptr; }
+  void SettleStream();
+  void ReleaseStream();
+
   void Hold(Any value);
 
  private:
   struct Seen;
   static constexpr uint32_t kMostSteps = 32;  // as deep as a schema goes
 
+  HOT View* ViewTorch(PyObject* tensor, Conversion how, int least_rank) {
+    if (UNLIKELY(how.kind == Kind::kOldTorch)) return nullptr;
+    if (torch_needs == TorchNeeds::kNotAsked) return torch::ViewTensor(tensor, least_rank);
+    if (how.kind != Kind::kTorch || !torch::IsReady(tensor)) return nullptr;
+    if (torch_needs == TorchNeeds::kNoTensorYet) {
+      torch_needs = torch::IsWatched() ? TorchNeeds::kOperator : TorchNeeds::kNothing;
+    }
+    if (UNLIKELY(torch_needs == TorchNeeds::kOperator)) return nullptr;
+    if (UNLIKELY(torch::NeedsGradient(tensor))) torch_needs = TorchNeeds::kGradient;
+    return torch::ViewTensor(tensor, least_rank);
+  }
+  HOT void NoteLibrary(const DLPackExchangeAPI* table, DLDevice where) {
+    if (exchange == nullptr) exchange = table;
+    if (!has_stream && where.device_type != kDLCPU) NoteStream(table, where);
+  }
+  Any ConvertTorch(PyObject* tensor, const DLPackExchangeAPI* table);
   inline void ConvertAsItIs(PyObject* value, Conversion how, TVMFFIAny* out);
   bool ConvertAsked(PyObject* value, uint32_t own, TVMFFIAny* out, nb::handle tensor = Py_None);
   HOT void ConvertAt(Step step, PyObject* item, TVMFFIAny* out) {
@@ -97,7 +135,7 @@ class Converter {
 
   uint32_t depth_ = 0;
   Seen* seen_ = nullptr;
-  ArrayTensor* borrowed_ = nullptr;
+  View* borrowed_ = nullptr;
   Step steps_[kMostSteps];
 };
 
@@ -105,6 +143,13 @@ class Converter {
 HOT Any ToNative(nb::handle value) {
   Any native;
   Converter().Convert(value.ptr(), native.slot());
+  return native;
+}
+
+// The same for a value that native code will find in a field, a container or a result.
+HOT Any ToWritable(nb::handle value, const char* place) {
+  Any native = ToNative(value);
+  RequireWritable(native, place);
   return native;
 }
 

@@ -3,7 +3,9 @@
 #include "conversion/dlpack.h"
 #include "conversion/scalars.h"
 #include "conversion/shape.h"
+#include "conversion/torch.h"
 #include "interpreter/builtins.h"
+#include "wrappers/globals.h"
 
 namespace tvm::ffi::python {
 namespace {
@@ -56,6 +58,18 @@ nb::object WrapContainer(TVMFFIObject* owned, const DLPackExchangeAPI* exchange)
     ExchangeOf(wrapper) = exchange;
   }
   return wrapper;
+}
+
+// Gives a tensor of the table's library where it can, else one of ours.
+nb::object AdoptTensor(TVMFFIObject* owned, const DLPackExchangeAPI* exchange) {
+  HoldStorage(owned);  // A callback may give the tensor's source other memory.
+  if (exchange == nullptr || exchange->managed_tensor_to_py_object_no_sync == nullptr) {
+    return Wrap(owned);
+  }
+  Any tensor = Own(owned);
+  nb::object theirs = torch::Reclaim(owned, exchange);
+  if (!theirs) theirs = HandOver(owned, exchange);
+  return theirs ? theirs : Wrap(tensor.Detach().v_obj);
 }
 
 }  // namespace

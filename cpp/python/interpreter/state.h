@@ -3,6 +3,7 @@
 #ifndef TVM_FFI_PYTHON_INTERPRETER_STATE_H_
 #define TVM_FFI_PYTHON_INTERPRETER_STATE_H_
 
+#include <atomic>
 #include <deque>
 #include <vector>
 
@@ -17,11 +18,6 @@ struct BoundClass {
   PyTypeObject* untracked;  // the same, if NewUntrackedWrapper applies
 };
 
-struct TorchMethod {
-  const char* name;
-  PyMethodDescrObject* native = nullptr;  // once it is known to be a C function of no arguments
-};
-
 struct State {
   // Set while the module is imported, and constant from then on.
   nb::handle module;
@@ -31,12 +27,18 @@ struct State {
   } types;
   struct {
     nb::handle init, init_base, fspath, origin, dtype, obj, value, error, from_object, cached;
+    nb::handle torch_function;
   } names;
   nb::handle class_by_kind, kind_by_class;  // the dicts that `register_error` fills
   bool release_by_default;
   void* keeping_entry;             // of the runtime's nameless functions that must keep the GIL
   TVMFFISafeCallType call_python;  // calls/callback.cc, which the layers below it cannot name
   const TVMFFITypeAttrColumn* value_fields;  // says which fields the collector may follow
+  struct {                                   // of the runtime
+    bool (*is_read_only)(void* tensor);
+    const DLManagedTensorVersioned* (*loan_of)(void* tensor);
+    const std::atomic<int64_t>* read_only_count;
+  } tensors;
 
   // Set by `core._complete`, which `_handover.py` calls before any other code uses the module.
   struct {
@@ -46,12 +48,16 @@ struct State {
     nb::handle make_dtype = Py_None;    // ((code, bits, lanes)) -> dtype
     nb::handle make_pointer = Py_None;  // (address) -> c_void_p
     nb::handle make_capsule = Py_None;  // (tensor of any library[, device, stream]) -> capsule
-    nb::handle find_stream = Py_None;   // (tensor of any library) -> its stream's address, or None
+    nb::handle find_stream = Py_None;   // (such a tensor, its device) -> (stream, leads), or None
     nb::handle make_array = Py_None;    // (tensor, shape, dtype, alignment) -> its like, or None
     nb::handle make_plan = Py_None;     // (function) -> what a Plan is made from
     nb::handle field_want = Py_None;    // (metadata of a field) -> what a Want is made from
     nb::handle make_scalar = Py_None;   // (value, it as a Tensor or None) -> number, dtype or None
     nb::handle explain = Py_None;       // (TypeError, function, arguments, misfit[, keywords])
+    // The first two serve the torch tensors that conversion/torch.h declines.
+    nb::handle torch_needs = Py_None;       // (tensor) -> TorchNeeds
+    nb::handle raise_version = Py_None;     // (tensor)
+    nb::handle through_operator = Py_None;  // (function, arguments, only for a gradient) -> result
   } hooks;
   void** numpy_api;  // null until a numpy array is allocated
   nb::handle missing, keyword_marker;
@@ -61,11 +67,7 @@ struct State {
   uint32_t class_count;
   BoundClass* classes;                                // by type index
   std::deque<std::vector<BoundClass>>* class_tables;  // `classes` and those that it outgrew
-  struct {
-    TorchMethod is_conj{"is_conj"}, is_neg{"is_neg"}, untyped_storage{"untyped_storage"},
-        storage_offset{"storage_offset"}, nbytes{"nbytes"};
-  } torch;
-  uint64_t conversions[4096];  // see conversion/kinds.h
+  uint64_t conversions[4096];                         // see conversion/kinds.h
   const void* conversion_details[256];
   PyTypeObject* tag_witness;  // likewise, for Python 3.10
   uint32_t witness_tag;
@@ -83,8 +85,8 @@ struct State {
     PyObject* wrappers[64];
     TVMFFIObject* texts[16];  // one block of each size
     TVMFFIObject* holder;
-    int tensor_count;
-    void* tensors[64];
+    int view_count;
+    void* views[64];
   } spare;
 };
 inline State state{};

@@ -50,32 +50,10 @@ nb::object Checked(nb::handle function, const SharedContract& shared, nb::iterab
                     NewHolder(kTVMFFIFunction, held.ptr(), CallEnforced, enforced));
 }
 
-// The allocator of calls that have no framework, which serves prebuilt kernels too.
-int AllocateOnCpu(DLTensor* like, DLManagedTensorVersioned** made, void* context,
-                  void (*report)(void*, const char*, const char*)) {
-  try {
-    if (like->device.device_type == kDLCPU) return *made = impl::LendCpuMemory(*like), 0;
-    report(context, "RuntimeError",
-           "TVMFFIEnvTensorAlloc: allocator is nullptr for this device. Pass a tensor of a library "
-           "that lends its allocator, such as torch, or set one with "
-           "TVMFFIEnvSetDLPackManagedTensorAllocator");
-  } catch (const Error& error) {
-    report(context, error.kind().c_str(), error.what());
-  } catch (const std::bad_alloc&) {
-    report(context, "MemoryError", "Out of memory");
-  }
-  return -1;
-}
-
 }  // namespace
 
 void BindContracts(nb::module_& module) {
   module.def("_checked", Checked, "function"_a, "contract"_a, "wants"_a);
-  if (TVMFFIEnvGetDLPackManagedTensorAllocator() == nullptr) {
-    TVMFFIEnvSetDLPackManagedTensorAllocator(AllocateOnCpu, 1, nullptr);
-    // That also set this thread's own, which would hide a later default.
-    TVMFFIEnvSetDLPackManagedTensorAllocator(nullptr, 0, nullptr);
-  }
 }
 
 }  // namespace tvm::ffi::python

@@ -34,7 +34,8 @@ void Complete(nb::handle object_class, nb::handle string_class, nb::handle bytes
               nb::handle shape_class, nb::callable classify, nb::callable make_class,
               nb::callable make_dtype, nb::callable make_pointer, nb::callable make_capsule,
               nb::callable find_stream, nb::callable make_array, nb::callable make_plan,
-              nb::callable field_want, nb::callable make_scalar, nb::callable explain) {
+              nb::callable field_want, nb::callable make_scalar, nb::callable explain,
+              nb::callable torch_needs, nb::callable raise_version, nb::callable through_operator) {
   if (state.missing) Throw(PyExc_ImportError, "tvm_ffi.core is complete already");
   auto& types = state.types;
   KeepSubclass(object_class, types.wrapper);
@@ -51,7 +52,10 @@ void Complete(nb::handle object_class, nb::handle string_class, nb::handle bytes
                  make_plan.release(),
                  field_want.release(),
                  make_scalar.release(),
-                 explain.release()};
+                 explain.release(),
+                 torch_needs.release(),
+                 raise_version.release(),
+                 through_operator.release()};
   // Before CPython 3.12, a metaclass written in Python does not inherit this flag from `type`.
   // Ours needs it for the shortcut of calls/constructor.cc. Those of users go without.
   Py_TYPE(object_class.ptr())->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL;
@@ -78,7 +82,8 @@ void BindHandover(nb::module_& module) {
   module.def("_complete", Complete, nb::kw_only(), "object_class"_a, "string_class"_a,
              "bytes_class"_a, "shape_class"_a, "classify"_a, "make_class"_a, "make_dtype"_a,
              "make_pointer"_a, "make_capsule"_a, "find_stream"_a, "make_array"_a, "make_plan"_a,
-             "field_want"_a, "make_scalar"_a, "explain"_a);
+             "field_want"_a, "make_scalar"_a, "explain"_a, "torch_needs"_a, "raise_version"_a,
+             "through_operator"_a);
 }
 
 }  // namespace tvm::ffi::python

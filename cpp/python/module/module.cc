@@ -1,4 +1,6 @@
 // Starts tvm_ffi.core.
+#include <tvm/ffi/impl/sequence.h>
+
 #include "interpreter/entry.h"
 #include "interpreter/locks.h"
 #include "wrappers/globals.h"
@@ -12,8 +14,8 @@ namespace tvm::ffi::python {
 using Part = void(nb::module_&);
 Part BindHolders, BindCollector, BindClassTable, BindObjectClasses, BindKinds, BindScalars,
     BindConversion, BindFunctions, BindCallbacks, BindConstructors, BindFields, BindSequences,
-    BindMappings, BindTensors, BindStreams, BindContracts, BindContractModel, BindTestTable,
-    BindErrorValues, BindConstants, BindRecords, BindHandover;
+    BindMappings, BindTorch, BindAllocator, BindResults, BindTensors, BindStreams, BindContracts,
+    BindContractModel, BindTestTable, BindErrorValues, BindConstants, BindRecords, BindHandover;
 
 namespace {
 
@@ -41,6 +43,7 @@ void InitState(nb::handle module) {
   names.init = intern("__init__");
   names.init_base = intern("__ffi_init_base__");
   names.fspath = intern("__fspath__");
+  names.torch_function = intern("__torch_function__");
   names.origin = intern("_origin");
   names.dtype = intern("_tvm_ffi_dtype");
   names.obj = intern("obj");
@@ -54,6 +57,16 @@ void InitState(nb::handle module) {
   }
   InitLocks();
   state.module = module.inc_ref();
+}
+
+void WatchTensors() {
+  void* shield = reinterpret_cast<void*>(&RunDeleter);
+  Any found = CallGlobal("ffi._WatchTensors", {impl::PointerValue(kTVMFFIOpaquePtr, shield)});
+  const TVMFFIAny* addresses = impl::Items(impl::SeqCell(found.raw().v_obj));
+  auto& [is_read_only, loan_of, read_only_count] = state.tensors;
+  is_read_only = reinterpret_cast<decltype(is_read_only)>(addresses[0].v_ptr);
+  loan_of = reinterpret_cast<decltype(loan_of)>(addresses[1].v_ptr);
+  read_only_count = static_cast<decltype(read_only_count)>(addresses[2].v_ptr);
 }
 
 void TranslateError(const std::exception_ptr& thrown, void*) {
@@ -80,18 +93,17 @@ int Execute(PyObject* created) {
   nb::register_exception_translator(TranslateError);
   ShareRuntime();
   InitState(created);
+  WatchTensors();
   auto module = nb::borrow<nb::module_>(created);
   for (Part* bind :
-       {BindHolders,   BindCollector,     BindClassTable, BindObjectClasses, BindKinds,
-        BindScalars,   BindConversion,    BindFunctions,  BindCallbacks,     BindConstructors,
-        BindFields,    BindSequences,     BindMappings,   BindTensors,       BindStreams,
-        BindContracts, BindContractModel, BindTestTable,  BindErrorValues,   BindConstants,
-        BindRecords,   BindHandover}) {
+       {BindHolders,   BindCollector,   BindClassTable, BindObjectClasses, BindKinds,
+        BindScalars,   BindConversion,  BindFunctions,  BindCallbacks,     BindConstructors,
+        BindFields,    BindSequences,   BindMappings,   BindTorch,         BindAllocator,
+        BindResults,   BindTensors,     BindStreams,    BindContracts,     BindContractModel,
+        BindTestTable, BindErrorValues, BindConstants,  BindRecords,       BindHandover}) {
     bind(module);
   }
   OfferSignalChecks();
-  CallGlobal("ffi._ShieldDeleters",
-             {impl::PointerValue(kTVMFFIOpaquePtr, reinterpret_cast<void*>(&RunDeleter))});
   return 0;
 }
 

@@ -1,8 +1,9 @@
 // The class Tensor and `from_dlpack`. `_values/tensor.py` adds the methods that are not hot.
-#include "conversion/arrays.h"
 #include "conversion/dlpack.h"
 #include "conversion/kinds.h"
+#include "conversion/numpy.h"
 #include "conversion/scalars.h"
+#include "conversion/torch.h"
 #include "interpreter/builtins.h"
 #include "tensors/host.h"
 #include "wrappers/classes.h"
@@ -38,8 +39,10 @@ nb::object Export(PyObject* self, PyObject*) {
 
 TVMFFIObject* Import(PyObject* source) {
   Conversion how = ConversionOf(Py_TYPE(source));
-  if (how.kind == Kind::kTorch || how.kind == Kind::kOldTorch) {
-    return ImportTorch(source, how.exchange_table());
+  if (how.is_torch()) {
+    View* view = how.kind != Kind::kOldTorch ? torch::ViewTensor(source, 0) : nullptr;
+    if (view == nullptr) return torch::Import(source, how.exchange_table());
+    return HoldStorage(&view->header), &view->header;
   }
   if (how.kind == Kind::kExchange) return ImportExchanged(source, how.exchange_table());
   TVMFFIObject* tensor = how.kind == Kind::kNumpy ? ImportNumpy(source) : nullptr;

@@ -1,4 +1,5 @@
 // Tensors to and from DLPack.
+#include <tvm/ffi/container/array.h>
 #include <tvm/ffi/container/tensor.h>
 
 #include <atomic>
@@ -13,24 +14,34 @@ namespace {
 using Shield = void (*)(void (*release)(void*), void* owner);
 std::atomic<Shield> shield{[](void (*release)(void*), void* owner) { release(owner); }};
 
+std::atomic<int64_t> read_only_count{0};
+
 // A tensor over memory that something else owns. Its shape and strides follow it.
 struct BorrowingTensor : TensorObj {
   BorrowingTensor(const DLTensor& description, void* lender, void (*give_back)(void*), bool frozen)
       : owner(lender), release(give_back), read_only(frozen) {
     impl::CopyDescription(description, *this, reinterpret_cast<int64_t*>(this + 1));
+    if (read_only) ++read_only_count;
   }
-  ~BorrowingTensor() { shield.load()(release, owner); }
+  ~BorrowingTensor() {
+    if (read_only) --read_only_count;
+    shield.load()(release, owner);
+  }
 
   void* owner;
   void (*release)(void*);
   bool read_only;
 };
 
+const BorrowingTensor* AsBorrowing(TVMFFIObjectHandle tensor) {
+  bool is_ours = static_cast<TVMFFIObject*>(tensor)->deleter ==
+                 &impl::FlatDeleter<&impl::Destroy<BorrowingTensor>>;
+  return is_ours ? impl::FromHeader<BorrowingTensor>(tensor) : nullptr;
+}
+
 // The tensor layout has no flags, so only those made here can be read-only.
 bool IsReadOnly(TVMFFIObjectHandle tensor) {
-  return static_cast<TVMFFIObject*>(tensor)->deleter ==
-             &impl::FlatDeleter<&impl::Destroy<BorrowingTensor>> &&
-         impl::FromHeader<BorrowingTensor>(tensor)->read_only;
+  return AsBorrowing(tensor) != nullptr && AsBorrowing(tensor)->read_only;
 }
 
 void Validate(const DLTensor& tensor, int32_t alignment, bool contiguous) {
@@ -58,6 +69,16 @@ void GiveBack(void* pointer) {
   if (loan->deleter != nullptr) loan->deleter(loan);
 }
 
+void ReleaseViewed(void* tensor) { TVMFFIObjectDecRef(tensor); }
+
+// What a tensor, or the one that it is a view of, was imported from. Null if it was not.
+const DLManagedTensorVersioned* LoanOf(TVMFFIObjectHandle handle) {
+  const BorrowingTensor* tensor = AsBorrowing(handle);
+  while (tensor != nullptr && tensor->release == ReleaseViewed) tensor = AsBorrowing(tensor->owner);
+  bool is_loan = tensor != nullptr && tensor->release == &GiveBack<DLManagedTensorVersioned>;
+  return is_loan ? static_cast<DLManagedTensorVersioned*>(tensor->owner) : nullptr;
+}
+
 template <typename Loan>
 Loan* Lend(TVMFFIObjectHandle tensor) {
   auto* loan = new Loan();
@@ -78,8 +99,13 @@ TVM_FFI_STATIC_INIT_BLOCK() {
   Builtin("ffi._ReadOnlyTest",
           "Return the C function by which a contract asks whether a tensor is read-only.",
           [] { return reinterpret_cast<void*>(&IsReadOnly); });
-  Builtin("ffi._ShieldDeleters", "Set the C function that runs the deleters of DLPack tensors.",
-          [](void* function) { shield = reinterpret_cast<Shield>(function); });
+  Builtin("ffi._WatchTensors",
+          "Set the C function that runs deleters, and return the addresses that the binding needs.",
+          [](void* function) {
+            shield = reinterpret_cast<Shield>(function);
+            return Array<void*>{reinterpret_cast<void*>(&IsReadOnly),
+                                reinterpret_cast<void*>(&LoanOf), &read_only_count};
+          });
 }
 
 }  // namespace
@@ -135,7 +161,7 @@ TVM_FFI_C_EXPORT int TVMFFITensorCreateUnsafeView(TVMFFIObjectHandle owner, cons
   TVM_FFI_SAFE_CALL_BEGIN();
   RequireTensor(owner);
   Validate(*view, 0, false);
-  *out = Borrow(*view, owner, [](void* tensor) { TVMFFIObjectDecRef(tensor); }, IsReadOnly(owner));
+  *out = Borrow(*view, owner, ReleaseViewed, IsReadOnly(owner));
   TVMFFIObjectIncRef(owner);
   TVM_FFI_SAFE_CALL_END();
 }
