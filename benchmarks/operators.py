@@ -1,4 +1,4 @@
-"""Compares `tvm_ffi.torch.op` and `tvm_ffi.jax.op` with the other ways to call a kernel.
+"""Compares a kernel in torch with `torch.add`, and in JAX with one that is registered by hand.
 
 The kernel is empty and takes three float32 tensors: `x[4, 64]`, `weight[64]` and `out[4, 64]`.
 """
@@ -16,33 +16,25 @@ CALLS = 50
 """In each compiled graph, so that the cost of entering it does not hide theirs."""
 
 TORCH = """
-import sys, torch, tvm_ffi
-kernel = tvm_ffi.load_module({library!r}).checked
+import torch, tvm_ffi
+library = tvm_ffi.load_module({library!r})
+kernel = library.checked
 op = tvm_ffi.torch.op(kernel)
 x, weight, out = torch.ones(4, 64), torch.ones(64), torch.ones(4, 64)
-torch.set_grad_enabled(True)
-
-def write(x: torch.Tensor, weight: torch.Tensor, out: torch.Tensor) -> None:
-    kernel(x, weight, out)
-
-def allocate(x: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
-    return kernel(x, weight)
-
-if not hasattr(torch.ops.by_hand, "write"):
-    library = sys.modules["__main__"].library = torch.library.Library("by_hand", "DEF")
-    library.define("write(Tensor x, Tensor weight, Tensor(a!) out) -> ()")
-    library.define("allocate(Tensor x, Tensor weight) -> Tensor")
-    library.impl("write", write, "CPU")
-    library.impl("allocate", allocate, "CPU")
-    torch.library.register_fake("by_hand::write", lambda *args: None)
-    torch.library.register_fake("by_hand::allocate", lambda x, weight: torch.empty_like(x))
+other = torch.ones(4, 64)
 """
 
-NO_GRAD = "torch.set_grad_enabled(False)"
+UPDATING = """
+update = tvm_ffi.with_contract(library.unchecked, x="T[..., d]", weight="T[d]", y="mut T[..., d]")
+"""
 
-CUSTOM_OP = """
-custom_write = torch.library.custom_op("custom::write", write, mutates_args=["out"])
-custom_allocate = torch.library.custom_op("custom::allocate", allocate, mutates_args=[])
+TRAINING = """
+x.requires_grad_()
+tvm_ffi.torch.register_autograd(
+    op,
+    lambda ctx, grad: (grad, None),
+    setup_context=lambda ctx, inputs, output: ctx.save_for_backward(*inputs),
+)
 """
 
 INDUCTOR = """
@@ -78,49 +70,33 @@ def graph(x, weight):
 SHAPED = "result.shape == x.shape"
 NO_SLOWER = Target(1, is_upper=True)
 
+BESIDE = {"torch": "`torch.add`", "jax": "By hand"}
+
 Cases = dict[str, tuple[Job, Job, Target | None]]
 
 
 def torch_cases(library: str) -> Cases:
     setup = TORCH.format(library=library)
 
-    def eager(call: str, more: str = "") -> Job:
-        return Job(setup + more, call, f"result is None or {SHAPED}")
+    def eager(call: str, most: float, more: str = "") -> tuple[Job, Job, Target]:
+        ours, add = (Job(setup + more, each, SHAPED) for each in (call, "torch.add(x, other)"))
+        return ours, add, Target(most, is_upper=True)
 
-    def compiled(step: str) -> Job:
-        source = setup + INDUCTOR.format(calls=CALLS, step=step)
-        return Job(source, "graph(x, weight, out)", SHAPED)
+    def compiled(step: str) -> tuple[Job, Job, Target]:
+        source = setup + UPDATING + INDUCTOR.format(calls=CALLS, step=step)
+        adds = f"{'torch.add(x, other) is None or ' * CALLS}x"
+        jobs = Job(source, "graph(x, weight, out)", SHAPED), Job(setup, adds, SHAPED)
+        return *jobs, Target(2, is_upper=True)
 
-    writes, allocates = eager("op(x, weight, out)"), eager("op(x, weight)")
-    near, far = Target(1.6, is_upper=True), Target(15)
     return {
-        "`out` given: `op` / direct call": (writes, eager("kernel(x, weight, out)"), near),
-        "`out` given, `no_grad`: `op` / direct call": (
-            eager("op(x, weight, out)", NO_GRAD),
-            eager("kernel(x, weight, out)", NO_GRAD),
-            near,
-        ),
-        "`out` given: `custom_op` / `op`": (
-            eager("custom_write(x, weight, out)", CUSTOM_OP),
-            writes,
-            far,
-        ),
-        "`out` given, compiled: `op` / `Library.impl`": (
-            compiled("op(x, weight, out)"),
-            compiled("torch.ops.by_hand.write(x, weight, out)"),
-            NO_SLOWER,
-        ),
-        "allocating: `op` / direct call": (allocates, eager("kernel(x, weight)"), near),
-        "allocating: `custom_op` / `op`": (
-            eager("custom_allocate(x, weight)", CUSTOM_OP),
-            allocates,
-            None,
-        ),
-        "allocating, compiled: `op` / `Library.impl`": (
-            compiled("x = op(x, weight)"),
-            compiled("x = torch.ops.by_hand.allocate(x, weight)"),
-            NO_SLOWER,
-        ),
+        "Eager, `out` given": eager("kernel(x, weight, out)", 0.5),
+        "Eager, `out` given, through `op`": eager("op(x, weight, out)", 0.5),
+        "Eager, allocating": eager("kernel(x, weight)", 1),
+        "Eager, allocating, through `op`": eager("op(x, weight)", 1),
+        f"{CALLS} compiled calls, allocating": compiled("x = kernel(x, weight)"),
+        f"{CALLS} compiled calls, `out` given": compiled("x, out = kernel(x, weight, out), x"),
+        f"{CALLS} compiled calls, updating": compiled("update(x, weight, out)"),
+        "While autograd records": eager("kernel(x, weight)", 4, TRAINING),
     }
 
 
@@ -133,8 +109,8 @@ def jax_cases(library: str) -> Cases:
         return ours, by_hand, NO_SLOWER
 
     return {
-        "under `jit`: `op` / by hand": both(JIT, "graph(x, weight)"),
-        "outside `jit`: `op` / by hand": both("", "call(x, weight)"),
+        "Under `jit`": both(JIT, "graph(x, weight)"),
+        "Outside `jit`": both("", "call(x, weight)"),
     }
 
 
@@ -154,7 +130,7 @@ def main() -> int:
     library = str(builds.library("contracts.cc", ours))
     failed = False
     for framework in [args.only] if args.only else frameworks:
-        table = Table(f"Operators of {framework}", ["First", "Second"], "Ratio")
+        table = Table(f"Operators of {framework}", ["Ours", BESIDE[framework]], "Multiple")
         # XLA runs its calls on other threads.
         with Worker(ours, clock=WALL_CLOCK if framework == "jax" else CPU_CLOCK) as worker:
             for name, (first, second, target) in frameworks[framework](library).items():

@@ -15,12 +15,14 @@ from tvm_ffi._reflection import annotations as python_types
 from tvm_ffi._reflection import signature as model
 from tvm_ffi._reflection.schema import ANY, NONE, Schema, nullable, simplified
 from tvm_ffi._reflection.signature import Default, Parameter, Passing
+from tvm_ffi._values.compilers import run_while_tracing
 from tvm_ffi._values.dtype import dtype
 
 _RESULT = "return"
 _TENSOR = "ffi.Tensor"
 
 
+@run_while_tracing
 def with_contract(
     function: Callable[..., Any], /, *conditions: str, **parameters: object
 ) -> core.Function:
@@ -37,12 +39,14 @@ def with_contract(
     """
     target = function if isinstance(function, core.Function) else convert_func(function)
     name = target.__qualname__
-    declared = declare(name, model.of_function(target), conditions, parameters)
+    declared = declare(name, model.of_function(target), conditions, dict(parameters))
     wants = [want(item.schema) for item in declared.parameters]
     checked = core._checked(target, model.native_contract(name, declared), wants)
     checked.release_gil = target.release_gil
     doc = model.label(target)[2] or getattr(model.python_callable(target), "__doc__", None) or ""
     label(checked, name, declared, doc)
+    # For operators and their pickles. The collector sees a Python target only through one wrapper.
+    vars(checked)["_made_from"] = model.python_callable(target) or target, conditions, parameters
     return checked
 
 

@@ -6,12 +6,13 @@ written in Python, the names that clients look for in it, and the hooks by which
 
 from __future__ import annotations
 
+import sys
 from importlib import import_module
 
 from tvm_ffi import core
 from tvm_ffi._classes import binding, type_info
 from tvm_ffi._conversion import adapters, prepared, routes
-from tvm_ffi._values import device, dtype, error, function, shape, tensor
+from tvm_ffi._values import compilers, device, dtype, error, function, shape, tensor
 from tvm_ffi._values import object as objects
 from tvm_ffi.registry import register_object
 
@@ -94,6 +95,13 @@ def _on_use(module: str, name: str) -> Any:
     return hook
 
 
+def _for_dynamo(function: core.Function) -> object:
+    """Tools that list an object's attributes read this too, and must not get torch imported."""
+    if "torch._dynamo" not in sys.modules:
+        return None
+    return import_module("tvm_ffi.torch._calls").for_dynamo(function)
+
+
 def _make_class(type_index: int) -> None:
     key = core.type_record(type_index).key
     for start, home in _HOMES.items():
@@ -111,6 +119,9 @@ def _hand_over() -> None:
     core._Method.__doc__ = core._Constructor.__doc__ = vars(core.Function)["__doc__"]
     for cls in (core._Method, core._Constructor):
         core._describe_slot(cls, "__get__", function.bind)
+    compilers.describe_call(core.Function)
+    compilers.describe_call(core._Method)
+    core.Function._for_dynamo = compilers.untraced_property(_for_dynamo)  # type: ignore[attr-defined]
     for value in _PUBLISHED:
         value.__module__ = core.__name__
         setattr(core, value.__name__, value)
@@ -139,7 +150,7 @@ def _hand_over() -> None:
         explain=_on_use("_conversion.mismatch", "explain"),
         torch_needs=_on_use("_conversion.adapters.torch", "needs"),
         raise_version=_on_use("_conversion.adapters.torch", "raise_version"),
-        through_operator=_on_use("torch", "_through_operator"),
+        through_operator=_on_use("torch._calls", "through_operator"),
     )
 
 

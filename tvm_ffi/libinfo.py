@@ -6,6 +6,8 @@ from __future__ import annotations
 import os
 import sys
 
+from ._values.compilers import run_while_tracing
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import ctypes
@@ -81,6 +83,7 @@ def load_lib_ctypes(
     return ctypes.CDLL(str(path), getattr(ctypes, mode))
 
 
+@run_while_tracing
 def load_lib_module(
     package: str,
     target_name: str,

@@ -7,6 +7,7 @@ from enum import IntEnum
 
 from tvm_ffi import core
 from tvm_ffi._values.builtins import ffi
+from tvm_ffi._values.compilers import is_traced, run_while_tracing
 from tvm_ffi._values.instance_doc import InstanceDoc
 from tvm_ffi._values.object import Object
 from tvm_ffi.registry import register_object
@@ -56,16 +57,15 @@ class Module(Object):
 
     def get_function(self, name: str, query_imports: bool = False) -> core.Function:
         """Return a function, or raise `AttributeError`."""
-        function: core.Function | None = ffi.ModuleGetFunction(self, name, query_imports)
+        function = _look_up(self, name, query_imports)
         if function is None:
             raise AttributeError(f"Module has no function '{name}'. `dir` lists a library's.")
-        metadata = ffi.ModuleGetFunctionMetadata(self, name, query_imports)
-        doc = ffi.ModuleGetFunctionDoc(self, name, query_imports)
-        core._label(function, name, metadata or "", doc or "")
         return function
 
     # `Any` lets a typed module override this with a result that cannot be called.
     def __getattr__(self, name: str) -> core.Function | Any:
+        if is_traced():
+            return self.get_function(name)
         # Protocols probe for special names, which must not turn into errors about an empty module.
         if name.startswith("__") and name.endswith("__") and not self.__chandle__():
             raise AttributeError(f"Module has no function '{name}', as it is empty")
@@ -153,6 +153,16 @@ class Module(Object):
         return bool(self.get_property_mask() & ModulePropertyMask.COMPILATION_EXPORTABLE)
 
 
+@run_while_tracing
+def _look_up(module: Module, name: str, query_imports: bool) -> core.Function | None:
+    function: core.Function | None = ffi.ModuleGetFunction(module, name, query_imports)
+    if function is not None:
+        metadata = ffi.ModuleGetFunctionMetadata(module, name, query_imports)
+        doc = ffi.ModuleGetFunctionDoc(module, name, query_imports)
+        core._label(function, name, metadata or "", doc or "")
+    return function
+
+
 def _exports(module: Module) -> list[str]:
     """Only a loaded library can list its functions."""
     return list(map(str, ffi.ModuleListFunctions(module))) if module.__chandle__() else []
@@ -169,12 +179,14 @@ def _describe(module: Module) -> str | None:
 Module.__doc__ = InstanceDoc(Module.__doc__, _describe)  # type: ignore[assignment]
 
 
+@run_while_tracing
 def system_lib(symbol_prefix: str = "") -> Module:
     """Return the module of the functions that statically linked code has registered."""
     library: Module = ffi.SystemLib(symbol_prefix)
     return library
 
 
+@run_while_tracing
 def load_module(path: str | os.PathLike[str], keep_module_alive: bool = True) -> Module:
     """Load a library, which runs its code.
 

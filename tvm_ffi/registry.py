@@ -10,6 +10,7 @@ from tvm_ffi import core
 from tvm_ffi._classes import binding, members
 from tvm_ffi._classes.type_info import TypeInfo as TypeInfo
 from tvm_ffi._values.builtins import ffi
+from tvm_ffi._values.compilers import run_while_tracing
 from tvm_ffi.core import Function as Function
 
 TYPE_CHECKING = False
@@ -125,6 +126,7 @@ if TYPE_CHECKING:
     def get_global_func(name: str, allow_missing: bool) -> Function | None: ...
 
 
+@run_while_tracing
 def get_global_func(name: str, allow_missing: bool = False) -> Function | None:
     """Return a global function. An unknown name is a `ValueError`, or None with `allow_missing`."""
     function = core._find_global_func(name)

@@ -36,7 +36,7 @@ LAYERS = {
         "wrappers/*",
         "conversion/*",
         "calls/*",
-        "containers/* tensors/*",
+        "containers/* tensors/* operators/*",
         "module/*",
     ],
     "tvm_ffi": [

@@ -13,13 +13,42 @@ def kernels_path():
 
 
 @pytest.fixture(scope="session")
+def paged():
+    return tvm_ffi.load_module(native.build(ROOT / "examples" / "kernels" / "src" / "paged.cc"))
+
+
+@pytest.fixture(scope="session")
 def kernels(kernels_path):
     return tvm_ffi.load_module(kernels_path)
 
 
 @pytest.fixture(scope="session")
-def lib():
-    return tvm_ffi.load_module(native.build(Path(__file__).with_name("library.cc")))
+def lib_path():
+    return native.build(Path(__file__).with_name("library.cc"))
+
+
+@pytest.fixture(scope="session")
+def lib(lib_path):
+    return tvm_ffi.load_module(lib_path)
+
+
+def bound(name, prefix="operators"):
+    return tvm_ffi.register_object(f"{prefix}.{name}")(type(name, (tvm_ffi.Object,), {}))
+
+
+@pytest.fixture(scope="session")
+def planner_class(paged):
+    return bound("DecodePlanner", "my_kernels")
+
+
+@pytest.fixture(scope="session")
+def plan_class(lib):
+    return bound("Plan")
+
+
+@pytest.fixture(scope="session")
+def factor_class(lib):
+    return bound("Factor")
 
 
 @pytest.fixture(scope="session")

@@ -72,14 +72,55 @@ void Visit(TensorView, ffi::Function) {}
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(visit, Visit, refl::arg("x", "mut float32[n]"),
                               refl::arg("callback"));
 
-struct BufferObj : ffi::Object {
-  void Read(TensorView) const {}
-  TVM_FFI_DECLARE_OBJECT_INFO_FINAL("operators.Buffer", BufferObj, ffi::Object);
+void Seeded(TensorView, TensorView out, uint64_t seed, double scale) {
+  *out.data<float>() = scale * (seed >> 60);
+}
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(seeded, Seeded, refl::arg("x", "float32[_]"),
+                              refl::arg("out", "out float32[1]"), refl::arg("seed"),
+                              refl::arg("scale") = 1.0);
+
+// A plan. Its `width` shapes a result, while only a check names its `most`.
+struct PlanObj : ffi::Object {
+  double scale = 1;
+  int64_t width = 2, most = 100, calls = 0;
+
+  void Run(TensorView x, TensorView out) const {
+    for (int64_t i = 0; i < x.numel(); ++i) out.data<float>()[i] = scale * x.data<float>()[i];
+  }
+  void Next(TensorView, TensorView out) { std::fill_n(out.data<float>(), width, ++calls); }
+  void Take(TensorView x) { scale = *x.data<float>(); }
+  void Read(TensorView out) const { *out.data<float>() = scale; }
+
+  static constexpr bool _type_mutable = true;
+  TVM_FFI_DECLARE_OBJECT_INFO_FINAL("operators.Plan", PlanObj, ffi::Object);
 };
+
+struct FactorObj : ffi::Object {
+  double value;
+  explicit FactorObj(double value) : value(value) {}
+  TVM_FFI_DECLARE_OBJECT_INFO_FINAL("operators.Factor", FactorObj, ffi::Object);
+};
+
+void Times(TensorView x, const FactorObj* factor, TensorView out) {
+  for (int64_t i = 0; i < x.numel(); ++i) out.data<float>()[i] = factor->value * x.data<float>()[i];
+}
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(times, Times, refl::arg("x", "float32[n]"), refl::arg("factor"),
+                              refl::arg("out", "out float32[n]"));
+
 TVM_FFI_STATIC_INIT_BLOCK() {
-  refl::ObjectDef<BufferObj>()
+  refl::ObjectDef<FactorObj>().def(refl::init<double>()).def_ro("value", &FactorObj::value);
+  refl::ObjectDef<PlanObj>()
       .def(refl::init<>())
-      .def("read", &BufferObj::Read, refl::arg("out", "out float32[4]"));
+      .def_rw("scale", &PlanObj::scale)
+      .def_rw("width", &PlanObj::width)
+      .def_rw("most", &PlanObj::most)
+      .def_rw("calls", &PlanObj::calls)
+      .def("run", &PlanObj::Run, refl::arg("x", "float32[n]"), refl::arg("out", "out float32[n]"),
+           refl::where("n <= self.most"))
+      .def("next", &PlanObj::Next, refl::arg("x", "float32[_]"),
+           refl::arg("out", "out float32[self.width]"))
+      .def("take", &PlanObj::Take, refl::arg("x", "float32[1]"))
+      .def("read", &PlanObj::Read, refl::arg("out", "out float32[1]"));
 }
 
 void Undeclared(TensorView) {}

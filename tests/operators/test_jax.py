@@ -146,6 +146,7 @@ def test_errors_name_their_cause(ops, more):
         (ValueError, "differentiated", lambda: jax.grad(lambda x: ops.rmsnorm(x, weight).sum())(x)),
         (Exception, "unknown mode", lambda: more.mix(x=weight, shift=0, mode="").tolist()),
         (AttributeError, "JAX cannot carry `others`", lambda: more.sum),
+        (AttributeError, "cannot carry `factor`, of type operators.Factor", lambda: more.times),
     ]
     for kind, message, call in cases:
         with pytest.raises(kind, match=message):

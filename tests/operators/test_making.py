@@ -17,15 +17,9 @@ def declare(**parameters):
     return tvm_ffi.with_contract(lambda *args: None, **parameters)
 
 
-@pytest.fixture(scope="module")
-def buffer(lib):
-    return tvm_ffi.register_object("operators.Buffer")(type("Buffer", (tvm_ffi.Object,), {}))()
-
-
 @pytest.mark.tooling
-def test_a_refusal_names_its_cause(op, lib, buffer):
+def test_a_refusal_names_its_cause(op, lib):
     cases = {
-        "cannot carry `self`, of type operators.Buffer": buffer.read,
         "undeclared cannot .* no tensor contract.*refl::arg.*with_contract": lib.undeclared,
         "print cannot .* no tensor contract": print,
         "cannot carry `callback`, of type ffi.Function": lib.visit,
@@ -34,10 +28,27 @@ def test_a_refusal_names_its_cause(op, lib, buffer):
         "`scratch` has no contract": declare(x="mut T[n]", scratch=tvm_ffi.Tensor),
         "it returns int": declare(x="mut T[n]", **{"return": int}),
         "no `out` or `mut` tensor": declare(x="T[n]"),
+        "would drop its calls$": declare(x="T[n]", work="scratch T[n]"),
     }
     for message, kernel in cases.items():
         with pytest.raises(TypeError, match=message):
             op(kernel)
+
+
+@pytest.mark.tooling
+@pytest.mark.parametrize(
+    ("message", "parameters"),
+    [
+        ("shape of `out` must start with", {"x": "T[n]", "out": "out T[2*n]"}),
+        ("shape of `out` must start with", {"n": int, "out": "out float32[n]"}),
+        ("`total` is written, but does not start", {"x": "mut T[n, d]", "total": "mut T[d]"}),
+        ("another axis of `x` depends on `n`", {"x": "T[n, n]", "out": "out T[n]"}),
+        ("another axis of `starts` depends on `n`", {"x": "mut T[n]", "starts": "int32[n+1]"}),
+    ],
+)
+def test_what_has_no_independent_rows_cannot_be_rowwise(op, message, parameters):
+    with pytest.raises(TypeError, match=f"cannot be rowwise: .*{message}"):
+        op(declare(**parameters), rowwise=True)
 
 
 def test_the_frameworks_load_on_first_use_and_are_optional():

@@ -107,9 +107,9 @@ def test_no_transform_cuts_the_graph(ops):
 
     with pytest.raises(NotImplementedError, match="jvp"), forward_ad.dual_level():
         layer(forward_ad.make_dual(x, x))
-    with pytest.raises(RuntimeError):
+    with pytest.raises(NotImplementedError, match="jvp"):
         torch.func.jvp(layer, (x,), (x,))
-    with pytest.raises(RuntimeError):
+    with pytest.raises(RuntimeError, match=NO_BACKWARD):
         torch.func.grad(lambda x: layer(x).sum())(x)
     with pytest.raises(RuntimeError, match=NO_BACKWARD):
         torch.vmap(layer)(x.requires_grad_()).sum().backward()
@@ -135,3 +135,113 @@ def test_a_backward_with_too_few_gradients_is_told_the_inputs(kernels):
     tvm_ffi.torch.register_autograd(operator, lambda ctx, grad: grad)
     with pytest.raises(RuntimeError, match="for each of: x, weight, eps"):
         gradients(operator, leaves((3, 8), 8))
+
+
+def test_torch_func_uses_the_backward(kernels, route):
+    def derivatives(norm, x, weight):
+        def loss(x, weight):
+            return norm(x, weight).sin().sum()
+
+        first = torch.func.grad(loss, argnums=(0, 1))
+        second = torch.func.grad(lambda x: first(x, weight)[0].square().sum())
+        rows = torch.vmap(first, (0, None))(x, weight)
+        return first(x, weight), second(x), rows, torch.func.jacrev(norm)(x, weight)
+
+    operator, args = differentiable_rmsnorm(kernels.rmsnorm), (torch.randn(3, 8), torch.randn(8))
+    found = route(lambda *args: derivatives(operator, *args))(*args)
+    close(found, derivatives(rmsnorm, *args), rtol=1e-3, atol=1e-3)
+
+
+def test_torch_func_follows_an_update(kernels):
+    def loss(x):
+        total = x * x
+        axpy(total, x, 3.0)
+        return total.square().sum()
+
+    axpy, x = fresh(kernels.axpy), torch.randn(2, 2)
+    tvm_ffi.torch.register_autograd(axpy, lambda ctx, grad: (grad, 3 * grad, None))
+    close(torch.func.grad(loss)(x), 2 * (x * x + 3 * x) * (2 * x + 3))
+    second = torch.func.grad(lambda x: torch.func.grad(loss)(x).sum())(x)
+    close(second, 2 * (2 * x + 3) ** 2 + 4 * (x * x + 3 * x))
+
+
+def test_the_context_is_that_of_torch_library(lib):
+    def observe(add, register):
+        def setup_context(ctx, inputs, output):
+            seen.append([type(each) for each in (inputs, *inputs, output)])
+
+        def backward(ctx, grad):
+            seen.append(ctx.needs_input_grad)
+            return None, [grad, None]
+
+        seen, (x,), y = [], leaves(2), torch.ones(2)
+        register(add, backward, setup_context=setup_context)
+        add(y, (x, y)).sum().backward()
+        return seen, x.grad.tolist()
+
+    schema = "(Tensor x, Tensor[] others) -> Tensor"
+    by_torch = torch.library.custom_op(
+        "tests::add", lambda x, y: x + 1, mutates_args=(), schema=schema
+    )
+    expected = observe(by_torch, torch.library.register_autograd)
+    assert observe(fresh(lib.sum), tvm_ffi.torch.register_autograd) == expected
+
+
+@pytest.mark.parametrize("wrong", [lambda g: ([g], None), lambda g: (g, g), lambda g: (g, [g, g])])
+def test_a_gradient_of_another_structure_is_refused(lib, wrong):
+    add, inputs = fresh(lib.sum), leaves(1, 1)
+    tvm_ffi.torch.register_autograd(add, lambda ctx, grad: wrong(grad))
+    with pytest.raises((RuntimeError, TypeError), match="list"):
+        gradients(lambda x, y: add(x, [y]), inputs)
+
+
+def test_a_list_for_the_only_input_is_refused():
+    kernel = tvm_ffi.with_contract(lambda *_: None, x="T[n]", out="out T[n]")
+    tvm_ffi.torch.register_autograd(kernel, lambda ctx, grad: [grad])
+    with pytest.raises((RuntimeError, TypeError), match="list"):
+        gradients(kernel, leaves(2))
+
+
+def test_a_backward_from_torch_library_serves_too(kernels, route):
+    topk, (x,) = fresh(kernels.topk), leaves((2, 5))
+    torch.library.register_autograd(
+        tvm_ffi.torch.overload(topk), lambda ctx, grad, _: (grad.sum().expand(2, 5), None)
+    )
+    route(lambda x: topk(x, 2)[0].sum())(x).backward()
+    close(x.grad, torch.full((2, 5), 4.0))
+
+
+@pytest.mark.parametrize("contract", ["mut uint8[_]", "scratch float32[_]"])
+@pytest.mark.parametrize("has_backward", [False, True])
+def test_what_can_have_no_gradient_is_written_in_place(contract, has_backward):
+    def work(x, out, room):
+        seen.append(room.data_ptr())
+
+    seen, kernel = [], tvm_ffi.with_contract(work, x="T[n]", out="out T[n]", room=contract)
+    room = torch.zeros(12345, dtype=torch.uint8 if "uint8" in contract else torch.float32)
+    if has_backward:
+        tvm_ffi.torch.register_autograd(
+            kernel, lambda ctx, grad, *_: (grad, None), setup_context=lambda ctx, inputs, output: 0
+        )
+    with torch.profiler.profile(record_shapes=True, profile_memory=True) as profile:
+        result = kernel(*leaves(3), room=room)
+        if has_backward:
+            result.sum().backward()
+    assert seen == [room.data_ptr()] and not room.requires_grad
+    assert max(event.cpu_memory_usage for event in profile.events()) < 12345
+
+
+def test_an_overlap_is_refused_while_gradients_are_recorded(ops):
+    x, weight = leaves((3, 8), 8)
+    with pytest.raises(ValueError, match="overlap"):
+        ops.rmsnorm(y := x + 1, weight, out=y)
+
+
+def test_checkpointing_stops_early_inside_a_kernel(kernels):
+    checkpoint = need("torch.utils.checkpoint").checkpoint
+    overload, inputs = (
+        tvm_ffi.torch.overload(differentiable_rmsnorm(kernels.rmsnorm)),
+        leaves((3, 8), 8),
+    )
+    found = gradients(lambda *args: checkpoint(overload, *args, use_reentrant=False), inputs)
+    close(found, gradients(rmsnorm, inputs))

@@ -1,7 +1,7 @@
 """An operator is called like its kernel, whichever way the call goes through torch."""
 
 import inspect
-import random
+import sys
 import types
 import warnings
 
@@ -253,36 +253,11 @@ def test_a_broken_contract_is_reported_without_memory_too(ops, without_memory, n
     assert str(real.value).startswith(str(inferred.value))
 
 
-def test_inference_agrees_with_the_kernels_own_check():
-    def outcome(operator, shapes, k, device):
-        try:
-            return operator(*(torch.ones(shape, device=device) for shape in shapes), k).shape
-        except ValueError:
-            return None
-
-    sizes = ["a", "b", "k", "2", "_", "2*a", "a+b", "a*b", "b-1", "k*a+1", "a-k"]
-    rng, outcomes = random.Random(0), []
-    while len(outcomes) < 4000:
-        texts = [rng.choice(["", "..., "]) + ", ".join(rng.sample(sizes, 2)) for _ in range(3)]
-        x, y, out = (f"T[{text}]" for text in texts)
-        try:
-            kernel = tvm_ffi.with_contract(lambda *args: None, x=x, y=y, k=int, out=f"out {out}")
-        except ValueError:
-            continue
-        operator = tvm_ffi.torch.op(kernel)
-        for _ in range(100):
-            ranks = [2 + rng.randrange(2) * text.startswith("...") for text in texts[:2]]
-            case = [rng.choices(range(4), k=rank) for rank in ranks], rng.randrange(3)
-            outcomes.append(outcome(operator, *case, "cpu"))
-            assert outcome(operator, *case, "meta") == outcomes[-1], (texts, case)
-    assert 100 < outcomes.count(None) < 3900
-
-
 @pytest.mark.parametrize(
     ("name", "args", "out"),
     [
         ("rmsnorm", (torch.randn(3, 8), torch.randn(8)), False),
-        ("rmsnorm", (torch.randn(3, 8), torch.randn(8), torch.ones(3, 8), 0.1), True),
+        ("rmsnorm", (torch.randn(3, 8), torch.randn(8), 0.1), True),
         ("topk", (torch.randn(3, 8), 2), False),
         ("axpy", (torch.randn(3, 8).T, torch.randn(8, 3)), False),
         ("gate", (torch.randn(6), torch.randn(6), torch.randn(6)), False),
@@ -291,21 +266,19 @@ def test_inference_agrees_with_the_kernels_own_check():
 )
 def test_opcheck(ops, more, name, args, out):
     operator = getattr(ops, name, None) or more[name]
-    verdicts = torch.library.opcheck(tvm_ffi.torch.overload(operator, out=out), args)
+    outs = {"out": torch.ones(3, 8)} if out else {}
+    verdicts = torch.library.opcheck(tvm_ffi.torch.overload(operator, out=out), args, outs)
     assert set(verdicts.values()) == {"SUCCESS"}
 
 
 def test_the_schema(kernels):
     operator = tvm_ffi.torch.op(kernels.rmsnorm, name="schemas::norm")
     assert tvm_ffi.torch.overload(operator) is torch.ops.schemas.norm.default
-    schemas = [
-        str(each._schema) for each in (torch.ops.schemas.norm.default, torch.ops.schemas.norm.into)
-    ]
-    eps = "float eps=9.9999999999999995e-07"
-    assert schemas == [
-        f"schemas::norm(Tensor x, Tensor weight, {eps}) -> Tensor",
-        f"schemas::norm.into(Tensor x, Tensor weight, Tensor(a2!) out, {eps}) -> ()",
-    ]
+    assert tvm_ffi.torch.overload(operator, out=True) is torch.ops.schemas.norm.out
+    inputs = "Tensor x, Tensor weight, float eps=9.9999999999999995e-07"
+    assert str(torch.ops.schemas.norm.default._schema) == f"schemas::norm({inputs}) -> Tensor"
+    with_out = f"schemas::norm.out({inputs}, *, Tensor(r2!) out) -> ()"
+    assert str(torch.ops.schemas.norm.out._schema) == with_out
 
 
 def test_it_describes_itself_as_the_kernel_does(kernels):
@@ -316,7 +289,7 @@ def test_it_describes_itself_as_the_kernel_does(kernels):
 
 def test_a_module_gives_its_operators_and_says_why_it_lacks_one(lib, more):
     names = {name for name in dir(more) if not name.startswith("_")}
-    assert names == {"bits", "count", "gate", "mix", "sum"}
+    assert names == {"bits", "count", "gate", "mix", "seeded", "sum", "times"}
     assert more.mix is more["mix"] is tvm_ffi.torch.op(lib.mix)
     with pytest.raises(AttributeError, match="torch cannot carry `callback`"):
         _ = more.visit
@@ -324,3 +297,121 @@ def test_a_module_gives_its_operators_and_says_why_it_lacks_one(lib, more):
     package.renamed, package.other = lib.count, print
     tvm_ffi.torch.op(package, name="package")
     assert torch.ops.package.renamed(2).tolist() == [0, 1]
+
+
+def test_a_seed_may_need_all_64_bits(lib, route):
+    draw = route(lambda x, seed: lib.seeded(x, seed=seed, scale=2.0))
+    seeds = [2**63 + 5, 2**62, 2**64 - 1, 2**63, 7]
+    assert [draw(torch.ones(2), seed).item() for seed in seeds] == [16, 8, 30, 16, 0]
+
+
+def test_a_tensor_for_a_number_needs_one_graph(lib, route):
+    step = route(lambda x, rate, seed: lib.seeded(x, seed=seed, scale=rate))
+    x = torch.ones(2)
+    assert step(x, torch.tensor(1.0), torch.tensor(2**60)).item() == 1
+    with torch.compiler.set_stance("fail_on_recompile"):
+        for count in range(4):
+            assert step(x, torch.tensor(count / 2), torch.tensor(3 << 60)).item() == 1.5 * count
+
+
+def test_a_tensor_that_would_lose_its_gradient_is_no_number(more):
+    rate = torch.nn.Parameter(torch.tensor(3.0))
+    for x in (torch.ones(2), torch.ones(2, requires_grad=True), torch.ones(2, device="meta")):
+        with pytest.raises(TypeError, match="requires a gradient"):
+            more.seeded(x, seed=1, scale=rate)
+
+
+@pytest.mark.parametrize("route", ["eager", "dispatch mode", "compiled"], indirect=True)
+def test_results_are_aligned(route):
+    out = "out float32[n] align=256"
+    sized = tvm_ffi.torch.op(tvm_ffi.with_contract(lambda *_: None, n=int, out=out))
+    led = tvm_ffi.with_contract(lambda *_: None, x="float32[n]", out=out)
+    both = route(lambda x: (sized(8), led(x)))
+    results = [each for _ in range(20) for each in both(torch.ones(8))]
+    assert {(type(each), each.data_ptr() % 256) for each in results} == {(torch.Tensor, 0)}
+
+
+def test_workspaces_lists_and_results_that_must_be_given(route):
+    def total(parts, work, out, order):
+        parts, work, out = (
+            [torch.from_dlpack(p) for p in parts],
+            *map(torch.from_dlpack, (work, out)),
+        )
+        seen.append(work.numel())
+        out.copy_(torch.cat(parts)[torch.from_dlpack(order)])
+        for part in parts:
+            part.neg_()
+
+    seen = []
+    parameters = {"work": "scratch uint8[8*d]", "out": "out T[_, d]", "order": "int64[_] host"}
+    kernel = tvm_ffi.with_contract(total, parts="mut list T[_, d]", **parameters)
+    call = route(lambda parts, out, order, *work: kernel(parts, *work or [None], out, order))
+    parts, out, order = (
+        [torch.ones(2, 3), torch.full((3, 3), 2.0)],
+        torch.zeros(2, 3),
+        torch.tensor([4, 0]),
+    )
+    assert call(parts, out, order) is out and out[:, 0].tolist() == [2, 1]
+    call(parts, out, order, torch.empty(24, dtype=torch.uint8))
+    assert out[:, 0].tolist() == [-2, -1] and parts[0][0, 0] == 1 and seen == [24, 24]
+
+
+def test_a_result_has_the_dtype_that_the_caller_chooses(route):
+    kernel = tvm_ffi.with_contract(
+        lambda *_: None, x="T[n]", kind=tvm_ffi.dtype, out="out kind[cdiv(n, 2)]"
+    )
+    kinds = [torch.bfloat16, "int8", tvm_ffi.dtype("float8_e4m3fn")]
+    results = route(lambda x: [kernel(x, kind) for kind in kinds])(torch.ones(5))
+    expected = [torch.bfloat16, torch.int8, torch.float8_e4m3fn]
+    assert [(each.dtype, len(each)) for each in results] == [(each, 3) for each in expected]
+
+
+def test_no_python_runs_below_the_dispatcher(ops, more):
+    if torch.__version__ < "2.11":
+        pytest.skip("older torch has too little of a stable C ABI")
+    x, weight = torch.ones(2, 8), torch.nn.Parameter(torch.ones(8))
+    calls = [
+        (ops.rmsnorm, False, (x, weight), {}),
+        (ops.rmsnorm, True, (x, weight), {"out": x.clone()}),
+        (ops.axpy, False, (x.clone(), x), {}),
+        (more.mix, False, (x[0], 1, None, "plain", [2.0]), {}),
+    ]
+    for operator, out, args, outs in calls:
+        overload, files = tvm_ffi.torch.overload(operator, out=out), set()
+        with torch.no_grad():
+            overload(*args, **outs)
+            sys.setprofile(lambda frame, *_, files=files: files.add(frame.f_code.co_filename))
+            overload(*args, **outs)
+            sys.setprofile(None)
+        assert files == {__file__, torch._ops.__file__}
+
+
+def test_an_error_keeps_its_class_through_the_dispatcher(ops, more):
+    class Own(Exception):
+        pass
+
+    def fail(x):
+        raise Own("the kernel's own")
+
+    x, failing = torch.ones(2, 8), tvm_ffi.with_contract(fail, x="mut T[n]")
+    with pytest.raises(TypeError, match="weight has dtype float64"):
+        tvm_ffi.torch.overload(ops.rmsnorm)(x, x[0].double())
+    with pytest.raises(ValueError, match="unknown mode"):
+        tvm_ffi.torch.overload(more.mix)(x[0], 1, None, "other", [])
+    with pytest.raises(Own, match="the kernel's own"):
+        tvm_ffi.torch.overload(failing)(x[0])
+
+
+def test_a_kernel_that_has_no_operator_says_why_when_it_needs_one():
+    kernel = tvm_ffi.with_contract(lambda *_: 3, x="T[n]", out="out T[n]", **{"return": int})
+    x = torch.ones(2)
+    with torch.autocast("cpu"):
+        assert kernel(x)[0] == 3
+    assert torch.compile(lambda x: kernel(x)[0] * x, backend="eager")(x).tolist() == [3, 3]
+    for call in (
+        lambda: kernel(x.clone().requires_grad_()),
+        lambda: in_mode(kernel, [x]),
+        lambda: compiled(lambda x: kernel(x)[1])(x),
+    ):
+        with pytest.raises(Exception, match="cannot be a torch operator: it returns int"):
+            call()

@@ -1,6 +1,9 @@
 """Operators in inductor's graphs and in exported programs, and their names there."""
 
 import copy
+import functools
+import importlib
+import pickle
 
 import pytest
 from support import process
@@ -140,3 +143,233 @@ def test_an_exported_program_keeps_the_backward(kernels):
     module = torch.export.export(Norm(), (x, weight)).run_decompositions().module()
     x.requires_grad_()
     close(*(torch.autograd.grad(each(x, weight).sum(), x) for each in (module, rmsnorm)))
+
+
+def targets(function, *args):
+    """Return the operators in Dynamo's graph."""
+    graphs = []
+    compiled(function, lambda graph, _: graphs.append(graph) or graph)(*args)
+    return [node.target for node in graphs[0].graph.nodes if node.op == "call_function"]
+
+
+def test_a_kernel_needs_no_op(kernels_path):
+    library = tvm_ffi.load_module(kernels_path)  # None of its functions has been looked up.
+    check_block(compiled(Block(library)), 3)
+    for strict in (False, True):
+        check_block(export(tvm_ffi.load_module(kernels_path), strict).module(), 5)
+    x, weight = torch.randn(3, 8), torch.randn(8)
+    close(compiled(lambda x: library["rmsnorm"](x, weight=weight))(x), rmsnorm(x, weight))
+
+
+def test_a_transform_takes_a_kernel_or_its_operator_inside_a_graph(kernels, ops):
+    def both(x, weight):
+        return [
+            torch.vmap(each, (0, None))(x, weight) for each in (kernels["rmsnorm"], ops.rmsnorm)
+        ]
+
+    x, weight = torch.randn(3, 8), torch.randn(8)
+    close(compiled(both)(x, weight), [rmsnorm(x, weight)] * 2)
+
+
+def test_a_kernels_own_calls_go_to_the_operator_that_was_made_last():
+    kernel, x = doubling(), torch.ones(2)
+    function = lambda x: kernel(x)  # noqa: E731
+    for name in ("latest::first", None, "latest::second"):
+        overload = tvm_ffi.torch.overload(tvm_ffi.torch.op(kernel, name=name))
+        assert targets(function, x) == [overload] == [tvm_ffi.torch.overload(kernel)]
+    graph = compiled(function)
+    assert graph(x).tolist() == [2, 2]
+    tvm_ffi.torch.op(doubling(3), name="latest::second")
+    assert graph(x).tolist() == kernel(x).tolist() == [2, 2]
+
+
+def doubling(factor=2, name="scale"):
+    def scale(x, out):
+        torch.from_dlpack(out).copy_(factor * torch.from_dlpack(x))
+
+    scale.__name__ = name
+    return tvm_ffi.with_contract(scale, x="float32[n]", out="out float32[n]")
+
+
+def test_one_function_compiles_again_for_another_kernel():
+    function = compiled(lambda kernel, x: kernel(x))
+    assert [function(doubling(factor), torch.ones(1)).item() for factor in (2, 3)] == [2, 3]
+
+
+def test_arrays_of_other_frameworks_stay_theirs(kernels):
+    numpy = need("numpy")
+    x = numpy.ones((2, 4), "float32")
+    result = torch.compile(lambda t: (kernels.rmsnorm(x, x[0]), t + 1), backend="eager")(
+        torch.ones(1)
+    )
+    assert type(result[0]) is numpy.ndarray and numpy.allclose(result[0], 1)
+
+
+@pytest.mark.parametrize("warm", [False, True])
+def test_a_getter_that_loads_or_builds_on_first_use(kernels_path, tmp_path, warm):
+    @functools.cache
+    def loaded():
+        return tvm_ffi.load_module(kernels_path)
+
+    @functools.cache
+    def built(value):
+        view = "tvm::ffi::TensorView"
+        source = f"void f({view}, {view} y) {{ *y.data<float>() = {value}; }}"
+        options = {"functions": ["f"], "extra_cflags": ["-O0"], "build_directory": str(tmp_path)}
+        library = tvm_ffi.cpp.load_inline(f"lazy{value}", cpp_sources=source, **options)
+        operator = tvm_ffi.torch.op(tvm_ffi.with_contract(library.f, x="T[_]", out="out T[1]"))
+        tvm_ffi.torch.register_autograd(operator, lambda ctx, grad: grad.expand(8) * value)
+        return operator
+
+    def layer(x):
+        return loaded().rmsnorm(x.detach(), x.detach()) + built(3)(x) + built(3)(x)
+
+    x = torch.randn(8, requires_grad=True)
+    if warm:
+        layer(x)
+    result = compiled(layer)(x)
+    close(result, rmsnorm(x, x) + 6)
+    close(torch.autograd.grad(result.sum(), x)[0], torch.full((8,), 48.0))
+    close(torch.autograd.grad(layer(x).sum(), x)[0], torch.full((8,), 48.0))
+
+
+def test_a_getter_that_dynamo_cannot_read_is_marked(kernels_path, tmp_path):
+    @tvm_ffi.torch.cache
+    def get(label):
+        with open(tmp_path / label, "x"):
+            return tvm_ffi.load_module(kernels_path)
+
+    x = torch.randn(8)
+    layer = lambda x: get("a").rmsnorm(x, x) + get("a").rmsnorm(x, x)  # noqa: E731
+    close((compiled(layer)(x), layer(x)), (2 * rmsnorm(x, x),) * 2)
+
+
+def test_inductor_with_what_it_takes_amiss(lib, factor_class):
+    """Tensors after numbers, an absent optional `out` or workspace, and a needed clone."""
+
+    def double(x, out, extra):
+        torch.from_dlpack(out).copy_(2 * torch.from_dlpack(x))
+
+    def reverse(x, out):
+        torch.from_dlpack(out).copy_(torch.from_dlpack(x).flip(0))
+
+    same = {"x": "T[n]", "out": "out T[n]"}
+    optional = tvm_ffi.with_contract(double, **same, lse="optional out T[n]")
+    working = tvm_ffi.with_contract(double, **same, work="scratch T[n]")
+    flip = tvm_ffi.with_contract(reverse, **same)
+    update = tvm_ffi.with_contract(reverse, x="T[n]", y="mut T[n]")
+
+    def calls(x):
+        y, z = x + 1, x + 2
+        update(z, updated := z.clone())
+        mixed = lib.mix(None, x, 2, x, factors=[2.0, 1.0])
+        plain = flip(lib.seeded(x, seed=1 << 60, scale=0.5) + lib.times(x, factor))
+        return optional(x), working(x), flip(y, y.clone()), updated, mixed, plain
+
+    x, factor = torch.randn(5), factor_class(2)
+    close(compiled(calls, "inductor")(x), calls(x))
+
+
+def test_no_disk_cache_gives_an_earlier_contract_or_backward():
+    source = """
+        import sys, torch, tvm_ffi
+        from torch._dynamo.utils import counters
+
+        def make(dtype, factor, name=None):
+            def scale(x, out):
+                torch.from_dlpack(out).copy_(factor * torch.from_dlpack(x))
+
+            kernel = tvm_ffi.with_contract(scale, x="float32[n]", out=f"out {dtype}[n]")
+            return tvm_ffi.torch.op(kernel, name=name)
+
+        dtype, factor = sys.argv[1], int(sys.argv[2])
+        named, x = make(dtype, 3, "mylib::triple"), torch.ones(2, requires_grad=True)
+        result = torch.compile(lambda x: named(x), fullgraph=True)(x.detach())
+        assert result.dtype == getattr(torch, dtype) and result.tolist() == [3, 3], result
+        assert counters["inductor"]["fxgraph_cache_miss"] == 1
+        torch.compiler.reset()
+        torch.compile(lambda x: named(x), fullgraph=True)(x.detach())
+        assert counters["inductor"]["fxgraph_cache_hit"] == 1
+
+        constants = {each: make("float32", each, f"a::by{each}") for each in (2, 5)}
+        scale = make("float32", factor)
+        tvm_ffi.torch.register_autograd(scale, lambda ctx, grad: constants[factor](grad))
+        torch.compile(lambda x: scale(x), fullgraph=True)(x).backward(torch.ones(2))
+        assert x.grad.tolist() == [factor] * 2, x.grad
+    """
+    for args in (["float32", "2"], ["int32", "5"]):
+        process.script(source, *args)
+
+
+class Calling(torch.nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, *args):
+        return self.function(*args)
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_exporting_asks_for_a_name_where_the_default_is_ambiguous(strict):
+    first, second = (doubling(factor, f"twin{strict}") for factor in (2, 3))
+    x = torch.ones(1)
+    assert [compiled(Calling(each))(x).item() for each in (first, second)] == [2, 3]
+    for each in (first, second):
+        with pytest.raises(Exception, match="Give it a name"):
+            torch.export.export(Calling(each), (x,), strict=strict)
+    tvm_ffi.torch.op(second, name=f"twins::second{strict}")
+    assert torch.export.export(Calling(second), (x,), strict=strict).module()(x).item() == 3
+
+
+def test_a_saved_program_fails_where_its_name_is_ambiguous(tmp_path):
+    square = doubling(2, "saved")
+    torch.export.save(torch.export.export(Calling(square), (torch.ones(1),)), tmp_path / "a.pt2")
+    source = """
+        import pytest, re, torch, tvm_ffi
+
+        def make(factor):
+            def saved(x, out):
+                torch.from_dlpack(out).copy_(factor * torch.from_dlpack(x))
+
+            kernel = tvm_ffi.with_contract(saved, x="float32[n]", out="out float32[n]")
+            return tvm_ffi.torch.op(kernel)
+
+        other, own, x = make(-1), make(2), torch.ones(1, requires_grad=True)
+        assert (other(x).item(), own(x).item()) == (-1, 2)
+        module = torch.export.load("a.pt2").module()
+        with pytest.raises(RuntimeError, match="Several kernels have the default name") as error:
+            module(x.detach())
+        tvm_ffi.torch.op(own, name=re.search("name='(.*)'", str(error.value))[1])
+        assert (module(x.detach()).item(), other(x).item()) == (2, -1)
+    """
+    process.script(source, cwd=tmp_path)
+
+
+def test_a_model_with_named_operators_is_pickled(kernels, lib, tmp_path, monkeypatch):
+    (tmp_path / "negation.py").write_text("def backward(ctx, grad): return -grad, None, None")
+    monkeypatch.syspath_prepend(tmp_path)
+    norm = tvm_ffi.torch.op(kernels.rmsnorm, name="pickled::norm")
+    checked = tvm_ffi.with_contract(lib.seeded, x="T[2]", out="out T[1]", seed=2**60, scale=4.0)
+    held = [norm, tvm_ffi.torch.op(kernels, name="pickled"), tvm_ffi.torch.op(checked, name="a::b")]
+    assert pickle.loads(pickle.dumps(Calling(norm))).function is norm
+    tvm_ffi.torch.register_autograd(norm, importlib.import_module("negation").backward)
+    local = tvm_ffi.torch.op(doubling(), name="pickled::local")
+    (tmp_path / "held").write_bytes(pickle.dumps(held))
+    (tmp_path / "local").write_bytes(pickle.dumps(local))
+    source = """
+        import pathlib, pickle, pytest, torch, tvm_ffi
+        norm, ops, checked = pickle.loads(pathlib.Path("held").read_bytes())
+        x = torch.ones(2, requires_grad=True)
+        norm(x, torch.ones(2)).backward(torch.ones(2))
+        assert x.grad.tolist() == [-1, -1] and checked(x).item() == 4
+        assert ops.topk(torch.tensor([1.0, 3.0]), 1)[0].item() == 3
+        with pytest.raises(pickle.UnpicklingError, match="no operator pickled::local.*first"):
+            pickle.loads(pathlib.Path("local").read_bytes())
+        tvm_ffi.torch.op(checked, name="pickled::local")
+        with pytest.raises(pickle.UnpicklingError, match="another contract"):
+            pickle.loads(pathlib.Path("local").read_bytes())
+    """
+    process.script(source, cwd=tmp_path)
+    with pytest.raises(pickle.PicklingError, match="needs a name"):
+        pickle.dumps(tvm_ffi.torch.op(doubling()))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import dataclasses
 import re
 import threading
 from collections.abc import Callable, Hashable
@@ -10,6 +11,7 @@ from typing import Generic, NoReturn, TypeVar
 
 from tvm_ffi._conversion.convert import convert_func
 from tvm_ffi._operators.kernel import Kernel
+from tvm_ffi._reflection import signature
 
 
 class Entry:
@@ -75,10 +77,12 @@ class Names(Generic[_Entry]):
                 f"means, with op(kernel, name={name!r})"
             )
 
+        refusing = convert_func(refuse)
+        vars(refusing)["_declared"] = signature.of_function(entry.kernel.function)
         self.named[name] = copy.copy(entry)
         entry.register(f"{name}_1{self._suffix}")
         self.named[entry.name] = entry
-        self.named[name].use(entry.kernel._replace(function=convert_func(refuse)))
+        self.named[name].use(dataclasses.replace(entry.kernel, function=refusing))
 
     def _by_name(self, kernel: Kernel, name: str) -> _Entry:
         if not re.fullmatch(r"[A-Za-z_]\w*::[A-Za-z_]\w*", name, re.ASCII):
@@ -86,7 +90,8 @@ class Names(Generic[_Entry]):
         if name not in self.named:
             self.named[name] = self._make(name, kernel)
         elif self.named[name].kernel.digest == kernel.digest:
-            self.named[name].use(kernel)
+            if self.named[name].kernel.identity != kernel.identity:
+                self.named[name].use(kernel)
         else:
             raise ValueError(
                 f"{name} exists with other parameters or another contract, and an operator cannot "

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 from tvm_ffi._operators.kernel import Kernel
+from tvm_ffi._reflection.contract import Run, names
 
 
 class Rows(NamedTuple):
@@ -25,43 +25,28 @@ def of(kernel: Kernel) -> Rows:
     def refusal(reason: str) -> TypeError:
         return TypeError(f"{kernel.name} cannot be rowwise: {reason}")
 
-    tensors = {
-        at: item
-        for at, item in enumerate(kernel.parameters)
-        if item.contract and not item.is_scratch
-    }
-    shapes = {at: _shapes(item.contract.text) for at, item in tensors.items() if item.contract}
-    written = [at for at, item in tensors.items() if item.is_written]
+    every = enumerate(kernel.parameters)
+    tensors = {at: item.contract for at, item in every if item.contract and not item.is_scratch}
+    written = [at for at in tensors if kernel.parameters[at].is_written]
     if kernel.is_stateful or not written:
         raise refusal("it has hidden state")
-    lead = shapes[written[0]][0][0]
-    name = lead.lstrip("*")
-    if not re.fullmatch(r"\.\.\.|[A-Za-z]\w*", name) or name in kernel.names:
-        first = tensors[written[0]].name
+    lead = next(iter(tensors[written[0]].shapes[0]), None)
+    name = lead.name if isinstance(lead, Run) else lead
+    if not isinstance(name, str) or name.partition(".")[0] in kernel.names:
+        first = kernel.names[written[0]]
         raise refusal(f"the shape of `{first}` must start with `...` or a size of its own")
-    rows = Rows(not lead.isidentifier(), {})
-    for at, item in tensors.items():
-        if all(axes[0] == lead for axes in shapes[at]):
-            runs = any(size.startswith(("*", "...")) for axes in shapes[at] for size in axes[1:])
-            if item.kind != "tensor" or runs or len(set(map(len, shapes[at]))) > 1:
-                raise refusal(f"the rank of `{item.name}` does not tell its rows")
-            rows.trailing[at] = len(shapes[at][0]) - 1
+    rows = Rows(isinstance(lead, Run), {})
+    for at, tensor in tensors.items():
+        has_rows = all(shape[:1] == (lead,) for shape in tensor.shapes)
+        others = [axis for shape in tensor.shapes for axis in shape[has_rows:]]
+        if has_rows:
+            has_run = any(isinstance(axis, Run) for axis in others)
+            if tensor.is_list or has_run or len(set(map(len, tensor.shapes))) > 1:
+                raise refusal(f"the rank of `{kernel.names[at]}` does not tell its rows")
+            rows.trailing[at] = len(tensor.shapes[0]) - 1
         elif at in written:
-            raise refusal(f"`{item.name}` is written, but does not start with `{lead}`")
-        others = [size for axes in shapes[at] for size in axes[at in rows.trailing :]]
-        if name in re.findall(r"\.\.\.|\w+", " ".join(others)):
-            raise refusal(f"another axis of `{item.name}` depends on `{name}`")
+            raise refusal(f"`{kernel.names[at]}` is written, but does not start with `{name}`")
+        others += [group.condition for group in tensor.groups]
+        if any(name in names(axis) for axis in others):
+            raise refusal(f"another axis of `{kernel.names[at]}` depends on `{name}`")
     return rows
-
-
-def _shapes(text: str) -> list[list[str]]:
-    """Return the text of each axis, for each shape that a contract allows."""
-    shapes = []
-    for shape in re.findall(r"\[(.*?)\]", "".join(text.split())):
-        axes = [""]
-        for part in shape.split(","):
-            axes[-1] += f" {part}"
-            if axes[-1].count("(") == axes[-1].count(")"):
-                axes.append("")
-        shapes.append([axis.strip() for axis in axes[:-1]])
-    return shapes

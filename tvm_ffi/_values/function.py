@@ -5,6 +5,7 @@ from __future__ import annotations
 from types import MethodType
 
 from tvm_ffi import core
+from tvm_ffi._values import compilers
 from tvm_ffi._values.instance_doc import InstanceDoc
 from tvm_ffi._values.object import object_repr
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 _DESCRIBED = {"__name__", "__qualname__", "__signature__", "__wrapped__"}
 
 
+@compilers.run_while_tracing
 def _described(function: core.Function, name: str) -> Any:
     from tvm_ffi._values import description
 
@@ -25,10 +27,20 @@ def _described(function: core.Function, name: str) -> Any:
 
 def bind(method: core.Function, instance: object, owner: type | None = None) -> Any:
     """The `__get__` of methods as `torch.compile` sees it, which would take them for unbound."""
-    return method if instance is None else MethodType(method, instance)
+    if instance is None:
+        return method
+    if compilers.is_traced():  # It cannot make a bound method.
+        import functools
+
+        return functools.partial(method, instance)
+    return MethodType(method, instance)
 
 
 class FunctionMembers:
+    def __init_subclass__(cls: Any, **options: Any) -> None:
+        super(core.Function, cls).__init_subclass__(**options)  # type: ignore[misc]
+        compilers.keep_call_native(cls)
+
     def __getattr__(self: Any, name: str) -> Any:
         if name in _DESCRIBED:
             return _described(self, name)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from .._values.compilers import run_while_tracing
 from ..utils._cubin_image import definition_source
 from . import _gpu, _inline, _plan, _runner
 from ._stamp import stem
@@ -24,6 +25,7 @@ _Texts = Sequence[str] | str | None
 _Functions = Mapping[str, str] | Sequence[str] | str | None
 
 
+@run_while_tracing
 def build(
     name: str,
     *,
@@ -67,6 +69,7 @@ def build(
         return path
 
 
+@run_while_tracing
 def load(
     name: str,
     *,
@@ -87,6 +90,7 @@ def load(
     return _load(_plan_files(name, files, flags, build_directory, None), keep_module_alive)
 
 
+@run_while_tracing
 def build_inline(
     name: str,
     *,
@@ -120,6 +124,7 @@ def build_inline(
         return path
 
 
+@run_while_tracing
 def load_inline(
     name: str,
     *,

@@ -27,7 +27,7 @@ def op(
     Otherwise `vmap_method` is that of `jax.ffi.ffi_call`. `allow_cuda_graph` promises that the
     kernel only launches work on the current stream, so that XLA may capture it.
     """
-    implementation = _frameworks.load("jax", "jax", "jax_tvm_ffi")
+    implementation = _frameworks.load("jax._operator", "jax", "jax_tvm_ffi")
 
     def make(function: object, name: str | None) -> object:
         return implementation.make(function, name, rowwise, vmap_method, allow_cuda_graph)

@@ -35,6 +35,7 @@ def make(
     function: object, name: str | None, rowwise: bool, vmap_method: str, cuda_graph: bool
 ) -> Callable[..., Any]:
     kernel = describe(function, "JAX", {"tensor", *_attributes.KINDS})
+    kernel.check_has_effect("JAX")
     _targets.platforms(kernel)
     leading = rows.of(kernel) if rowwise else None
     targets = _targets.NAMES.find(kernel, name)

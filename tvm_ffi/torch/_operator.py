@@ -1,119 +1,169 @@
-"""A kernel's operator, and the table of those that have been made."""
+"""A kernel's operator: its overloads, its backward, and the choice among them for a call."""
 
 from __future__ import annotations
 
-import inspect
-import re
-import threading
-from collections.abc import Callable
+import functools
+import itertools
+from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Any
 
 import torch
 
-from tvm_ffi._operators.kernel import Kernel, describe
-from tvm_ffi._reflection.signature import Default
-from tvm_ffi.torch import _schema, _source
-from tvm_ffi.torch._autograd import Gradient
-from tvm_ffi.torch._form import Form, returned
+from tvm_ffi import core
+from tvm_ffi._operators import rows
+from tvm_ffi._operators.kernel import Kernel
+from tvm_ffi._operators.names import Entry
+from tvm_ffi.torch import _arguments, _autograd, _handles, _private, _schema
+from tvm_ffi.torch._form import Form
 
-# torch 2.6 cannot tell, and there every graph holds the public overload.
-_is_exporting = getattr(torch.compiler, "is_exporting", lambda: True)
+_EXACT = {"int": int, "float": float, "bool": bool, "str": str}
+_stamps = itertools.count()
 
 
-class Operator:
-    def __init__(self, name: str, kernel: Kernel) -> None:
-        self.kernel = kernel
-        self.gradient = Gradient(kernel)
-        self._results = [at for at, item in enumerate(kernel.parameters) if item.is_result]
-        self.allocating = self.writing = Form(name, kernel, self.gradient, None)
-        if self._results:
-            self.writing = Form(name, kernel, self.gradient, self.allocating)
-        self.call = _source.eager(kernel, self._dispatch)
-        self.call.__module__, self.call.__doc__ = "tvm_ffi.torch", kernel.function.__doc__
-        self.call.__name__ = self.call.__qualname__ = kernel.name
-        vars(self.call)["__signature__"] = inspect.signature(kernel.function)
+class Operator(Entry):
+    rule = _autograd.Rule()
+    rows: rows.Rows | None = None
+    record_directly: Callable[[tuple[Any, ...]], Any] | None = None
+    """Records a call that only autograd must see, or returns None if it cannot."""
+    stamp = "none"
+    """Changes with each rule, so that Dynamo compiles again."""
+
+    def register(self, name: str) -> None:
+        super().register(name)
+        kernel, (namespace, name) = self.kernel, name.split("::")
+        self._library = library = torch.library.Library(namespace, "FRAGMENT")
+        self.forms: list[Form] = []
+        """The public overload and that for `out`, and then the same two as wide forms."""
+        has_numbers = any(item.kind in ("int", "float") for item in kernel.parameters)
+        for own, out in [(name, "out"), (f"_{name}.wide", "wide_out")][: 1 + has_numbers]:
+            self.forms.append(form := Form(self, library, own, False, wide := own != name))
+            if kernel.results:
+                form = Form(self, library, f"{own.partition('.')[0]}.{out}", True, wide)
+            self.forms.append(form)
+        if kernel.results and not (kernel.is_stateful or kernel.fields):
+            self._define_into(name)
+        if len(kernel.results) > 1:
+            self._define_results(name)
+        for _, field in kernel.fields:
+            _handles.offer_field(field)
+        if self.rows:
+            self.make_rowwise()
 
     def use(self, kernel: Kernel) -> None:
-        """Run another kernel of the same contract, also in the graphs that exist."""
-        self.kernel = kernel
-        for function in (self.call, self.allocating.run, self.writing.run):
-            _source.redirect(function, kernel)
+        super().use(kernel)
+        for form in self.forms:
+            form.use(kernel)
+        self.record_directly = _direct_recorder(kernel, self.rule)
 
-    def _dispatch(self, *given: Any) -> Any:
-        """Dynamo reads this."""
-        args = []
-        for item, value in zip(self.kernel.parameters, given, strict=True):
-            if value is Default.REQUIRED:
-                raise TypeError(f"{self.kernel.name}() missing required argument: '{item.name}'")
-            if item.kind == "dtype" and isinstance(value, str):
-                value = getattr(torch, value)
-            elif item.kind == "enum" and not (value is None or isinstance(value, int)):
-                value = value.value
-            args.append(value)
-        missing = [at for at in self._results if args[at] is None]
-        if len(missing) == len(self._results):
-            inputs = [value for at, value in enumerate(args) if at not in missing]
-            return self._call(self.allocating, inputs)
-        if missing:
-            made = self.allocating.empty(
-                *(v for at, v in enumerate(args) if at not in self._results)
-            )
-            for at in missing:
-                args[at] = made[self._results.index(at)]
-        self._call(self.writing, args)
-        return returned([args[at] for at in self._results])
+    def make_rowwise(self) -> None:
+        from tvm_ffi.torch import _rowwise
 
-    def _call(self, form: Form, args: list[Any]) -> Any:
-        # Read on either path, so that Dynamo compiles again once there is a backward.
-        has_backward = self.gradient.backward is not None
-        if torch.compiler.is_dynamo_compiling() and not _is_exporting():
-            return form.traced(has_backward, *args)
-        return form.public(*args)
+        self.rows = rows.of(self.kernel)
+        self._restamp()
+        for form in dict.fromkeys(self.forms):
+            _rowwise.register(form, self.rows, self._library)
+
+    def register_autograd(self, backward: Any, setup_context: Any) -> None:
+        self.rule = _autograd.Rule(backward, setup_context)
+        self.record_directly = _direct_recorder(self.kernel, self.rule)
+        self._restamp()
+
+    def _restamp(self) -> None:
+        # A getter that Dynamo reads registers the same again, perhaps after this graph's guard.
+        if not _private.is_being_compiled():
+            self.stamp = f"rule {next(_stamps)}"
+
+    def call(self, *given: Any, **keywords: Any) -> Any:
+        """Call the kernel through the dispatcher. Dynamo reads this."""
+        kernel = self.kernel
+        assert self.stamp
+        args = kernel.bind(given, keywords)
+        extras = [_field(kernel, at, args[at], field) for at, field in kernel.fields]
+        if kernel.is_stateful:
+            extras.append(_handles.STATE)
+        args = [_arguments.carried(kernel, p, args[at]) for at, p in enumerate(kernel.parameters)]
+        if not torch.compiler.is_dynamo_compiling():
+            _handles.among_fakes(kernel, args, extras)
+        missing = [at for at in kernel.results if args[at] is None]
+        takes_results = len(missing) < len(kernel.results)
+        if takes_results and missing:
+            known = [
+                0.0 if p.kind == "float" else args[at] for at, p in enumerate(kernel.parameters)
+            ]
+            for at, made in zip(missing, self._results(*known, *extras), strict=True):
+                args[at] = made
+        unsigned = _arguments.widened(kernel, args)
+        if unsigned is None:
+            return self.forms[int(takes_results)].call(args, extras)
+        return self.forms[2 + takes_results].call(args, [*extras, unsigned])
+
+    def _define_into(self, name: str) -> None:
+        """Programs that 0.2.0 saved call this in place of `out`."""
+        kernel, form = self.kernel, self.forms[1]
+
+        def into(*args: Any) -> None:
+            form.call(kernel.bind(args, {}), [])
+
+        self._define(f"{name}.into", _schema.arguments(kernel.parameters), "()", into)
+
+    def _define_results(self, name: str) -> None:
+        """Allocates the results that a call leaves out beside others. Dynamo cannot read that."""
+        kernel, form = self.kernel, self.forms[1]
+
+        def results(*given: Any) -> list[Any]:
+            args, extras = given[: len(kernel.names)], given[len(kernel.names) :]
+            made = form.completed(args, extras)
+            return [made[at] for at in kernel.results if args[at] is None]
+
+        items = [
+            p._replace(contract=None, optional=p.may_be_absent or p.is_result)
+            for p in kernel.parameters
+        ]
+        texts = _schema.arguments(items, shows_default=False)
+        texts += [f"SymInt _field{count}" for count in range(len(kernel.fields))]
+        texts += ["Tensor _state"] * kernel.is_stateful
+        self._results = self._define(f"_{name}.results", texts, "Tensor[]", results)
+
+    def _define(self, name: str, arguments: Sequence[str], returns: str, function: Any) -> Any:
+        schema = f"{name}({', '.join(arguments)}) -> {returns}"
+        self._library.define(schema, tags=[torch.Tag.pt2_compliant_tag])
+        self._library.impl(name, function, "CompositeImplicitAutograd")
+        return functools.reduce(getattr, [self._library.ns, *name.split(".")], torch.ops)
 
 
-_lock = threading.RLock()
-_by_name: dict[str, Operator] = {}
-_by_kernel: dict[int, Operator] = {}
-_by_call: dict[object, Operator] = {}
+def _field(kernel: Kernel, position: int, value: Any, field: str) -> Any:
+    if isinstance(value, torch.Tensor):
+        raise TypeError(f"{kernel.name} needs {kernel.names[position]}.{field}, so not a handle")
+    return 0 if value is None else getattr(value, f"_torch_field_{field}")
 
 
-def make(function: object, name: str | None) -> Callable[..., Any]:
-    """Return the function that users call."""
-    if inspect.isfunction(function) and function in _by_call:
-        function = _by_call[function].kernel.function
-    kernel = describe(function, "torch", _schema.TYPES)
-    with _lock:
-        operator = _unnamed(kernel) if name is None else _named(kernel, name)
-        _by_call[operator.call] = operator
-    call: Callable[..., Any] = operator.call
-    return call
+def _direct_recorder(kernel: Kernel, rule: _autograd.Rule) -> Callable[[Any], Any] | None:
+    """Without a backward of ours, the dispatcher may have one from `torch.library`."""
+    items, function = kernel.parameters, kernel.function
+    if not (rule.backward and kernel.is_functional and kernel.has_leader):
+        return None
+    if any(item.kind != "tensor" and item.kind not in _EXACT for item in items):
+        return None
+    # The dispatcher would convert any other type, and the backward would notice.
+    types = {at: _EXACT[item.kind] for at, item in enumerate(items) if item.kind in _EXACT}
+    exact = tuple((types | dict.fromkeys(kernel.results, type(None))).items())
+    defaults = tuple(item.default for item in items)
+    # Each of these also takes the None at the end, so that it gives a tuple.
+    pick = itemgetter(*kernel.inputs, -1)
+    place = itemgetter(
+        *(kernel.inputs.index(at) if at in kernel.inputs else -1 for at in range(len(items)))
+    )
+    run = core._call_directly
+    apply = _autograd.plain_recorder(
+        kernel, rule, lambda inputs: run(function, place((*inputs, None)))
+    )
 
+    def record(args: tuple[Any, ...]) -> Any:
+        args += defaults[len(args) :]
+        for at, wanted in exact:
+            if type(args[at]) is not wanted:
+                return None
+        return apply(*pick(args)[:-1])
 
-def find(call: Callable[..., Any]) -> Operator:
-    if call not in _by_call:
-        raise TypeError(f"Expected a result of tvm_ffi.torch.op, but got {call!r}")
-    return _by_call[call]
-
-
-def _unnamed(kernel: Kernel) -> Operator:
-    if kernel.identity not in _by_kernel:
-        name, count = kernel.default_name, 1
-        while name in _by_name:
-            name = f"{kernel.default_name}_{(count := count + 1)}"
-        _by_kernel[kernel.identity] = _by_name[name] = Operator(name, kernel)
-    return _by_kernel[kernel.identity]
-
-
-def _named(kernel: Kernel, name: str) -> Operator:
-    if not re.fullmatch(r"[A-Za-z_]\w*::[A-Za-z_]\w*", name, re.ASCII):
-        raise ValueError(f"An operator's name looks like 'mylib::rmsnorm', but got {name!r}")
-    if name not in _by_name:
-        _by_name[name] = Operator(name, kernel)
-    elif _by_name[name].kernel.digest == kernel.digest:
-        _by_name[name].use(kernel)
-    else:
-        raise ValueError(
-            f"{name} exists with other parameters or another contract, and torch cannot forget "
-            "an operator. Choose another name, or give none"
-        )
-    return _by_name[name]
+    return record

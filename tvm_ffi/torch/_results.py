@@ -11,6 +11,7 @@ from tvm_ffi._operators import shapes
 from tvm_ffi._operators.kernel import Kernel
 from tvm_ffi._values.device import device
 from tvm_ffi._values.framework_dtypes import in_framework
+from tvm_ffi.torch import _private
 
 _TORCH_NAMES: dict[str | None, str] = {"rocm": "cuda", "metal": "mps", "oneapi": "xpu"}
 
@@ -34,7 +35,7 @@ def _describe(value: Any) -> shapes.Described | None:
         kind = "rocm" if kind == "cuda" and torch.version.hip else kind
         place = device(kind).dlpack_device_type(), value.device.index or 0
     offset = value.storage_offset() * value.element_size()
-    storage = value.untyped_storage()._cdata
+    storage = _private.storage_of(value)
     return shapes.Described(value.shape, value.dtype, value.stride(), place, storage, offset)
 
 

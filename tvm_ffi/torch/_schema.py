@@ -9,6 +9,7 @@ from tvm_ffi._operators.kernel import Parameter
 
 TYPES = {
     "tensor": "Tensor",
+    "object": "Tensor",
     "int": "SymInt",
     "enum": "int",
     "float": "float",
@@ -20,22 +21,20 @@ TYPES = {
 TYPES |= {f"{kind}[]": f"{TYPES[kind]}[]" for kind in ("tensor", "int", "float", "bool", "str")}
 
 
-def arguments(parameters: Sequence[Parameter]) -> list[str]:
+def arguments(parameters: Sequence[Parameter], shows_default: bool = True) -> list[str]:
     """Only the last ones can show their defaults, and only numbers and None are shown."""
     texts: list[str] = []
-    shows_default = True
     for position, item in reversed(list(enumerate(parameters))):
         shows_default = shows_default and not item.is_result and _is_literal(item.default)
-        alias = f"(a{position}!)" if item.is_written else ""
-        mark = "?" if item.optional else ""
+        name = TYPES[item.kind]
+        if item.is_written:
+            name = name.replace("Tensor", f"Tensor(a{position}!)")
         default = f"={item.default!r}" if shows_default else ""
-        texts.insert(0, f"{TYPES[item.kind]}{alias}{mark} {item.identifier}{default}")
+        texts.insert(0, f"{name}{'?' * item.may_be_absent} {item.identifier}{default}")
     return texts
 
 
 def _is_literal(value: object) -> bool:
-    return (
-        value is None
-        or type(value) in (int, bool)
-        or (type(value) is float and math.isfinite(value))
-    )
+    if type(value) is int:
+        return -(2**63) < value < 2**63
+    return value is None or type(value) is bool or (type(value) is float and math.isfinite(value))

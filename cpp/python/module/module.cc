@@ -15,7 +15,8 @@ using Part = void(nb::module_&);
 Part BindHolders, BindCollector, BindClassTable, BindObjectClasses, BindKinds, BindScalars,
     BindConversion, BindFunctions, BindCallbacks, BindConstructors, BindFields, BindSequences,
     BindMappings, BindTorch, BindAllocator, BindResults, BindTensors, BindStreams, BindContracts,
-    BindContractModel, BindTestTable, BindErrorValues, BindConstants, BindRecords, BindHandover;
+    BindContractModel, BindTestTable, BindErrorValues, BindConstants, BindRecords, BindHandles,
+    BindBoxedKernels, BindHandover;
 
 namespace {
 
@@ -96,11 +97,12 @@ int Execute(PyObject* created) {
   WatchTensors();
   auto module = nb::borrow<nb::module_>(created);
   for (Part* bind :
-       {BindHolders,   BindCollector,   BindClassTable, BindObjectClasses, BindKinds,
-        BindScalars,   BindConversion,  BindFunctions,  BindCallbacks,     BindConstructors,
-        BindFields,    BindSequences,   BindMappings,   BindTorch,         BindAllocator,
-        BindResults,   BindTensors,     BindStreams,    BindContracts,     BindContractModel,
-        BindTestTable, BindErrorValues, BindConstants,  BindRecords,       BindHandover}) {
+       {BindHolders,      BindCollector,   BindClassTable, BindObjectClasses, BindKinds,
+        BindScalars,      BindConversion,  BindFunctions,  BindCallbacks,     BindConstructors,
+        BindFields,       BindSequences,   BindMappings,   BindTorch,         BindAllocator,
+        BindResults,      BindTensors,     BindStreams,    BindContracts,     BindContractModel,
+        BindTestTable,    BindErrorValues, BindConstants,  BindRecords,       BindHandles,
+        BindBoxedKernels, BindHandover}) {
     bind(module);
   }
   OfferSignalChecks();
