@@ -188,6 +188,30 @@ def test_a_dtype_that_cannot_cross_is_refused_while_tracing(dtype):
         jax.eval_shape(operator, jax.ShapeDtypeStruct((2,), jax.numpy.dtype(dtype)))
 
 
+def test_workspaces_lists_dtypes_and_results_that_must_be_given(route):
+    def gather(parts, work, kind, out, order, count):
+        parts, out = [np.from_dlpack(each) for each in parts], np.from_dlpack(out)
+        out[:] = np.concatenate(parts)[np.from_dlpack(order)]
+        np.from_dlpack(count)[:] = work.shape[0]
+        for part in parts:
+            part *= -1
+
+    parameters = {"parts": "mut list T[_, d]", "work": "scratch uint8[8*d]", "kind": tvm_ffi.dtype}
+    parameters |= {"out": "out T[_, d]", "order": "int32[_] host", "count": "out kind[1]"}
+    operator = tvm_ffi.jax.op(tvm_ffi.with_contract(gather, **parameters))
+    first, second, out = arrays((2, 3), (3, 3), (2, 3))
+    for work in (None, np.zeros(24, "uint8")):
+        call = route(lambda parts, work: operator(parts, work, np.int16, out, np.int32([4, 0])))
+        parts, found, count = call([first, second], work)
+        close(
+            np.concatenate([*parts, found]),
+            np.concatenate([-first, -second, second[2:], first[:1]]),
+        )
+        assert (count.dtype, count.item()) == ("int16", 24)
+    with pytest.raises(TypeError, match="XLA passes no `host` tensor"):
+        tvm_ffi.jax.op(tvm_ffi.with_contract(print, x="mut T[n] @cuda", y="T[n] host"))
+
+
 def test_calls_with_scalars_leak_nothing(more):
     process_memory = need("psutil").Process().memory_info
 

@@ -11,6 +11,7 @@ import jax
 import numpy
 
 from tvm_ffi._operators.kernel import Kernel, Parameter
+from tvm_ffi._values.framework_dtypes import from_framework
 
 
 def _text(value: object) -> str:
@@ -26,7 +27,7 @@ def _real(value: Any) -> float:
 
 
 def _dtype(value: Any) -> str:
-    return _text(value) if isinstance(value, str) else numpy.dtype(value).name
+    return str(from_framework(value if isinstance(value, str) else numpy.dtype(value)))
 
 
 _READERS: dict[str, Callable[[Any], object]] = {

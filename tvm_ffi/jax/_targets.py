@@ -78,6 +78,10 @@ def platforms(kernel: Kernel) -> list[str]:
     device = next(item.contract.device for item in kernel.parameters if item.contract)
     if device not in (None, "cpu", "cuda"):
         raise TypeError(f"{kernel.name} cannot be a JAX operator: jax-tvm-ffi has no {device}")
+    if any(item.contract and item.contract.host for item in kernel.parameters):
+        if device == "cuda":
+            raise TypeError(f"{kernel.name} cannot be a JAX operator: XLA passes no `host` tensor")
+        return ["cpu"]
     return ["cpu"] * (device != "cuda") + ["gpu"] * (device != "cpu")
 
 
