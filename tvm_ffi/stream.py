@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 
 from tvm_ffi import core
-from tvm_ffi._values.device import chosen_streams, device
+from tvm_ffi._values.device import device
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,11 +27,11 @@ class StreamContext:
 
     def __enter__(self) -> Self:
         self._earlier.append(self._set(self.stream))
-        chosen_streams().append((self.device_type, self.device_id))
+        core._count_choice(self.device_type, self.device_id, True)
         return self
 
     def __exit__(self, *args: object) -> None:
-        chosen_streams().remove((self.device_type, self.device_id))
+        core._count_choice(self.device_type, self.device_id, False)
         self._set(self._earlier.pop())
 
     def _set(self, stream: int) -> int:

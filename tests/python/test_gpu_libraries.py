@@ -75,8 +75,12 @@ def test_a_call_runs_on_cupys_stream():
     driver, ndarray = Driver(), mock_cupy(64)
     x, y = ndarray(), ndarray()
     assert stream_seen(x, [y]) == 64 and tvm_ffi.get_raw_stream(GPU) == 0
-    assert (x.streams, y.streams, driver.waits()) == ([64], [64], [])
+    assert (x.streams, y.streams, driver.waits()) == ([-1], [-1], [])
     assert type(like(x)) is ndarray
+    # A `Tensor` is used on the default stream, so that one has to wait.
+    for convert in (tvm_ffi.from_dlpack, tvm_ffi.convert):
+        convert(z := ndarray())
+        assert z.streams == [None]
 
 
 @isolated
@@ -85,7 +89,7 @@ def test_a_chosen_stream_comes_before_cupys():
     for chosen in (16, 0):
         with tvm_ffi.use_raw_stream(GPU, chosen):
             assert stream_seen(x := ndarray()) == chosen
-        assert (x.streams, driver.waits()) == ([chosen or None], [])
+        assert (x.streams[-1], driver.waits()) == (chosen or None, [])
 
 
 @isolated

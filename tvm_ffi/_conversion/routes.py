@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     # A native converter; or the name of a method, or a function, that gives a value to
-    # convert instead; or an exchange table and the converter that uses it.
+    # convert instead; or a converter's table or function, and that converter.
     _Route = _Converter | str | Callable[[Any], object] | tuple[object, _Converter]
 
 _TABLE = "__dlpack_c_exchange_api__"
@@ -136,6 +136,8 @@ def classify(cls: type) -> _Route:
         return table_route
     if is_immutable(cls) and _has(cls, "__dlpack__"):
         return _Converter.IMMUTABLE
+    if _derives(cls, "cupy", "ndarray"):
+        return sys.modules["cupy"].cuda.get_current_stream, _Converter.CUPY
     if cls is dict:
         return _Converter.DICT
     if _is_plain_numpy_array(cls):

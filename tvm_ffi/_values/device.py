@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 import sys
-from _thread import _local
 from enum import IntEnum
 
 from tvm_ffi import core
@@ -52,17 +51,10 @@ _STREAM_OWNERS: dict[int, int] = {
     DLDeviceType.kDLCUDAManaged: DLDeviceType.kDLCUDA,
     DLDeviceType.kDLROCM: DLDeviceType.kDLROCM,
 }
-_thread = _local()
 
 
 def stream_owner(kind: int, index: int) -> tuple[int, int] | None:
     return (_STREAM_OWNERS[kind], index) if kind in _STREAM_OWNERS else None
-
-
-def chosen_streams() -> list[tuple[int, int]]:
-    """The devices for which this thread is inside `use_raw_stream`, if only for stream 0."""
-    chosen: list[tuple[int, int]] = vars(_thread).setdefault("chosen", [])
-    return chosen
 
 
 def _int32(value: Any, role: str) -> int:

@@ -58,8 +58,8 @@ class TensorMembers:
         if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
             raise BufferError("dl_device of different type not supported")
         if stream != -1 and (owner := stream_owner(*self.__dlpack_device__())):
-            own = core._env_get_current_stream(*self.__dlpack_device__())
-            core._order_streams(*owner, own or core._env_get_current_stream(*owner), stream or 0)
+            own = core._chosen_stream(*self.__dlpack_device__())
+            core._order_streams(*owner, own or 0, stream or 0)
         versioned = max_version is not None and max_version[0] >= 1
         if copy:
             return core._export_copy(self, versioned)

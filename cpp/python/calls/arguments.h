@@ -90,7 +90,9 @@ struct Holdings {
 class Arguments final : public Converter {
  public:
   HOT Arguments(PyObject* function, PyObject* const* args, size_t count)
-      : function_(function), count_(count), values_(count), holdings_{args, values_.data()} {}
+      : function_(function), count_(count), values_(count), holdings_{args, values_.data()} {
+    in_call = true;
+  }
   HOT ~Arguments() {
     if (owned_ != 0) DropOwned();
   }

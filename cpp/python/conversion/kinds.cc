@@ -35,6 +35,7 @@ auto Choices() {
       {"NUMPY", Kind::kNumpy, any},
       {"DLPACK", Kind::kDLPack, any},
       {"IMMUTABLE", Kind::kImmutable, any},
+      {"CUPY", Kind::kCupy, any},
       {"EXCHANGE", Kind::kExchange, any},
       {"TORCH", Kind::kTorch, any},
       {"TORCH_SUBCLASS", Kind::kTorchSubclass, any},
@@ -49,7 +50,7 @@ Conversion WithDetail(Kind kind, const void* detail) {
     Conversion how{kind, static_cast<uint8_t>(i)};
     if (state.conversion_details[i] == nullptr) {
       state.conversion_details[i] = detail;
-      if (kind == Kind::kAdapted) Py_INCREF(how.adapter());
+      if (kind >= Kind::kCupy) Py_INCREF(how.adapter());
     }
     if (state.conversion_details[i] == detail) return how;
   }
@@ -78,7 +79,9 @@ Conversion Decide(PyTypeObject* cls) {
     return {Kind::kOpaque, 0};
   }
   if (!PyTuple_Check(route.ptr())) return WithDetail(Kind::kAdapted, route.ptr());
-  return WithExchangeTable(nb::object(route[0]), nb::cast<Kind>(route[1]));
+  nb::object detail = route[0];
+  Kind kind = nb::cast<Kind>(route[1]);
+  return kind == Kind::kCupy ? WithDetail(kind, detail.ptr()) : WithExchangeTable(detail, kind);
 }
 
 uint32_t AssignTag(PyTypeObject* cls) {

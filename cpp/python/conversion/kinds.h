@@ -37,6 +37,7 @@ enum class Kind : uint8_t {
   kTorch,          // likewise
   kTorchSubclass,  // likewise, for a class with a `__torch_function__`
   kOldTorch,       // likewise or null, for a class that the adapter must leave alone
+  kCupy,           // the detail is `cupy.cuda.get_current_stream`
   kAdapted,        // the detail is a callable, or the name of a method, that gives a replacement
 };
 

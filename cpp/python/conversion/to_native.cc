@@ -4,12 +4,11 @@
 #include <tvm/ffi/impl/stack_guard.h>
 #include <tvm/ffi/impl/table.h>
 
-#include <optional>
 #include <unordered_map>
 #include <vector>
 
-#include "conversion/cuda.h"
 #include "conversion/dlpack.h"
+#include "conversion/producers.h"
 #include "conversion/scalars.h"
 #include "conversion/shape.h"
 #include "conversion/to_python.h"
@@ -78,12 +77,6 @@ struct Converter::Seen {
     Any result;
   };
   std::unordered_map<PyObject*, Entry> entries;
-  // GPU tensors that did not choose the call's stream.
-  struct Producer {
-    nb::object tensor;
-    DLDevice device;
-    std::optional<void*> own;  // its library's current stream
-  };
   std::vector<Producer> producers;
   std::vector<Any> held;
 };
@@ -196,8 +189,10 @@ HOT void Converter::ConvertAsItIs(PyObject* value, Conversion how, TVMFFIAny* ou
     case Kind::kNumpy:
       if (TVMFFIObject* tensor = ImportNumpy(value)) return give(Own(tensor));
       [[fallthrough]];
+    case Kind::kCupy:
     case Kind::kDLPack:
     case Kind::kImmutable:
+      if (how.kind == Kind::kCupy && in_call) return give(ConvertCupy(value, how.adapter()));
       has_immutable |= how.kind == Kind::kImmutable;
       return give(NoteProducer(ImportCapsule(CapsuleOf(value)), value));
     case Kind::kExchange:
@@ -298,31 +293,45 @@ void Converter::UseStream(DLDevice where, void* chosen) {
   device = where;
   stream = chosen;
   has_stream = true;
-  if (seen_ == nullptr) return;
-  // Exporting is the only way to make a producer order its work before a stream.
-  for (const Seen::Producer& producer : seen_->producers) {
-    if (producer.own != chosen) CapsuleOf(producer.tensor);
-  }
 }
 
 void Converter::SettleStream() {
-  for (const Seen::Producer& producer : seen_->producers) {
-    if (!has_stream && producer.own) UseStream(producer.device, *producer.own);
+  const std::vector<Producer>& producers = seen_->producers;
+  for (auto each = producers.begin(); each != producers.end() && !has_stream; ++each) {
+    if (std::optional<void*> chosen = ChosenStream(each->device)) {
+      return OrderBefore(producers, each->device, *chosen);
+    }
+    if (each->own) UseStream(each->device, *each->own);
   }
+  if (has_stream) OrderBefore(producers, device, stream);
 }
 
 void Converter::ReleaseStream() {
-  for (const Seen::Producer& producer : seen_->producers) {
-    if (producer.own && producer.device.device_id == device.device_id) {
-      cuda::Order(device, stream, *producer.own);
-    }
-  }
+  if (has_stream) OrderAfter(seen_->producers, device, stream);
 }
 
 nb::object Converter::CapsuleOf(nb::handle producer) const {
-  if (!has_stream) return state.hooks.make_capsule(producer);
-  return state.hooks.make_capsule(producer, DeviceToPython(device),
-                                  reinterpret_cast<uintptr_t>(stream));
+  if (has_stream) return CapsuleFor(producer, device, stream);
+  return state.hooks.make_capsule(producer, nb::none(),
+                                  in_call ? nb::none() : nb::object(nb::int_(0)));
+}
+
+// Its work is ordered later, and only if the call runs on another stream.
+Any Converter::ConvertCupy(PyObject* array, nb::handle current_stream) {
+  PyObject* args[] = {array, state.names.no_stream.ptr()};
+  Any tensor = Own(ImportCapsule(Steal(
+      PyObject_VectorcallMethod(state.names.dlpack.ptr(), args, 1, state.names.stream.ptr()))));
+  DLDevice where = TVMFFITensorGetDLTensorPtr(tensor.raw().v_obj)->device;
+  if (seen_ == nullptr) seen_ = new Seen;
+  std::vector<Producer>& all = seen_->producers;
+  bool is_known = !all.empty() && all.back().own &&
+                  Py_IS_TYPE(all.back().tensor.ptr(), Py_TYPE(array)) &&
+                  all.back().device.device_id == where.device_id;
+  void* own = is_known ? *all.back().own
+                       : ReadAddress(nb::getattr(current_stream(where.device_id), state.names.ptr));
+  all.reserve(8);
+  all.push_back({nb::borrow(array), where, own, own});
+  return tensor;
 }
 
 // Its tensors may have come from a library with an exchange table.
@@ -358,15 +367,15 @@ Any Converter::NoteProducer(TVMFFIObject* owned, PyObject* producer) {
   Any tensor = Own(owned);
   DLDevice where = TVMFFITensorGetDLTensorPtr(owned)->device;
   if (where.device_type == kDLCPU) return tensor;
-  nb::object found =
-      state.hooks.find_stream(nb::handle(producer), int{where.device_type}, where.device_id);
+  nb::object found = state.hooks.find_stream(nb::handle(producer));
   std::optional<void*> own;
   if (!found.is_none()) own = ReadAddress(nb::object(found[0]));
   if (own && nb::cast<bool>(found[1])) {
     if (!has_stream) UseStream(where, *own);
   } else {
     if (seen_ == nullptr) seen_ = new Seen;
-    seen_->producers.push_back({nb::borrow(producer), where, own});
+    void* ordered = has_stream ? stream : ChosenStream(where).value_or(own.value_or(nullptr));
+    seen_->producers.push_back({nb::borrow(producer), where, own, ordered});
   }
   return tensor;
 }

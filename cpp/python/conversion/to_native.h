@@ -89,6 +89,7 @@ class Converter {
 
   // Before a call, lets a tensor's library choose the stream if nothing else has. After it, makes
   // the other libraries' streams wait.
+  bool in_call = false;
   bool has_producers() const { return seen_ != nullptr; }
   void SettleStream();
   void ReleaseStream();
@@ -114,6 +115,7 @@ class Converter {
     if (exchange == nullptr) exchange = table;
     if (!has_stream && where.device_type != kDLCPU) NoteStream(table, where);
   }
+  Any ConvertCupy(PyObject* array, nb::handle current_stream);
   Any ConvertTorch(PyObject* tensor, const DLPackExchangeAPI* table);
   inline void ConvertAsItIs(PyObject* value, Conversion how, TVMFFIAny* out);
   bool ConvertAsked(PyObject* value, uint32_t own, TVMFFIAny* out, nb::handle tensor = Py_None);

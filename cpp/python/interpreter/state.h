@@ -27,7 +27,8 @@ struct State {
   } types;
   struct {
     nb::handle init, init_base, fspath, origin, dtype, obj, value, error, from_object, cached;
-    nb::handle torch_function;
+    nb::handle torch_function, ptr, dlpack;
+    nb::handle stream, no_stream;  // the keywords, and the value, of `__dlpack__(stream=-1)`
   } names;
   nb::handle class_by_kind, kind_by_class;  // the dicts that `register_error` fills
   bool release_by_default;
@@ -48,7 +49,7 @@ struct State {
     nb::handle make_dtype = Py_None;    // ((code, bits, lanes)) -> dtype
     nb::handle make_pointer = Py_None;  // (address) -> c_void_p
     nb::handle make_capsule = Py_None;  // (tensor of any library[, device, stream]) -> capsule
-    nb::handle find_stream = Py_None;   // (such a tensor, its device) -> (stream, leads), or None
+    nb::handle find_stream = Py_None;   // (such a tensor) -> (stream, leads), or None
     nb::handle make_array = Py_None;    // (tensor, shape, dtype, alignment) -> its like, or None
     nb::handle make_plan = Py_None;     // (function) -> what a Plan is made from
     nb::handle field_want = Py_None;    // (metadata of a field) -> what a Want is made from

@@ -45,6 +45,10 @@ void InitState(nb::handle module) {
   names.init_base = intern("__ffi_init_base__");
   names.fspath = intern("__fspath__");
   names.torch_function = intern("__torch_function__");
+  names.ptr = intern("ptr");
+  names.dlpack = intern("__dlpack__");
+  names.stream = nb::make_tuple(intern("stream")).release();
+  names.no_stream = nb::int_(-1).release();
   names.origin = intern("_origin");
   names.dtype = intern("_tvm_ffi_dtype");
   names.obj = intern("obj");

@@ -5,6 +5,7 @@
 
 #include "conversion/cuda.h"
 #include "conversion/dlpack.h"
+#include "conversion/producers.h"
 #include "interpreter/entry.h"
 #include "wrappers/globals.h"
 
@@ -45,6 +46,21 @@ nb::object CapsuleAt(nb::handle owner, uintptr_t address, std::pair<int, int> de
 void BindStreams(nb::module_& module) {
   module.def("_capsule_at", CapsuleAt, "owner"_a, "address"_a, "device"_a, "dtype"_a, "shape"_a,
              "strides"_a, "read_only"_a);
+  module.def(
+      "_chosen_stream",
+      [](int32_t type, int32_t id) -> nb::object {
+        std::optional<void*> stream = ChosenStream({static_cast<DLDeviceType>(type), id});
+        if (!stream) return nb::none();
+        return nb::int_(reinterpret_cast<uintptr_t>(*stream));
+      },
+      "device_type"_a, "device_id"_a);
+  module.def(
+      "_count_choice",
+      [](int32_t type, int32_t id, bool begins) {
+        if (begins) return ChosenDevices().push_back({static_cast<DLDeviceType>(type), id});
+        if (!ChosenDevices().empty()) ChosenDevices().pop_back();
+      },
+      "device_type"_a, "device_id"_a, "begins"_a);
   module.def(
       "_cuda_device_of",
       [](uintptr_t address) {

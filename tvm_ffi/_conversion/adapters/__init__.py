@@ -6,8 +6,8 @@ import sys
 from importlib import import_module
 
 from tvm_ffi import core
-from tvm_ffi._conversion.adapters.dlpack import Adapter, stream_owner
-from tvm_ffi._values.device import chosen_streams
+from tvm_ffi._conversion.adapters.dlpack import Adapter
+from tvm_ffi._values.device import stream_owner
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,42 +36,33 @@ def is_immutable(cls: type) -> bool:
     return cls.__module__.partition(".")[0] in ("jax", "jaxlib")
 
 
-def make_capsule(source: Any, device: core.Device | None = None, stream: int = 0) -> object:
-    """Export a tensor for a call, to which another argument may bring a stream on a device.
+def make_capsule(source: Any, device: core.Device | None = None, stream: int | None = 0) -> object:
+    """Export a tensor for work on `stream`, which another argument may bring for `device`.
 
-    Anything that is no tensor is returned as it is, for the caller to refuse.
+    Without a device, a stream that the program has chosen comes first, and None stands for the
+    library's own. Anything that is no tensor is returned as it is, for the caller to refuse.
     """
     adapter = _adapter(source)
     if (place := adapter.place(source)) is None or not stream_owner(*place):
         return adapter.export(source, None)
-    if device is None or stream_owner(*place) != stream_owner(
-        device.dlpack_device_type(), device.index
-    ):
-        chosen = None if hasattr(source, "__tvm_ffi_env_stream__") else _chosen(*place)
-        return adapter.export(source, adapter.stream(source) if chosen is None else chosen)
+    if device and stream_owner(*place) != stream_owner(device.dlpack_device_type(), device.index):
+        device, stream = None, 0
+    if device is None and not hasattr(source, "__tvm_ffi_env_stream__"):
+        chosen = core._chosen_stream(*place)
+        stream = chosen if chosen is not None else adapter.stream(source) if stream is None else 0
     return adapter.export(source, stream)
 
 
-def _chosen(kind: int, index: int) -> int | None:
-    """The stream that the program or an enclosing call has set for a device."""
-    for place in filter(None, [(kind, index), stream_owner(kind, index)]):
-        if (stream := core._env_get_current_stream(*place)) or place in chosen_streams():
-            return stream
-    return None
-
-
-def find_stream(source: Any, kind: int, index: int) -> tuple[int, bool] | None:
+def find_stream(source: Any) -> tuple[int, bool] | None:
     """Return the stream that a tensor brings to a call, and whether the call must run on it.
 
-    Otherwise it does so unless another argument brings one.
+    Otherwise it does so unless the program or another argument has chosen one.
     """
     if hasattr(source, "__tvm_ffi_env_stream__"):
         stream = source.__tvm_ffi_env_stream__()
         return None if stream is None else (stream, True)
     adapter = _adapter(source)
-    if (stream := adapter.stream(source)) is None:
-        return None
-    return (stream, adapter.leads) if adapter.leads or _chosen(kind, index) is None else None
+    return None if (stream := adapter.stream(source)) is None else (stream, adapter.leads)
 
 
 def make_array(like: Any, shape: tuple[int, ...], dtype: str, alignment: int) -> object:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from tvm_ffi._values.device import stream_owner as stream_owner
 from tvm_ffi._values.framework_dtypes import in_framework
 
 TYPE_CHECKING = False
