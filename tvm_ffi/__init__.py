@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     import ctypes
 
     from tvm_ffi import access_path, cpp, dataclasses, serialization, structural
+    from tvm_ffi import cuda as cuda
     from tvm_ffi import jax as jax
     from tvm_ffi import libinfo as libinfo
     from tvm_ffi import torch as torch
@@ -128,6 +129,7 @@ _LAZY_MODULES = (
     "_tensor",
     "access_path",
     "cpp",
+    "cuda",
     "dataclasses",
     "jax",
     "libinfo",

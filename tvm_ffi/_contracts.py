@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import types
 import typing
@@ -44,7 +45,7 @@ def with_contract(
     checked = core._checked(target, model.native_contract(name, declared), wants)
     checked.release_gil = target.release_gil
     doc = model.label(target)[2] or getattr(model.python_callable(target), "__doc__", None) or ""
-    label(checked, name, declared, doc)
+    label(checked, name, declared, doc, _TENSOR)
     # For operators and their pickles. The collector sees a Python target only through one wrapper.
     vars(checked)["_made_from"] = model.python_callable(target) or target, conditions, parameters
     return checked
@@ -70,10 +71,34 @@ def declare(
     return declared
 
 
-def label(function: core.Function, name: str, declared: model.Signature, doc: str) -> None:
-    """Describe a native function that checks this contract itself."""
-    texts = {item.name: item.contract.text for item in declared.parameters if item.contract}
-    core._label(function, name, json.dumps({"arg_contracts": json.dumps(texts)}), doc)
+def label(
+    function: core.Function, name: str, declared: model.Signature, doc: str, tensor: str
+) -> None:
+    """Describe a native function that checks this contract, and takes each tensor as `tensor`.
+
+    The metadata is that of a C++ function, so that a global function can be given it too.
+    """
+
+    def node(schema: Schema) -> dict[str, object]:
+        origin = tensor if schema.origin == _TENSOR else schema.origin
+        return {"type": origin, **({"args": list(map(node, schema.args))} if schema.args else {})}
+
+    items = declared.parameters
+    types = {"return": [node(declared.result)], "params": [node(item.schema) for item in items]}
+    defaults = {}
+    for item in items:
+        with contextlib.suppress(TypeError, ValueError):  # It cannot be written, or there is none.
+            is_object = isinstance(item.default, core.CObject)
+            plain = getattr(item.default, "value", item.default) if is_object else item.default
+            defaults[item.name] = json.loads(json.dumps(plain))
+    entries = {
+        "type_schema": {"type": "ffi.Function", "named_args": types},
+        "arg_names": [item.name for item in items],
+        "arg_defaults": defaults,
+        "arg_contracts": {item.name: item.contract.text for item in items if item.contract},
+        "arg_conditions": declared.conditions,
+    }
+    core._label(function, name, json.dumps({k: json.dumps(v) for k, v in entries.items()}), doc)
     vars(function)["_declared"] = declared
 
 

@@ -112,7 +112,10 @@ def register_global_func(
             raise TypeError(f"`{type(function).__name__}` is not callable")
         if not isinstance(function, Function):
             function = core._convert_to_ffi_func(function)
-        core._set_global_func(func_name, function, bool(override))
+        # A contract that Python declared goes along, for other callers and for the stubs.
+        known = vars(function)
+        _, metadata, doc = known["_origin"] if "_declared" in known else ("", "", "")
+        core._set_global_func(func_name, function, bool(override), metadata, doc or "")
         return function
 
     return register if f is None else register(f)

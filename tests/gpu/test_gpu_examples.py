@@ -1,6 +1,5 @@
-"""The four examples: built and type-checked anywhere, and run where there is a GPU."""
+"""The examples: built and type-checked anywhere, and run where there is a GPU."""
 
-import functools
 import shutil
 import subprocess
 import sys
@@ -11,48 +10,40 @@ from support.external import ROOT
 
 pytestmark = pytest.mark.tooling
 
-EXAMPLES = ["from_file", "embedded", "from_nvrtc", "from_triton"]
+EXAMPLES = ROOT / "examples" / "gpu"
+PRINTED = "[1.0, 2.0, 3.0, 4.0, 5.0]\n"
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
+def folder(tmp_path_factory):
+    """That of the example `embedded`, built."""
     cuda.need_toolkit()
-
-    @functools.cache
-    def build(name, *arch):
-        root = tmp_path_factory.mktemp(name) / "gpu"
-        products = shutil.ignore_patterns("build", "add_one")
-        folder = shutil.copytree(ROOT / "examples" / "gpu", root, ignore=products) / name
-        if name == "embedded":
-            settings = [
-                f"-Dtvm_ffi_ROOT={native.package()}",
-                f"-DPython_EXECUTABLE={sys.executable}",
-            ]
-            subprocess.run(["cmake", "-S.", "-Bbuild", *settings], cwd=folder, check=True)
-            subprocess.run(["cmake", "--build", "build"], cwd=folder, check=True)
-        else:
-            cuda.need_package("triton" if name == "from_triton" else "cuda.bindings")
-            process.python(
-                folder / "build.py", *arch, env={"TRITON_CACHE_DIR": str(root / "cache")}
-            )
-        return folder
-
-    return build
+    products = shutil.ignore_patterns("build", "add_one")
+    copy = shutil.copytree(
+        EXAMPLES / "embedded", tmp_path_factory.mktemp("gpu") / "p", ignore=products
+    )
+    settings = [f"-Dtvm_ffi_ROOT={native.package()}", f"-DPython_EXECUTABLE={sys.executable}"]
+    subprocess.run(["cmake", "-S.", "-Bbuild", *settings], cwd=copy, check=True)
+    subprocess.run(["cmake", "--build", "build"], cwd=copy, check=True)
+    return copy
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
-def test_it_builds_and_imports_without_a_gpu(built, name):
+@pytest.fixture
+def from_triton(tmp_path):
+    cuda.need_package("triton")
+    script, variables = EXAMPLES / "from_triton" / "run.py", {"TRITON_CACHE_DIR": str(tmp_path)}
+    return lambda *arch: process.python(script, *arch, env=variables).stdout
+
+
+def test_they_load_without_a_gpu(folder, from_triton):
     script = "from add_one import load; print(type(load()).__name__)"
-    done = process.script(script, path=[built(name, "sm_90")], env={"CUDA_VISIBLE_DEVICES": ""})
+    done = process.script(script, path=[folder], env={"CUDA_VISIBLE_DEVICES": ""})
     assert done.stdout == "AddOneModule\n"
+    assert from_triton("sm_90").startswith("<ffi.Function add_one(x: 'float32[n] @cuda'")
 
 
-@pytest.mark.parametrize(
-    ("name", "mistake"),
-    [("from_file", "load().load_add_one(b'')(x, 'y')"), ("embedded", "load().add_one(x, y='y')")],
-)
-def test_the_stubs_accept_the_example_and_catch_a_mistake(built, tmp_path_factory, name, mistake):
-    folder = built(name, "sm_90")
+def test_the_stubs_accept_the_example_and_catch_a_mistake(folder, tmp_path_factory):
+    mistake = "load().add_one()"
     text = (folder / "run.py").read_text()
     (folder / "wrong.py").write_text(f"{text}{mistake}\n")
     # Reading torch would take mypy a minute.
@@ -66,17 +57,18 @@ def test_the_stubs_accept_the_example_and_catch_a_mistake(built, tmp_path_factor
     errors = [line for line in done.stdout.splitlines() if ": error:" in line]
     assert len(errors) == 1, done.stdout + done.stderr
     assert errors[0].startswith(f"wrong.py:{len(text.splitlines()) + 1}:")
-    assert errors[0].endswith("[arg-type]")
+    assert errors[0].endswith("[call-overload]")
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("name", EXAMPLES)
-def test_it_runs(torch, built, name):
-    assert process.python(built(name) / "run.py").stdout == "[1.0, 2.0, 3.0, 4.0, 5.0]\n"
+def test_they_run(torch, folder, from_triton):
+    assert process.python(folder / "run.py").stdout == from_triton() == PRINTED
 
 
 @pytest.mark.gpu
-def test_the_program_in_the_manual_runs(torch, tmp_path):
-    program = (ROOT / "docs" / "gpu.md").read_text().split("```python\n")[1].split("```")[0]
+@pytest.mark.parametrize("heading", ["# GPU kernels", "## Host code of your own"])
+def test_the_programs_in_the_manual_run(torch, tmp_path, heading):
+    section = (ROOT / "docs" / "gpu.md").read_text().partition(heading)[2]
+    program = section.split("```python\n")[1].split("```")[0]
     done = process.script(program, env={"TVM_FFI_CACHE_DIR": str(tmp_path)})
     assert done.stdout == "[2.5, 2.5, 2.5, 2.5]\n"

@@ -36,7 +36,7 @@ LAYERS = {
         "wrappers/*",
         "conversion/*",
         "calls/*",
-        "containers/* tensors/* operators/*",
+        "containers/* tensors/* operators/* launch/*",
         "module/*",
     ],
     "tvm_ffi": [
@@ -50,7 +50,7 @@ LAYERS = {
         "access_path structural dataclasses/* libinfo",
         # What follows is for clients, or loads on first use.
         "_compat _convert _device _dtype _tensor _type_schema _optional_torch_c_dlpack",
-        "utils/* config cpp/* testing/* _operators/* torch/* jax/*",
+        "utils/* config cpp/* cuda/* testing/* _operators/* torch/* jax/*",
         "_handover __init__ __main__",
     ],
     "stubgen": [

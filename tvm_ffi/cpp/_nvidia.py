@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import os
 from typing import Any
 
 _REMEDY = (
@@ -33,6 +34,13 @@ def include_folders() -> list[str]:
     """Return the folders that hold `cuda_fp16.h` and `cuda/std`, which differ from CUDA 13 on."""
     find = _import("cuda.pathfinder").find_nvidia_header_directory
     return [folder for name in ("cudart", "cccl") if (folder := find(name))]
+
+
+def compiler_identity() -> str:
+    """Return what tells this NVRTC and its headers from others. Hashing it would take too long."""
+    version = bindings("nvrtc").nvrtcVersion()[1:]
+    library = _import("cuda.pathfinder").load_nvidia_dynamic_lib("nvrtc").abs_path
+    return ascii((version, os.path.getsize(library), include_folders()))
 
 
 def current_arch() -> str:

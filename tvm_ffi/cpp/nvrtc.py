@@ -43,13 +43,19 @@ def nvrtc_compile(
     Raises:
         NvrtcError: The source or an option was refused.
     """
-    text = _nvidia.c_string(source, "source").removeprefix("\ufeff")
     if isinstance(extra_opts, str):
         raise TypeError(f"extra_opts must be a sequence of options, such as [{extra_opts!r}]")
+    return compile_instances(source, name, arch, extra_opts or (), ())[0]
+
+
+def compile_instances(
+    source: str, name: str, arch: str | None, options: Sequence[str], expressions: Sequence[str]
+) -> tuple[bytes, list[str]]:
+    """Also instantiate what each expression names, and return the symbols of those."""
+    text = _nvidia.c_string(source, "source").removeprefix("\ufeff")
     nvrtc = _nvidia.bindings("nvrtc")
 
-    options = [f"--gpu-architecture={arch or _nvidia.current_arch()}", "-default-device"]
-    options += extra_opts or ()
+    options = [f"--gpu-architecture={arch or _nvidia.current_arch()}", "-default-device", *options]
     options += [f"-I{folder}" for folder in _nvidia.include_folders()]
     encoded = [os.fsencode(_nvidia.c_string(option, "an option")) for option in options]
 
@@ -58,14 +64,22 @@ def nvrtc_compile(
     )
     _check(nvrtc, status)
     try:
+        for expression in expressions:
+            _check(nvrtc, *nvrtc.nvrtcAddNameExpression(program, expression.encode()))
         (status,) = nvrtc.nvrtcCompileProgram(program, len(encoded), encoded)
         log = _output(nvrtc, program, "ProgramLog").rstrip(b"\0").decode(errors="replace")
         _check(nvrtc, status, log)
-        return (
+        symbols = []
+        for expression in expressions:
+            status, symbol = nvrtc.nvrtcGetLoweredName(program, expression.encode())
+            _check(nvrtc, status)
+            symbols.append(symbol.decode())
+        image = (
             _output(nvrtc, program, "CUBIN")
             or _output(nvrtc, program, "LTOIR")
             or _output(nvrtc, program, "PTX")
         )
+        return image, symbols
     finally:
         nvrtc.nvrtcDestroyProgram(program)
 

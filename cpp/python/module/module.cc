@@ -16,7 +16,7 @@ Part BindHolders, BindCollector, BindClassTable, BindObjectClasses, BindKinds, B
     BindConversion, BindFunctions, BindCallbacks, BindConstructors, BindFields, BindSequences,
     BindMappings, BindTorch, BindAllocator, BindResults, BindTensors, BindStreams, BindContracts,
     BindContractModel, BindTestTable, BindErrorValues, BindConstants, BindRecords, BindHandles,
-    BindBoxedKernels, BindHandover;
+    BindBoxedKernels, BindLaunches, BindHandover;
 
 namespace {
 
@@ -106,7 +106,7 @@ int Execute(PyObject* created) {
         BindFields,       BindSequences,   BindMappings,   BindTorch,         BindAllocator,
         BindResults,      BindTensors,     BindStreams,    BindContracts,     BindContractModel,
         BindTestTable,    BindErrorValues, BindConstants,  BindRecords,       BindHandles,
-        BindBoxedKernels, BindHandover}) {
+        BindBoxedKernels, BindLaunches,    BindHandover}) {
     bind(module);
   }
   OfferSignalChecks();

@@ -56,10 +56,11 @@ nb::object GetGlobal(nb::str name) {
   return Labelled(state.types.function, {name, nb::none(), MetadataOfGlobal(text), 0, function});
 }
 
-void SetGlobal(std::string_view name, nb::handle function, bool replace) {
-  TVMFFIByteArray span = impl::Span(name);
-  impl::CheckStatus(TVMFFIFunctionSetGlobal(
-      &span, RequireObject(function, kTVMFFIFunction).raw().v_obj, replace));
+void SetGlobal(std::string_view name, nb::handle function, bool replace, std::string_view metadata,
+               std::string_view doc) {
+  Any held = RequireObject(function, kTVMFFIFunction);
+  TVMFFIMethodInfo record{impl::Span(name), impl::Span(doc), impl::Span(metadata), 0, held.raw()};
+  impl::CheckStatus(TVMFFIFunctionSetGlobalFromMethodInfo(&record, replace));
 }
 
 void SetTypeAttr(nb::handle type, std::string_view name, nb::handle value) {
@@ -211,7 +212,8 @@ void BindRecords(nb::module_& module) {
       "key_or_index"_a, "name"_a, "The type's own entry in an attribute column, or None.");
   module.def("_names_under", NamesUnder, "prefix"_a);
   module.def("_find_global_func", GetGlobal, "name"_a);
-  module.def("_set_global_func", SetGlobal, "name"_a, "function"_a, "override"_a);
+  module.def("_set_global_func", SetGlobal, "name"_a, "function"_a, "override"_a, "metadata"_a = "",
+             "doc"_a = "");
   module.def("_register_type_attr", SetTypeAttr, "type_index"_a, "attr_key"_a, "value"_a.none());
   module.def(
       "_object_type_key_to_index",

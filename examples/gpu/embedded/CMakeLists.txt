@@ -9,10 +9,9 @@ project(add_one LANGUAGES CXX CUDA)
 find_package(CUDAToolkit REQUIRED)
 find_package(tvm_ffi CONFIG REQUIRED)
 
-add_tvm_ffi_fatbin(kernels CUDA ../kernel.cu)
+add_tvm_ffi_fatbin(kernels CUDA kernel.cu)
 
 add_library(add_one SHARED add_one.cc)
-target_include_directories(add_one PRIVATE ..)
 target_link_libraries(add_one PRIVATE tvm_ffi::shared CUDA::cudart)
 tvm_ffi_embed_bin_into(add_one SYMBOL kernels BIN kernels)
 tvm_ffi_generate_stubs(add_one OUT .)

@@ -4,6 +4,5 @@ import torch
 from add_one import load
 
 x = torch.arange(5, dtype=torch.float32, device="cuda")
-y = torch.empty_like(x)
-load().add_one(x, y)
+y = load().add_one(x)
 print(y.tolist())

@@ -68,15 +68,13 @@ TVM_FFI_OUTLINE bool CanInfer(const Contract& contract, const Parameter& tensor)
 }
 
 // Marks the tensors that can be left out. One that cannot is given, and so settles the later ones.
-// Returns the names that some call settles.
-TVM_FFI_OUTLINE Names Infer(Contract& contract) {
+TVM_FFI_OUTLINE void Infer(Contract& contract) {
   for (Parameter* tensor : contract.allocated) tensor->is_inferred = true;
   for (Parameter* tensor : contract.allocated) tensor->is_inferred = CanInfer(contract, *tensor);
   for (Parameter* tensor : contract.tensors) {
     if (tensor->mode >= Mode::kOut) tensor->has_default = tensor->is_inferred || tensor->optional;
   }
   contract.certain = Settled(contract, Calls::kEvery);
-  return Settled(contract, Calls::kWithAll);
 }
 
 }  // namespace tvm::ffi::impl::contract

@@ -46,8 +46,10 @@ class TVM_FFI_LOCAL Parser : public FormulaParser {
         contract_.tensors.Add(&each);
       }
     }
-    settled_ = Infer(contract_);
-    for (Parameter* tensor : contract_.tensors) Open(*tensor), ShareBound(), RequireCheckable();
+    Infer(contract_);
+    Names settled = Settled(contract_, Calls::kWithAll);
+    for (Parameter* tensor : contract_.tensors)
+      Open(*tensor), ShareBound(), RequireCheckable(settled);
   }
 
   // Follows ParseParameters.
@@ -58,20 +60,19 @@ class TVM_FFI_LOCAL Parser : public FormulaParser {
     if (!AtEnd()) Fail(Here(), "expected an operator or the end");
   }
 
-  TVM_FFI_OUTLINE void StartCopy(std::string_view text, const char* subject) {
-    size_t size = text.size() <= kMostCharacters ? text.size() : kMostCharacters + 1;
+  // Returns the start of the copy.
+  TVM_FFI_OUTLINE const char* StartCopy(std::string_view text, const char* subject,
+                                        size_t most = kMostCharacters) {
+    size_t size = text.size() <= most ? text.size() : most + 1;
     auto* copy = static_cast<char*>(contract_.Keep(size + 1));
-    text.copy(copy, size);
-    Start({copy, size}, subject);
+    std::memcpy(copy, text.data(), size);
+    return Start({copy, size}, subject, "", most), copy;
   }
 
   // A formula that may name only what the parameters settle.
   TVM_FFI_OUTLINE const Formula* ParseSettled() {
     const Formula* formula = ParseFormula();
-    for (const Variable* source : contract_.sources) {
-      if (source->kind != Variable::kDType) settled_ |= Bit(source->index);
-    }
-    return RequireSettled(formula, settled_), formula;
+    return RequireSettled(formula, Settled(contract_, Calls::kWithAll)), formula;
   }
 
  private:
@@ -315,17 +316,16 @@ class TVM_FFI_LOCAL Parser : public FormulaParser {
     if (!same) Fail(std::strchr(current_->text.c_str(), '='), "%p gives another bound", bound);
   }
 
-  TVM_FFI_OUTLINE void RequireCheckable() {
+  TVM_FFI_OUTLINE void RequireCheckable(Names settled) {
     for (const Shape* group = current_->shapes; group != nullptr; group = group->otherwise) {
-      RequireSettled(group->condition, settled_);
+      RequireSettled(group->condition, settled);
       for (const Shape* shape = group; shape != nullptr; shape = shape->alternative) {
-        for (const Axis& axis : *shape) RequireSettled(axis.formula, settled_);
+        for (const Axis& axis : *shape) RequireSettled(axis.formula, settled);
       }
     }
   }
 
   Parameter* current_ = nullptr;
-  Names settled_ = 0;
 };
 
 }  // namespace tvm::ffi::impl::contract

@@ -11,10 +11,13 @@ class TVM_FFI_LOCAL Scanner {
   explicit Scanner(Contract& contract) : contract_(contract) {}
 
   // Messages call the text `subject`, followed by the name of its `owner`. It must end in a NUL.
-  TVM_FFI_OUTLINE void Start(std::string_view text, const char* subject, const char* owner = "") {
-    text_ = text, at_ = taken_ = text.data(), subject_ = subject, owner_ = owner;
-    if (text.size() <= kMostCharacters) return;
-    Fail(at_ + kMostCharacters, "the text can have at most %d bytes", kMostCharacters);
+  TVM_FFI_OUTLINE void Start(std::string_view text, const char* subject, const char* owner,
+                             size_t most = kMostCharacters) {
+    text_ = {text.data(), text.size() < most ? text.size() : most};
+    at_ = taken_ = text.data(), subject_ = subject, owner_ = owner;
+    end_ = at_ + text_.size();
+    if (text.size() <= most) return;
+    Fail(at_ + most, "the text can have at most %d bytes", static_cast<int>(most));
   }
 
   // `why` is a pattern of Writer.
@@ -27,7 +30,7 @@ class TVM_FFI_LOCAL Scanner {
     write.Write(why, rest);
     va_end(rest);
     write("\n  ");
-    for (size_t i = 0; i < text_.size() && i < kMostCharacters; ++i) {
+    for (size_t i = 0; i < text_.size(); ++i) {
       write.Put({text_[i] >= ' ' && text_[i] <= '~' ? &text_[i] : "?", 1});
     }
     for (write("\n  "); column > 0; --column) write(" ");
@@ -41,7 +44,9 @@ class TVM_FFI_LOCAL Scanner {
 
   // Skips spaces, and gives the place of what follows.
   TVM_FFI_OUTLINE const char* Here() { return at_ += std::strspn(at_, " \t\r\n"); }
-  TVM_FFI_OUTLINE bool AtEnd() { return Here() == text_.data() + text_.size(); }
+  TVM_FFI_OUTLINE bool AtEnd() { return Here() >= end_; }
+  // Reads only that part of the text.
+  void Confine(const char* begin, const char* end) { MoveTo(begin), end_ = end; }
   void MoveTo(const char* place) { at_ = taken_ = place; }
   std::string_view Since(const char* place) const {
     return {place, static_cast<size_t>(taken_ - place)};
@@ -50,7 +55,7 @@ class TVM_FFI_LOCAL Scanner {
   // A word is taken only whole.
   TVM_FFI_OUTLINE bool Take(const char* sign) {
     size_t size = std::strlen(sign);
-    if (std::strncmp(Here(), sign, size) != 0) return false;
+    if (AtEnd() || std::strncmp(at_, sign, size) != 0) return false;
     if (IsLetter(*sign) && (IsLetter(at_[size]) || IsDigit(at_[size]))) return false;
     return MoveTo(at_ + size), true;
   }
@@ -97,6 +102,7 @@ class TVM_FFI_LOCAL Scanner {
 
  private:
   std::string_view text_;
+  const char* end_ = nullptr;
   const char *at_ = nullptr,
              *taken_ = nullptr;  // the second is before the spaces that were skipped
   const char *subject_ = "", *owner_ = "";

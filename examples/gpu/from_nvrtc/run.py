@@ -1,9 +1,0 @@
-"""Calls the kernel through the generated package."""
-
-import torch
-from add_one import load
-
-x = torch.arange(5, dtype=torch.float32, device="cuda")
-y = torch.empty_like(x)
-load().add_one(x, y)
-print(y.tolist())
