@@ -9,7 +9,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -55,12 +54,11 @@ class Run(NamedTuple):
 def run(runtime: Runtime, args: Sequence[object], functions: int, start: Path | None = None) -> Run:
     """Run Python in a copy of the folder `start`; it must declare that many functions there.
 
-    The memory is the peak of its largest process.
+    The time is the CPU time of all its processes, and the memory the peak of the largest.
     """
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log:
         if start:
             shutil.copytree(start, folder, dirs_exist_ok=True)
-        began = time.perf_counter()
         process = subprocess.Popen(
             [sys.executable, *map(str, args)],
             env=runtime.environment(PYTHONDONTWRITEBYTECODE=""),
@@ -69,13 +67,12 @@ def run(runtime: Runtime, args: Sequence[object], functions: int, start: Path | 
             stderr=log,
         )
         _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
         process.returncode = os.waitstatus_to_exitcode(status)
         written = sum(file.read_text().count("def ") for file in Path(folder).rglob("*.py*"))
         if process.returncode != 0 or written < functions:
             log.seek(0)
             raise BenchmarkError(f"status {process.returncode}\n{log.read().decode()[-2000:]}")
-    return Run(seconds, usage.ru_maxrss / 1024)
+    return Run(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
 def generate(library: Path, functions: int = FUNCTIONS) -> Run:

@@ -67,11 +67,12 @@ class Analysis:
 
     def _drifts(self, lookup: Lookup, paths: dict[str, Path], has_sources: bool) -> list[Drift]:
         """Without the old sources of a hand-written package, only its stubs say what it held."""
-        is_known = has_sources or len(self._roots) == 1
-        added = "module added" if is_known else "module added, or newly typed"
+        is_whole = has_sources or len(self._roots) == 1
         old = Tree(_reader(lookup))
         versions = Versions(old, self._new, list(paths), self._extent.bases)
-        changes = {c: path for name, path in paths.items() for c in versions.changes(name, added)}
+        changes = {
+            c: path for name, path in paths.items() for c in versions.changes(name, is_whole)
+        }
         return [Drift(path, change) for change, path in changes.items()]
 
     def against_stored(self) -> list[Drift]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import tvm_ffi
 
 from .._model import Hint
-from .._names import join
+from .._names import is_under, join
 from .changes import Comparison
 from .surface import Entry
 from .tree import Tree, is_private, outer_first
@@ -40,11 +40,14 @@ class Versions:
         for place in (place for module in modules for place in _declared(new, module)):
             if not old.find(*place[:2]):
                 self._arrivals[place.name].append(place)
-        earlier = (place for module in modules for place in _declared(old, module))
+        earlier = [place for module in modules for place in _declared(old, module)]
+        self._earlier: dict[str, list[Hint]] = defaultdict(list)
+        for place in earlier:
+            self._earlier[place.name].append(place)
         self._continued = set(map(self._successor, earlier))
 
-    def changes(self, module: str, added: str) -> Iterator[Change]:
-        """`added` is the message for a module that the old version lacks."""
+    def changes(self, module: str, is_old_whole: bool) -> Iterator[Change]:
+        """Unless `is_old_whole`, a module that the old version lacks may only have had no stub."""
         for place in _declared(self._old, module):
             yield from self._departures(place)
             if successor := self._successor(place):
@@ -52,8 +55,10 @@ class Versions:
         for place in _declared(self._new, module):
             if place in self._arrivals[place.name] and place not in self._continued:
                 public = self._new.public(place)
-                if whole := _missing_module(self._old, self._new, public.module):
-                    yield Change(whole, added, False)
+                home = public.module if is_old_whole else place.module
+                if whole := _missing_module(self._old, self._new, home):
+                    doubt = "" if is_old_whole else ", or newly typed"
+                    yield Change(whole, f"module added{doubt}", False)
                 elif entry := self._new.entry(place):
                     yield Change(_path(public), f"{entry.kind} added", False)
 
@@ -110,6 +115,9 @@ class Versions:
         return (Change(name, *found, old.line) for found in self._comparison.entry(old, new))
 
     def _present_name(self, place: Hint) -> Hint:
+        if not self._old.entry(place):  # It was imported through a re-export that is gone.
+            below = [p for p in self._earlier[place.name] if is_under(p.module, place.module)]
+            place = below[0] if len(below) == 1 else place
         successor = self._successor(place)
         return self._new.public(successor) if successor else self._old.public(place)
 

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Iterator
 
 from .._model import Hint
-from .._names import is_dunder, join
+from .._names import is_dunder, join, split
 from .surface import ABSENT, Entry, Surface, union
 
 Reader = Callable[[str], tuple[bytes, bool] | None]
@@ -85,7 +85,7 @@ class Tree:
             return union(args)
         place = Hint(hint.module, hint.name)
         if hint.module and not hint.module.startswith("tvm_ffi"):
-            place = self.find(*place[:2]) or place
+            place = self.find(*place[:2]) or Hint(*split(join(*place[:2])))
             place = rename(place) if self._holds(place.module) else _standard(place)
         return place._replace(args=args)
 

@@ -185,6 +185,7 @@ def test_the_report_on_two_releases_of_tvm_is_true(tmp_path):
     report = stubs.gen(*check, cwd=tmp_path, path=[external("clients")], status=1).stdout
     changes = [change for change in json.loads(report)["changes"] if change["breaking"]]
     assert [c["name"] for c in changes if c["name"].startswith("tvm.arith")] == ["tvm.arith"]
+    assert "tvm.tirx.atan" not in report  # Its module is only newly typed.
     assert not [c for c in changes if re.search(r"was (.*), is \1$", c["message"])]
     gone = [c["name"] for c in changes if re.fullmatch(r"\w+ (removed|moved to .*)", c["message"])]
     gone = [name for name in gone if not name.endswith(".__call__")]  # Every class has that.

@@ -11,6 +11,8 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
+import venv
 from pathlib import Path
 
 import tvm_ffi
@@ -23,14 +25,13 @@ CLIENTS = {
 }
 CHECKERS = ("mypy", "pyright")
 
-_HEAVY = ("torch", "transformers", "triton", "jax", "scipy")
 _MYPY = """\
 [mypy]
 ignore_missing_imports = True
 check_untyped_defs = True
 [mypy-{client}.*]
 follow_untyped_imports = True
-[mypy-numpy.*,pytest.*,pydantic.*,cuda.*,ml_dtypes.*,{heavy}]
+[mypy-numpy.*,pytest.*,pydantic.*,cuda.*,ml_dtypes.*,torch.*,transformers.*,triton.*,jax.*,scipy.*]
 follow_imports = skip
 follow_imports_for_stubs = True
 """
@@ -69,19 +70,20 @@ class Trial:
     """Two copies of the code in `work`, `before` and `after`. Only the second sees the stubs."""
 
     def __init__(self, client, external, work, *, quick):
-        """With `quick`, the checkers take torch and other large packages for `Any`."""
-        self._client, self._work = client, work
+        """With `quick`, pyright sees no package but numpy, and checks clean files once."""
+        self._client, self._work, self._quick = client, work, quick
         installed, folders = CLIENTS[client]
         package = (external / installed / client).resolve()
         generate = ["-m", "tvm_ffi.stub.gen", "--import", client, "--stub-package", "--out", work]
         self.summary = _python(work, *generate, path=[package.parent])
         self.stubs = work / f"{client}-stubs"
+        self._interpreter = work / "bare/bin/python" if quick else sys.executable
+        venv.create(work / "bare", symlinks=True)
         for side in ("before", "after"):
             (site := work / f"{side}-site").mkdir()
             (code := work / side).mkdir()
-            for name in _HEAVY if quick else ():
-                (site / name).mkdir()
-                (site / name / "__init__.pyi").write_text("def __getattr__(name: str): ...\n")
+            for name in ("numpy", "typing_extensions.py") if quick else ():
+                (site / name).symlink_to(Path(sysconfig.get_path("purelib"), name))
             if folders:
                 (site / client).symlink_to(package)
                 self._copy_users([external / "sources" / name for name in folders], code)
@@ -104,26 +106,27 @@ class Trial:
                 name = re.sub(r"\W", "_", str(file.relative_to(folder.parent).with_suffix("")))
                 shutil.copy(file, code / f"{name}.py")
 
-    def errors(self, checker, side):
+    def errors(self, checker, side, files):
         """Return the `(file, line, message)` of each error."""
         code, path = self._work / side, [self._work / f"{side}-site"]
         if checker == "pyright":
-            options = ["--outputjson", "--pythonpath", sys.executable]
-            report = json.loads(_python(code, "-m", "pyright", *options, *self._files, path=path))
+            options = ["--outputjson", "--pythonpath", self._interpreter]
+            report = json.loads(_python(code, "-m", "pyright", *options, *files, path=path))
             return [
                 (os.path.relpath(each["file"], code), each["range"]["start"]["line"] + 1, message)
                 for each in report["generalDiagnostics"]
                 if each["severity"] == "error"
                 for message in each["message"].splitlines()[:1]
             ]
-        heavy = ",".join(f"{name}.*" for name in _HEAVY)
-        (code / "mypy.ini").write_text(_MYPY.format(client=self._client, heavy=heavy))
+        (code / "mypy.ini").write_text(_MYPY.format(client=self._client))
         report = _python(code, "-m", "mypy", ".", path=path)
         found = re.findall(r"^(.+?):(\d+): error: (.*)", report, re.MULTILINE)
         return [(file, int(line), message) for file, line, message in found if file in self._files]
 
     def compare(self, checker):
         """Return the errors before, those after, and those on lines that had none."""
-        before, after = self.errors(checker, "before"), self.errors(checker, "after")
+        after = self.errors(checker, "after", self._files)
+        files = sorted({error[0] for error in after}) if self._quick else self._files
+        before = self.errors(checker, "before", files)
         lines = {error[:2] for error in before}
         return before, after, [error for error in after if error[:2] not in lines]
