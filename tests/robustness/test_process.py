@@ -86,11 +86,12 @@ def test_fork_while_other_threads_use_the_runtime():
     source = """
         import os, signal, threading, warnings
         warnings.simplefilter("ignore", DeprecationWarning)
-        done = threading.Event()
+        done, items = threading.Event(), tvm_ffi.List(range(20000))
 
         def work():
             tvm_ffi.register_global_func("fork.callback", lambda: 1, override=True)
             assert call_global("fork.callback") == 1
+            items[0] = tvm_ffi.structural_hash(items) % 2
             assert describe_failure(lambda: as_int("x"))[0] == "TypeError"
             assert tvm_ffi.system_lib().kind == tvm_ffi.load_module(sys.argv[1]).kind
 

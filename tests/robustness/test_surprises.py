@@ -87,7 +87,7 @@ def test_read_only_array_is_accepted_and_stays_read_only(route):
     array = np.frombuffer(b"\1\2", "uint8")
     tensor = {
         "from_dlpack": tvm_ffi.from_dlpack,
-        "argument": library("ours").as_tensor,
+        "argument": tvm_ffi.with_contract(library("ours").as_tensor, x="T[n]"),
         "container": lambda array: tvm_ffi.Array([array])[0],
         "twice": lambda array: tvm_ffi.from_dlpack(tvm_ffi.from_dlpack(array)),
     }[route](array)
@@ -101,7 +101,8 @@ def test_read_only_array_is_accepted_and_stays_read_only(route):
 def test_read_only_array_does_not_become_a_torch_tensor_over_the_same_memory():
     torch = pytest.importorskip("torch")
     data = bytes([1, 2])
-    result = library("ours").echo([torch.zeros(1), np.frombuffer(data, "uint8")])[1]
+    same = tvm_ffi.with_contract(library("ours").echo, both="list uint8[_]")
+    result = same([torch.zeros(1, dtype=torch.uint8), np.frombuffer(data, "uint8")])[1]
     if isinstance(result, torch.Tensor):
         result += 1
     assert list(data) == [1, 2]

@@ -61,6 +61,11 @@ void InitState(nb::handle module) {
     *dict = Steal(PyDict_New()).release();
   }
   InitLocks();
+  // A thread that waits for a lock can be handed it just before a fork, and the child lacks it.
+  if (!kHasGil) {
+    nb::module_::import_("os").attr("register_at_fork")("after_in_child"_a =
+                                                            nb::cpp_function(InitLocks));
+  }
   state.module = module.inc_ref();
 }
 
