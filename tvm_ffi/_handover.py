@@ -95,11 +95,14 @@ def _on_use(module: str, name: str) -> Any:
     return hook
 
 
+_find_for_dynamo = _on_use("torch._calls", "for_dynamo")
+
+
 def _for_dynamo(function: core.Function) -> object:
     """Tools that list an object's attributes read this too, and must not get torch imported."""
     if "torch._dynamo" not in sys.modules:
         return None
-    return import_module("tvm_ffi.torch._calls").for_dynamo(function)
+    return _find_for_dynamo(function)
 
 
 def _make_class(type_index: int) -> None:
@@ -119,6 +122,7 @@ def _hand_over() -> None:
     core._Method.__doc__ = core._Constructor.__doc__ = vars(core.Function)["__doc__"]
     for cls in (core._Method, core._Constructor):
         core._describe_slot(cls, "__get__", function.bind)
+    compilers.pass_by_key(core.Function)
     compilers.describe_call(core.Function)
     compilers.describe_call(core._Method)
     core.Function._for_dynamo = compilers.untraced_property(_for_dynamo)  # type: ignore[attr-defined]

@@ -7,7 +7,7 @@ from enum import IntEnum
 
 from tvm_ffi import core
 from tvm_ffi._values.builtins import ffi
-from tvm_ffi._values.compilers import is_traced, run_while_tracing
+from tvm_ffi._values.compilers import is_traced, pass_by_key, run_while_tracing
 from tvm_ffi._values.instance_doc import InstanceDoc
 from tvm_ffi._values.object import Object
 from tvm_ffi.registry import register_object
@@ -177,6 +177,7 @@ def _describe(module: Module) -> str | None:
 
 
 Module.__doc__ = InstanceDoc(Module.__doc__, _describe)  # type: ignore[assignment]
+pass_by_key(Module)
 
 
 @run_while_tracing

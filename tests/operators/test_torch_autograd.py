@@ -1,7 +1,7 @@
 """A gradient through a kernel is right or raises, eagerly and compiled."""
 
 import pytest
-from support.operators import compiled, differentiable_rmsnorm, fresh, need, rmsnorm
+from support.operators import compiled, differentiable_rmsnorm, fresh, need, need_torch, rmsnorm
 
 import tvm_ffi
 
@@ -203,6 +203,7 @@ def test_a_list_for_the_only_input_is_refused():
 
 
 def test_a_backward_from_torch_library_serves_too(kernels, route):
+    need_torch("2.11", "torch refuses to replace a kernel that is in Python")
     topk, (x,) = fresh(kernels.topk), leaves((2, 5))
     torch.library.register_autograd(
         tvm_ffi.torch.overload(topk), lambda ctx, grad, _: (grad.sum().expand(2, 5), None)

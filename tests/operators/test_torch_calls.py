@@ -6,7 +6,7 @@ import types
 import warnings
 
 import pytest
-from support.operators import compiled, fresh, need, rmsnorm
+from support.operators import compiled, fresh, need, need_torch, rmsnorm
 
 import tvm_ffi
 
@@ -175,7 +175,8 @@ def test_tracers_record_the_operator(ops):
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # `torch.jit` is deprecated.
-        traced = [torch.jit.trace(layer, (x, weight)), make_fx(layer)(x, weight)]
+        traced = [make_fx(layer)(x, weight)]
+        traced += [torch.jit.trace(layer, (x, weight))] if hasattr(torch.jit, "trace") else []
     for each in (*traced, torch.fx.symbolic_trace(layer)):
         close(each(x + 1, weight), rmsnorm(x + 1, weight))
 
@@ -306,6 +307,7 @@ def test_a_seed_may_need_all_64_bits(lib, route):
 
 
 def test_a_tensor_for_a_number_needs_one_graph(lib, route):
+    need_torch("2.10", "reading an integer from a tensor breaks the graph")
     step = route(lambda x, rate, seed: lib.seeded(x, seed=seed, scale=rate))
     x = torch.ones(2)
     assert step(x, torch.tensor(1.0), torch.tensor(2**60)).item() == 1
@@ -357,6 +359,7 @@ def test_workspaces_lists_and_results_that_must_be_given(route):
 
 
 def test_a_result_has_the_dtype_that_the_caller_chooses(route):
+    need_torch("2.11", "DLPack has no float8, and Dynamo takes no dtype of ours")
     kernel = tvm_ffi.with_contract(
         lambda *_: None, x="T[n]", kind=tvm_ffi.dtype, out="out kind[cdiv(n, 2)]"
     )
@@ -367,8 +370,7 @@ def test_a_result_has_the_dtype_that_the_caller_chooses(route):
 
 
 def test_no_python_runs_below_the_dispatcher(ops, more):
-    if torch.__version__ < "2.11":
-        pytest.skip("older torch has too little of a stable C ABI")
+    need_torch("2.11", "torch has too little of a stable C ABI")
     x, weight = torch.ones(2, 8), torch.nn.Parameter(torch.ones(8))
     calls = [
         (ops.rmsnorm, False, (x, weight), {}),

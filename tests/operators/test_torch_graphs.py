@@ -4,6 +4,7 @@ import copy
 import functools
 import importlib
 import pickle
+from pathlib import Path
 
 import pytest
 from support import process
@@ -161,6 +162,27 @@ def test_a_kernel_needs_no_op(kernels_path):
     close(compiled(lambda x: library["rmsnorm"](x, weight=weight))(x), rmsnorm(x, weight))
 
 
+def test_an_integer_from_a_size_stays_dynamic():
+    def fill(n, sizes, x, out):
+        torch.from_dlpack(out).fill_(n + sum(sizes))
+
+    kernel = tvm_ffi.with_contract(fill, n=int, sizes=list[int], x="T[_]", out="out T[n+1]")
+    tvm_ffi.torch.register_autograd(
+        kernel, lambda ctx, grad: (None, None, kernel(grad.shape[0] - 2, [], grad))
+    )
+    model, shapes = Calling(lambda x: kernel(x.shape[0], x.shape, x)), ({0: torch.export.Dim("n")},)
+    for strict in (False, True):
+        options = {"dynamic_shapes": (shapes,), "strict": strict}
+        program = torch.export.export(model, (torch.ones(3),), **options)
+        assert program.module()(torch.ones(5)).tolist() == [10] * 6
+    model = compiled(model, dynamic=True)
+    for size in (3, 6):
+        x = torch.ones(size, requires_grad=True)
+        with torch.compiler.set_stance("default" if size == 3 else "fail_on_recompile"):
+            model(x).sum().backward()
+        assert x.grad.tolist() == [size - 1] * size
+
+
 def test_a_transform_takes_a_kernel_or_its_operator_inside_a_graph(kernels, ops):
     def both(x, weight):
         return [
@@ -209,7 +231,7 @@ def test_arrays_of_other_frameworks_stay_theirs(kernels):
 def test_a_getter_that_loads_or_builds_on_first_use(kernels_path, tmp_path, warm):
     @functools.cache
     def loaded():
-        return tvm_ffi.load_module(kernels_path)
+        return tvm_ffi.load_module(Path(kernels_path).parent / Path(kernels_path).name)
 
     @functools.cache
     def built(value):

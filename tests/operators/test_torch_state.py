@@ -102,13 +102,35 @@ def test_a_backward_calls_a_stateful_method(plan_class, route):
     def setup_context(ctx, inputs, output):
         ctx.plan = inputs[0]
 
+    def backward(ctx, grad):
+        count(ctx.plan, grad)
+        return None, run(ctx.plan, grad)
+
+    def counted(plan, grad):
+        plan.calls += 1
+
+    count = tvm_ffi.with_contract(counted, plan=plan_class, grad="T[_]", **{"return": type(None)})
     run, x, plan = fresh(plan_class.run), torch.ones(2, requires_grad=True), plan_class()
-    tvm_ffi.torch.register_autograd(
-        run, lambda ctx, grad: (None, run(ctx.plan, grad)), setup_context=setup_context
-    )
+    tvm_ffi.torch.register_autograd(run, backward, setup_context=setup_context)
     plan.scale, step = 3, route(lambda x: run(plan, run(plan, x)))
     (step(x) + step(x)).backward(torch.ones(2))
-    assert x.grad.tolist() == [18, 18]
+    assert x.grad.tolist() == [18, 18] and plan.calls == 4
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_an_exported_program_keeps_each_call_in_order(plan_class, strict):
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            before = plan.run(x)
+            plan.take(x[:1] + 1)
+            return before, plan.run(x)
+
+    plan, x = plan_class(), torch.ones(2)
+    program = torch.export.export(Model(), (x,), strict=strict)
+    functional = program.run_decompositions().module()
+    for module in (program.module(), functional, compiled(functional)):
+        plan.scale = 5
+        assert [each[0].item() for each in module(x)] == [5, 2]
 
 
 @pytest.mark.parametrize("strict", [False, True])

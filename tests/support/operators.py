@@ -3,6 +3,8 @@
 import importlib
 import itertools
 
+import pytest
+
 import tvm_ffi
 from support.cuda import need_package
 
@@ -44,3 +46,8 @@ def compiled(function, backend="aot_eager", **options):
     torch = need("torch")
     torch.compiler.reset()
     return torch.compile(function, backend=backend, fullgraph=True, **options)
+
+
+def need_torch(version, reason):
+    if need("torch").__version__ < version:
+        pytest.skip(f"before {version}, {reason}")

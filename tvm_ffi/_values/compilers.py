@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from types import SimpleNamespace
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 
 # Dynamo can do little with an object that is a constant. It can guard one that it finds here.
 _kept = SimpleNamespace()
+_KEY, _PATH = "_kept_for_dynamo_", "_path_for_dynamo_"
+_keyed: tuple[type, ...] = ()
 
 
 def is_traced() -> bool:
@@ -24,20 +27,58 @@ def is_traced() -> bool:
     return torch is not None and bool(torch.compiler.is_dynamo_compiling())
 
 
+def keep(value: object) -> str:
+    """Return a name under which Dynamo finds it with `kept`."""
+    setattr(_kept, key := f"{_KEY}{id(value)}", value)
+    return key
+
+
+def kept(key: str) -> Any:
+    return getattr(_kept, key)
+
+
 def run_while_tracing(function: _Function) -> _Function:
     """Make Dynamo call it while it traces, with constants, and keep the result for the graph."""
 
     def run(*args: Any, **keywords: Any) -> str:
-        result = function(*args, **keywords)
-        setattr(_kept, key := f"_{id(result)}", result)
-        return key
+        return keep(function(*_restored(args), **{k: _restored(v) for k, v in keywords.items()}))
 
     def traced(*args: Any, **keywords: Any) -> Any:
-        return getattr(_kept, run(*args, **keywords))
+        return kept(run(*_constant(args), **{k: _constant(v) for k, v in keywords.items()}))
 
     vars(run)["_dynamo_marked_constant"] = True  # as by `torch.compiler.assume_constant_result`
     vars(function)["_torchdynamo_inline"] = traced
     return function
+
+
+def _constant(value: Any) -> Any:
+    if isinstance(value, _keyed):
+        return value._key_for_dynamo  # type: ignore[attr-defined]
+    if type(value) in (list, tuple):
+        return type(value)([_constant(each) for each in value])
+    if type(value) is int:
+        import operator
+
+        return operator.index(value)  # This fixes a dynamic size.
+    return _PATH + str(os.fspath(value)) if isinstance(value, os.PathLike) else value
+
+
+def _restored(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(_restored, value))
+    if isinstance(value, str) and value.startswith(_PATH):
+        import pathlib
+
+        return pathlib.Path(value.removeprefix(_PATH))
+    return kept(value) if isinstance(value, str) and value.startswith(_KEY) else value
+
+
+def pass_by_key(cls: type) -> None:
+    """Let its instances be given to such a function. An older Dynamo takes none for a constant."""
+    global _keyed
+    _keyed += (cls,)
+    getter = lambda self: keep(self) if "torch._dynamo" in sys.modules else None  # noqa: E731
+    cls._key_for_dynamo = untraced_property(getter)  # type: ignore[attr-defined]
 
 
 def untraced_property(getter: Callable[[Any], Any]) -> property:
@@ -47,17 +88,19 @@ def untraced_property(getter: Callable[[Any], Any]) -> property:
 
 def describe_call(cls: type) -> None:
     """Give a class of functions a `__call__` that Dynamo can read. Calls stay native."""
-    native = vars(cls)["__call__"]
+    slot = vars(cls)["__call__"]
+    # Dynamo 2.6 fails on a slot, but leaves the graph at this.
+    core._describe_slot(cls, "_call_natively", core._instance_method(slot))
 
     def __call__(self: Any, /, *args: Any, **keywords: Any) -> Any:
         if is_traced():
-            enter, operator = self._for_dynamo
-            results = enter(operator, args, keywords)
+            enter, key = self._for_dynamo
+            results = enter(key, args, keywords)
             if results is not NotImplemented:
                 return results
-        return native(self, *args, **keywords)
+        return self._call_natively(*args, **keywords)
 
-    __call__.__wrapped__ = native  # type: ignore[attr-defined]
+    __call__.__wrapped__ = slot  # type: ignore[attr-defined]
     core._describe_slot(cls, "__call__", __call__)
 
 

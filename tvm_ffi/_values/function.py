@@ -17,12 +17,18 @@ _DESCRIBED = {"__name__", "__qualname__", "__signature__", "__wrapped__"}
 
 
 @compilers.run_while_tracing
-def _described(function: core.Function, name: str) -> Any:
+def _describe(function: core.Function, name: str) -> Any:
     from tvm_ffi._values import description
 
-    value = description.attribute(function, name)
-    # Keeping what refers to the function would leave it to the cycle collector.
-    return value if name == "__wrapped__" else vars(function).setdefault(name, value)
+    return description.attribute(function, name)
+
+
+def _described(function: core.Function, name: str) -> Any:
+    value = _describe(function, name)
+    # Keeping what refers to the function would leave it to the cycle collector. Dynamo relies on
+    # the names to stay absent, and the operator that it makes reads them.
+    keeps = name in ("__doc__", "__signature__") and not compilers.is_traced()
+    return vars(function).setdefault(name, value) if keeps else value
 
 
 def bind(method: core.Function, instance: object, owner: type | None = None) -> Any:

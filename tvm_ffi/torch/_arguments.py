@@ -11,6 +11,7 @@ from tvm_ffi._operators.kernel import Kernel, Parameter
 from tvm_ffi._values import compilers
 from tvm_ffi._values.framework_dtypes import in_framework
 from tvm_ffi._values.object import Object
+from tvm_ffi.torch import _private
 
 
 def carried(kernel: Kernel, item: Parameter, value: Any) -> Any:
@@ -65,12 +66,15 @@ def widened(kernel: Kernel, args: list[Any]) -> list[int] | None:
 
 
 def _is_unsigned(value: Any) -> bool:
-    """A size needs no guard, and a value that is read from a tensor can have none."""
+    """An exported program can have no guard, and nor can a value that is read from a tensor."""
     if not isinstance(value, (int, torch.SymInt)):
         return False
     if not torch.compiler.is_compiling():
         return isinstance(value, int) and value >= 2**63
     from torch.fx.experimental import symbolic_shapes
 
-    decide = getattr(symbolic_shapes, "guard_or_false", symbolic_shapes.statically_known_true)
-    return bool(decide(value >= 2**63))
+    if hasattr(symbolic_shapes, "guard_or_false"):
+        if _private.is_exporting():
+            return bool(symbolic_shapes.statically_known_true(value >= 2**63))
+        return bool(symbolic_shapes.guard_or_false(value >= 2**63))
+    return isinstance(value, int) and value >= 2**63  # To Dynamo, a symbol is an int too.

@@ -88,8 +88,8 @@ def plain_recorder(kernel: Kernel, rule: Rule, run: Callable[[Any], Any]) -> Cal
 
 def _applier(kernel: Kernel, forward: Any, backward: Any) -> Callable[..., Any]:
     members = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
-    function = type(kernel.name, (torch.autograd.Function,), members)
-    apply: Callable[..., Any] = _private.apply.__get__(None, function)
+    function: Any = type(kernel.name, (_private.Function,), members | _private.FUNCTION_MEMBERS)
+    apply: Callable[..., Any] = function.apply
     return apply
 
 

@@ -18,6 +18,7 @@ from tvm_ffi._operators import rows, shapes
 from tvm_ffi._operators.kernel import Kernel, describe
 from tvm_ffi._operators.names import Names
 from tvm_ffi._reflection import signature as model
+from tvm_ffi._values import compilers
 from tvm_ffi.torch import _autograd, _pickling, _private, _schema
 from tvm_ffi.torch._operator import Operator
 
@@ -44,7 +45,7 @@ class Choice:
     def choose(self, name: str | None) -> Operator:
         with _lock:
             operator = _names.find(self.kernel, name)
-            for other in _choices.values() if name else ():
+            for other in list(_choices.values()) if name else ():
                 if other.operator is operator:  # A later kernel has taken the name.
                     other.operator = None
             if self.is_rowwise and not operator.rows:
@@ -75,8 +76,12 @@ def _choice(function: object) -> Choice:
     return found
 
 
-class Call(staticmethod):  # type: ignore[type-arg]
-    """What `op` returns. Its base forwards a call natively, to a target that can be changed."""
+# It forwards a call natively, to a target that can be changed. An older Dynamo looks through it.
+_Forwarding: Any = staticmethod if torch.__version__ >= "2.13" else object
+
+
+class Call(_Forwarding):  # type: ignore[misc]
+    """What `op` returns."""
 
     def __init__(self, operator: Operator) -> None:
         self.operator = operator
@@ -88,16 +93,16 @@ class Call(staticmethod):  # type: ignore[type-arg]
         if not self._targets or self._targets[-1][0] is not kernel:
             self._target = _twin(self.operator) if kernel.has_leader else self.operator.call
             self._targets.append((kernel, self._target))
-            super().__init__(self._target)
-            vars(self).update(
-                __name__=kernel.name, __qualname__=kernel.name, __module__=__package__
-            )
-            vars(self).update(__doc__=kernel.function.__doc__)
-            vars(self).update(__signature__=kernel.function.__signature__)
+            if _Forwarding is staticmethod:
+                super().__init__(self._target)
+            self.__name__ = self.__qualname__ = kernel.name
+            self.__module__, self.__doc__ = "tvm_ffi.torch", kernel.function.__doc__
+            self.__signature__ = kernel.function.__signature__
         return self
 
     def _call(self, /, *args: Any, **keywords: Any) -> Any:
-        return self._target(*args, **keywords)
+        is_traced = torch.compiler.is_dynamo_compiling()
+        return (self.operator.call if is_traced else self._target)(*args, **keywords)
 
     def __reduce__(self) -> Any:
         return sys.modules[__package__]._restore, _pickling.state(self.operator)
@@ -112,7 +117,8 @@ class Call(staticmethod):  # type: ignore[type-arg]
         return f"<operator {self.operator.name}>"
 
 
-core._describe_slot(Call, "__call__", Call._call)
+(core._describe_slot if _Forwarding is staticmethod else setattr)(Call, "__call__", Call._call)
+compilers.pass_by_key(Call)
 
 
 def make(function: object, name: str | None, rowwise: bool, stateful: bool | None) -> object:
@@ -207,15 +213,16 @@ def _foreign(kernel: Kernel, args: Sequence[Any]) -> str:
     return ""
 
 
-def for_dynamo(function: core.Function) -> tuple[Callable[..., Any], object]:
+def for_dynamo(function: core.Function) -> tuple[Callable[..., Any], str]:
     """Return what Dynamo reads in place of the native call, and the first argument for that."""
     try:
-        return _enter_graph, _operator(function)
+        return _enter_graph, compilers.keep(_operator(function))
     except TypeError as refusal:
         return _leave_graph, str(refusal)
 
 
-def _enter_graph(operator: Operator, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+def _enter_graph(key: str, args: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    operator = compilers.kept(key)
     kernel = operator.kernel
     values = kernel.bind(args, keywords)
     if foreign := _foreign(kernel, values):

@@ -13,9 +13,6 @@ from tvm_ffi.torch import _autograd, _handles, _inductor, _native, _private, _re
 if TYPE_CHECKING:
     from tvm_ffi._operators.kernel import Kernel
 
-# torch 2.6 cannot tell.
-_is_exporting = getattr(torch.compiler, "is_exporting", lambda: False)
-
 
 class Form:
     """Its arguments are the kernel's inputs, the extras, and for `out` the results by keyword.
@@ -151,14 +148,17 @@ class Form:
     def _fake(self, *given: Any, **outs: Any) -> Any:
         owner = self._owner
         owner.is_used = True
-        if owner.is_ambiguous and _is_exporting():
+        if owner.is_ambiguous and _private.is_exporting():
             raise RuntimeError(
                 f"Several kernels are called {self.kernel.name} and have its contract, so a saved "
                 "program could run another. Give it a name: "
                 "tvm_ffi.torch.op(kernel, name='mylib::kernel')"
             )
-        if _private.is_being_compiled() and (owner.is_named or owner.rows):
-            _private.add_to_cache_keys(owner.name, f"{self.kernel.digest} {owner.rows}")
+        if _private.is_being_compiled():
+            if owner.is_named or owner.rows:
+                _private.add_to_cache_keys(owner.name, f"{self.kernel.digest} {owner.rows}")
+            if self._native is not None and _private.has_library_backward(self.overload):
+                _private.trace_each_backward_anew()
         args = self.completed(*self.spread(given, outs))
         results = [args[at] for at in self.kernel.results if self.returns]
         if results and _private.is_in_inductor():

@@ -17,7 +17,7 @@ from tvm_ffi import core
 from tvm_ffi._operators.kernel import Kernel
 from tvm_ffi._values import compilers
 from tvm_ffi._values.object import Object
-from tvm_ffi.torch import _autograd, _private
+from tvm_ffi.torch import _private
 
 OBJECTS: dict[int, core._Weak] = {}
 """By the number in their handle. It is random, so that no other process takes it for its own."""
@@ -35,6 +35,20 @@ def _tensor(number: int) -> Any:
 
 STATE = _tensor(0)
 """Each stateful kernel is said to write this, so compilers keep all their calls, and in order."""
+
+# An exported program may not write a constant, and a backward cannot add an input to its graph.
+# There a call has a state of its own, between two operators that torch keeps in order.
+_LIBRARY = torch.library.Library("tvm_ffi", "FRAGMENT")
+_LIBRARY.define("open_state(Tensor beside) -> Tensor")
+_LIBRARY.define("close_state(Tensor state) -> ()")
+for _name, _kernel in [
+    ("open_state", lambda beside: beside.new_empty(1, dtype=torch.int64, device="cpu")),
+    ("close_state", lambda state: None),
+]:
+    _LIBRARY.impl(_name, _kernel, "CompositeExplicitAutograd")
+    _LIBRARY.impl(_name, torch.library.fallthrough_kernel, "Autograd")
+    torch.library.register_fake(f"tvm_ffi::{_name}", _kernel, lib=_LIBRARY)
+    _private.keep_in_order(getattr(torch.ops.tvm_ffi, _name).default)
 
 
 def _handle(value: Object) -> Any:
@@ -82,12 +96,12 @@ def offer_field(field: str) -> None:
     setattr(Object, f"_torch_field_{field}", compilers.untraced_property(getter))
 
 
-def among_fakes(kernel: Kernel, args: list[Any], extras: list[Any]) -> None:
-    """Replace the handles and the state, where a fake mode would refuse real tensors."""
+def among_fakes(kernel: Kernel, args: list[Any]) -> bool:
+    """Whether a fake mode would refuse real tensors. If so, this replaces the handles."""
     objects = [at for at, item in enumerate(kernel.parameters) if item.kind == "object"]
     mode = _private.strict_fake_mode(args) if objects or kernel.is_stateful else None
-    if mode is None or not _autograd.tensors(args):
-        return
+    if mode is None:
+        return False
     for at in objects:
         if type(args[at]) is torch.Tensor:
             if _private.is_being_compiled():
@@ -96,8 +110,4 @@ def among_fakes(kernel: Kernel, args: list[Any], extras: list[Any]) -> None:
                     "`inputs` of `setup_context`"
                 )
             args[at] = mode.from_tensor(args[at])
-    if kernel.is_stateful:
-        # A backward cannot add an input to the graph. Calls with states of their own stay apart.
-        if _private.is_being_compiled() and not any(item.is_written for item in kernel.parameters):
-            raise TypeError(f"{kernel.name} writes no tensor, so a compiled backward would drop it")
-        extras[-1] = _autograd.tensors(args)[0].new_empty(1, dtype=torch.int64, device="cpu")
+    return True

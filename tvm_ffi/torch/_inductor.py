@@ -1,4 +1,4 @@
-"""Steers inductor around what it gets wrong in a call of a custom operator, as of torch 2.13."""
+"""Steers inductor around what it gets wrong in a call of a custom operator."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ from tvm_ffi.torch import _autograd, _private
 
 _ALIGNED = 16
 """What any of its buffers is aligned to."""
+# In a call of `out`, torch 2.16 passes a default twice.
+_NUMBERS = {"int", "float", "bool"} if torch.__version__ < "2.14" else set()
 
 
 def register(form: Any, library: Any) -> None:
@@ -42,7 +44,7 @@ def offer_out(form: Any, results: Sequence[Any]) -> None:
         kernel.is_functional
         and not form.is_wide
         and list(form.with_out.keywords) == ["out"]
-        and {*kinds[kinds.count("tensor") :]} <= {"int", "float", "bool"}
+        and {*kinds[kinds.count("tensor") :]} <= _NUMBERS
         and kernel.parameters[kernel.results[0]].contract.alignment <= _ALIGNED
         and all(type(size) is int for size in results[0].shape)
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
-from concurrent.futures import ThreadPoolExecutor
+import threading
 from typing import Any
 
 import torch
@@ -55,8 +55,12 @@ def _is_usable() -> bool:
     if torch.__version__ < "2.11":
         return False
     # The caller may be tracing, or in a mode. Those belong to its thread.
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(_passes_trial).result()
+    verdict: list[bool] = []
+    trial = threading.Thread(target=lambda: verdict.append(_passes_trial()))
+    with contextlib.suppress(RuntimeError):  # Python starts no thread while it ends.
+        trial.start()
+        trial.join()
+    return any(verdict)
 
 
 def _passes_trial() -> bool:

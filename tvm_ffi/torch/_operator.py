@@ -74,25 +74,35 @@ class Operator(Entry):
         if not _private.is_being_compiled():
             self.stamp = f"rule {next(_stamps)}"
 
-    def call(self, *given: Any, **keywords: Any) -> Any:
+    def call(self, /, *given: Any, **keywords: Any) -> Any:
         """Call the kernel through the dispatcher. Dynamo reads this."""
         kernel = self.kernel
         assert self.stamp
         args = kernel.bind(given, keywords)
         extras = [_field(kernel, at, args[at], field) for at, field in kernel.fields]
-        if kernel.is_stateful:
-            extras.append(_handles.STATE)
         args = [_arguments.carried(kernel, p, args[at]) for at, p in enumerate(kernel.parameters)]
-        if not torch.compiler.is_dynamo_compiling():
-            _handles.among_fakes(kernel, args, extras)
+        is_fake = not torch.compiler.is_dynamo_compiling() and _handles.among_fakes(kernel, args)
+        if not kernel.is_stateful:
+            return self._call(args, extras)
+        tensors = [each for each in args if isinstance(each, torch.Tensor)]
+        if not (tensors and (is_fake or _private.is_exporting())):
+            return self._call(args, [*extras, _handles.STATE])
+        state = torch.ops.tvm_ffi.open_state.default(tensors[0].detach())
+        results = self._call(args, [*extras, state])
+        torch.ops.tvm_ffi.close_state.default(state)
+        return results
+
+    def _call(self, args: list[Any], extras: list[Any]) -> Any:
+        kernel = self.kernel
         missing = [at for at in kernel.results if args[at] is None]
         takes_results = len(missing) < len(kernel.results)
         if takes_results and missing:
             known = [
                 0.0 if p.kind == "float" else args[at] for at, p in enumerate(kernel.parameters)
             ]
-            for at, made in zip(missing, self._results(*known, *extras), strict=True):
-                args[at] = made
+            made = iter(self._results(*known, *extras))
+            each = zip(kernel.parameters, args, strict=True)
+            args = [next(made) if item.is_result and v is None else v for item, v in each]
         unsigned = _arguments.widened(kernel, args)
         if unsigned is None:
             return self.forms[int(takes_results)].call(args, extras)

@@ -26,9 +26,12 @@ below_autograd = torch._C._AutoDispatchBelowAutograd
 # Reading a handle's number is no operation of the user's.
 unseen_by_modes = torch._C._DisableTorchDispatch
 
-# `Function.apply` without its Python part, which costs as much again, and which would hand the
-# call to `torch.func` a second time. An Autograd kernel runs once for each level of that.
-apply = vars(torch._C._FunctionBase)["apply"]
+# An Autograd kernel runs once for each level of `torch.func`, to which a `Function` would hand the
+# call again. This base does not, and its `apply` costs half as much.
+Function: Any = torch.autograd.function._SingleLevelFunction
+FUNCTION_MEMBERS = {
+    "_compiled_autograd_key": vars(torch.autograd.Function)["_compiled_autograd_key"]
+}
 in_transform = torch._C._are_functorch_transforms_active
 at_one_level = enable_single_level_autograd_function
 
@@ -48,6 +51,10 @@ def may_have_tangents() -> bool:
 def is_recorded() -> bool:
     """Whether a dispatch mode, a transform or a tracer follows the calls. Nothing public says."""
     return bool(torch._C._len_torch_dispatch_stack() or in_transform() or torch.jit.is_tracing())
+
+
+# In torch 2.6, only an export makes the second true outside of traced code.
+is_exporting = getattr(torch.compiler, "is_exporting", torch.compiler.is_compiling)
 
 
 def is_being_compiled() -> bool:
@@ -92,6 +99,14 @@ def start_together(first: Any, second: Any) -> bool:
     return share_storage(first, second) and bool(same)
 
 
+def keep_in_order(overload: Any) -> None:
+    """Nothing public gives an operator an effect."""
+    from torch._higher_order_ops import effects
+
+    effects._register_effectful_op(overload, effects._EffectType.ORDERED)
+    torch.fx.node.has_side_effect(overload)
+
+
 def has_autocast_rule(overload: Any) -> bool:
     """Whether `torch.library.register_autocast` gave it one that applies now."""
     has_kernel = torch._C._dispatch_has_kernel_for_dispatch_key
@@ -102,13 +117,17 @@ def has_autocast_rule(overload: Any) -> bool:
     )
 
 
+def has_library_backward(overload: Any) -> bool:
+    """Whether `torch.library.register_autograd` has replaced the native Autograd kernel."""
+    return f"{overload.name().replace('::', '/')}/Autograd" in torch.library._impls
+
+
 def differentiate_symbols(overload: Any, kernel: Any) -> None:
     """The stable ABI would fix a symbolic integer's value. Tracers look in this table first."""
-    namespace, name = overload.name().split("::")
     key = torch._C.DispatchKey.Autograd
 
     def differentiate(*args: Any, **outs: Any) -> Any:
-        if f"{namespace}/{name}/Autograd" in torch.library._impls:  # The user has replaced ours.
+        if has_library_backward(overload):
             return overload._op_dk(key, *args, **outs)
         return kernel(*args, **outs)
 

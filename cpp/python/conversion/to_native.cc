@@ -68,6 +68,12 @@ nb::object RoundTrip(nb::handle value) {
   return opaque ? NewWrapper(state.types.opaque, native.v_obj) : Adopt(native);
 }
 
+// Reading the value of a SymInt or its like would tie the graph that is being traced to it.
+bool IsTorchSymbol(PyObject* value) {
+  return std::string_view(Py_TYPE(value)->tp_name).substr(0, 3) == "Sym" &&
+         nb::getattr(nb::handle(value).type(), "__module__", nb::none()).equal(nb::str("torch"));
+}
+
 }  // namespace
 
 // The result for each list, tuple and dict met so far: None while it is still being converted.
@@ -111,7 +117,7 @@ void Converter::Convert(PyObject* value, Conversion how, TVMFFIAny* out) {
   // Such as a proxy of torch.fx.
   if (torch_needs != TorchNeeds::kNotAsked &&
       (how.kind == Kind::kCallable || how.kind == Kind::kOpaque) &&
-      LookUp(Py_TYPE(value), state.names.torch_function)) {
+      (LookUp(Py_TYPE(value), state.names.torch_function) || IsTorchSymbol(value))) {
     torch_needs = TorchNeeds::kOperator;
     return void(*out = {});
   }
