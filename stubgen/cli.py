@@ -5,6 +5,7 @@ failure.
 """
 
 import argparse
+import gc
 import json
 import sys
 from collections.abc import Sequence
@@ -149,4 +150,5 @@ def main(argv: Sequence[str] | None = None) -> int:
 __main__ = main
 
 if __name__ == "__main__":
+    gc.disable()  # The model is large and lives until the end.
     sys.exit(main())

@@ -168,8 +168,9 @@ class Source:
         keys = self.directives.targets("object")
         return [*self.directives.targets("global"), *(split(key)[0] for key in keys)]
 
+    @functools.cached_property
     def package(self) -> list[str]:
-        """Return the folders from the import root down to the file."""
+        """The folders from the import root down to the file."""
         folders = self.path.absolute().parents
         depth = next(n for n, folder in enumerate(folders) if not any(folder.glob("__init__.py*")))
         parts = list(folders[0].parts)
@@ -179,4 +180,4 @@ class Source:
         return parts[len(parts) - depth :]
 
     def module(self) -> str:
-        return ".".join([*self.package(), self.path.stem]).removesuffix(".__init__")
+        return ".".join([*self.package, self.path.stem]).removesuffix(".__init__")

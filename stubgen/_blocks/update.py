@@ -59,7 +59,7 @@ class Update:
         return found + differences(self._aliases, self._summary)
 
     def extent(self) -> Extent:
-        roots = [each.path.absolute().parents[len(each.package())] for each in self._sources]
+        roots = [each.path.absolute().parents[len(each.package)] for each in self._sources]
         return Extent([source.path for source in self._sources], roots, self.classes.bases())
 
     def _difference(self, source: Source) -> Difference:
@@ -74,7 +74,7 @@ class Update:
         return Difference(source.path, source.stored, source.filled(bodies), prefix)
 
     def _annotator(self, source: Source) -> Annotator:
-        typing, package = TYPING, source.package()
+        typing, package = TYPING, source.package
         if self._style.portable:
             typing = ".".join([*package[:1], ALIASES])
             folder = source.path.absolute().parents[max(len(package) - 1, 0)]

@@ -28,13 +28,13 @@ def _declares(suffix: str, content: bytes | None) -> bool:
 
 
 def _reader(lookup: Lookup) -> Reader:
-    def read(module: str) -> tuple[bytes, bool] | None:
+    def read(module: str) -> tuple[bytes, str] | None:
         top, *rest = module.split(".")
         for first, suffix in ((f"{top}-stubs", ".pyi"), (top, ".pyi"), (top, ".py")):
             *folders, last = first, *rest
             for parts in ((*folders, last, f"__init__{suffix}"), (*folders, last + suffix)):
                 if (content := lookup(parts)) is not None:
-                    return content, parts[-1].startswith("__init__.")
+                    return content, parts[-1]
         return None
 
     return read
@@ -142,7 +142,7 @@ class Analysis:
 
 def _syntax_error(content: bytes) -> SyntaxError | None:
     try:
-        Surface(content, "", False)
+        Surface(content, "", "")
     except SyntaxError as error:
         return error
     return None

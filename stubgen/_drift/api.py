@@ -8,10 +8,10 @@ from typing import NamedTuple
 import tvm_ffi
 
 from .._model import Hint
-from .._names import is_under, join
+from .._names import is_dunder, is_under, join
 from .changes import Comparison
 from .surface import Entry
-from .tree import Tree, is_private, outer_first
+from .tree import Tree, outer_first
 
 _OF_EVERY_OBJECT = frozenset(dir(tvm_ffi.Object)) - {"__init__"}
 
@@ -21,6 +21,11 @@ class Change(NamedTuple):
     message: str
     breaking: bool
     line: int = 1
+    is_private: bool = False
+
+
+def _is_private(dotted: str) -> bool:
+    return any(word.startswith("_") and not is_dunder(word) for word in dotted.split("."))
 
 
 def _path(place: Hint) -> str:
@@ -48,10 +53,13 @@ class Versions:
 
     def changes(self, module: str, is_old_whole: bool) -> Iterator[Change]:
         """Unless `is_old_whole`, a module that the old version lacks may only have had no stub."""
+        # No module makes a name private: whole libraries lie in one such as `_native`.
         for place in _declared(self._old, module):
-            yield from self._departures(place)
+            changes = list(self._departures(place))
             if successor := self._successor(place):
-                yield from self._compared(place, successor)
+                changes += self._compared(place, successor)
+            for change in changes:
+                yield change._replace(is_private=change.is_private or _is_private(place.name))
         for place in _declared(self._new, module):
             if place in self._arrivals[place.name] and place not in self._continued:
                 public = self._new.public(place)
@@ -60,7 +68,9 @@ class Versions:
                     doubt = "" if is_old_whole else ", or newly typed"
                     yield Change(whole, f"module added{doubt}", False)
                 elif entry := self._new.entry(place):
-                    yield Change(_path(public), f"{entry.kind} added", False)
+                    yield Change(
+                        _path(public), f"{entry.kind} added", False, 1, _is_private(place.name)
+                    )
 
     def _find_successor(self, place: Hint) -> Hint | None:
         """Look where users import it from, then for the one new declaration of its name."""
@@ -76,7 +86,7 @@ class Versions:
         for candidates in (near[-1:], self._arrivals[place.name]):
             alike = [c for c in candidates if (e := new.entry(c)) and e.kind == entry.kind]
             # A wrapper often has the name of the function that it calls.
-            alike = [c for c in alike if is_private(c.module) == is_private(place.module)]
+            alike = [c for c in alike if _is_private(c.module) == _is_private(place.module)]
             if len(alike) == 1:
                 return alike[0]
         return None
@@ -84,9 +94,11 @@ class Versions:
     def _departures(self, place: Hint) -> Iterator[Change]:
         """Report the first of its import paths that no longer works."""
         entry, successor = self._old.entry(place), self._successor(place)
-        for path in (self._old.public(place), place):
+        public = self._old.public(place)
+        for path in [public] if _is_private(place.module) else [public, place]:
             if entry and not self._new.find(*path[:2]):
-                if removed := _missing_module(self._new, self._old, path.module):
+                removed = _missing_module(self._new, self._old, path.module)
+                if removed and not _is_private(place.name):
                     yield Change(removed, "module removed", True)
                 else:
                     end = f"moved to {_path(self._new.public(successor))}" if successor else ""
@@ -95,19 +107,25 @@ class Versions:
 
     def _compared(self, old: Hint, new: Hint) -> Iterator[Change]:
         before, after = self._old.entry(old), self._new.entry(new)
+        if before and not new.name:
+            yield Change(_path(self._old.public(old)), f"was a {before.kind}, is a module", True)
         if not (before and after):
             return
         name = _path(self._new.public(new))
         yield from self._entries(name, before, after)
         members = self._old.member_names(old) | self._new.member_names(new)
         for member in sorted(members) if before.kind == after.kind else ():
-            was, now = self._old.member(old, member), self._new.member(new, member)
-            if was and now:
-                yield from self._entries(f"{name}.{member}", was, now)
-            elif was and member not in _OF_EVERY_OBJECT:
-                yield Change(f"{name}.{member}", f"{was.kind} removed", True, was.line)
-            elif now and member not in _OF_EVERY_OBJECT:
-                yield Change(f"{name}.{member}", f"{now.kind} added", False)
+            changes = self._member(f"{name}.{member}", old, new, member)
+            yield from (change._replace(is_private=_is_private(member)) for change in changes)
+
+    def _member(self, name: str, old: Hint, new: Hint, member: str) -> Iterator[Change]:
+        was, now = self._old.member(old, member), self._new.member(new, member)
+        if was and now:
+            yield from self._entries(name, was, now)
+        elif was and member not in _OF_EVERY_OBJECT:
+            yield Change(name, f"{was.kind} removed", True, was.line)
+        elif now and member not in _OF_EVERY_OBJECT:
+            yield Change(name, f"{now.kind} added", False)
 
     def _entries(self, name: str, old: Entry, new: Entry) -> Iterator[Change]:
         old = old.with_hints(lambda hint: self._old.resolved(hint, self._present_name))
@@ -138,4 +156,4 @@ def _missing_module(tree: Tree, other: Tree, module: str) -> str | None:
     """Return the outermost module on the way that only the `other` version has."""
     lacking = (name for name in outer_first(module) if other.read(name) and not tree.read(name))
     # The functions of a private module such as `_ffi_api` are worth naming.
-    return next((name for name in lacking if not is_private(name)), None)
+    return next((name for name in lacking if not _is_private(name)), None)

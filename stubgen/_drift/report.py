@@ -13,7 +13,6 @@ from .._files import Difference
 from .._summary import counted
 from .analysis import Drift
 from .api import Change
-from .tree import is_private
 
 _VERDICTS = ("breaking", "accepted", "compatible", "private")
 
@@ -67,7 +66,7 @@ class Report:
 
     def _judged(self, drift: Drift, accepted: Sequence[str]) -> str:
         change = drift.change
-        if change.name != drift.path.name and is_private(change.name):
+        if change.is_private:
             return "private"
         if not change.breaking:
             return "compatible"
@@ -142,8 +141,8 @@ class Report:
 
     def json(self, verbose: bool) -> str:
         changes = [
-            {"file": _shown(path), **change._asdict(), "verdict": verdict}
-            | {"breaking": verdict == "breaking"}
+            {"file": _shown(path), "line": change.line, "name": change.name}
+            | {"message": change.message, "breaking": verdict == "breaking", "verdict": verdict}
             for verdict, (path, change) in self._listed(verbose)
         ]
         report = {

@@ -69,9 +69,9 @@ ABSENT = "absent"
 class Surface:
     """The names of one module. Raises `SyntaxError` if the content is not Python."""
 
-    def __init__(self, content: bytes, module: str, is_package: bool) -> None:
+    def __init__(self, content: bytes, module: str, file: str) -> None:
         self._module = module
-        self._package = module if is_package else module.rpartition(".")[0]
+        self._package = module if file.startswith("__init__.") else module.rpartition(".")[0]
         self.imports: dict[str, Hint] = {}
         """The names that stand for others. The hint of a module has no name."""
         self.stars: list[str] = []
@@ -85,6 +85,11 @@ class Surface:
                 self.entries = {} if module.endswith(OPEN) else self._entries(body, in_class=False)
         except (ValueError, RecursionError, MemoryError) as error:
             raise SyntaxError(str(error)) from None
+        # A stub's plain imports serve its own annotations, and are not there when it runs.
+        if file.endswith(".pyi") and b"__all__" not in content:
+            for node in (node for node in body if isinstance(node, ast.ImportFrom)):
+                for alias in (alias for alias in node.names if alias.asname != alias.name):
+                    self.imports.pop(alias.asname or alias.name, None)
 
     def _import(self, node: ast.stmt) -> None:
         match node:

@@ -6,20 +6,13 @@ import functools
 from collections.abc import Callable, Iterator
 
 from .._model import Hint
-from .._names import is_dunder, join, split
+from .._names import join, split
 from .surface import ABSENT, Entry, Surface, union
 
-Reader = Callable[[str], tuple[bytes, bool] | None]
-"""Gives the text that a checker would read for a module, and whether that is a package."""
+Reader = Callable[[str], tuple[bytes, str] | None]
+"""Gives the text that a checker would read for a module, and the name of its file."""
 
 _BUILTIN = {"List": "list", "Dict": "dict", "Tuple": "tuple", "Set": "set", "Type": "type"}
-
-
-def is_private(path: str) -> bool:
-    """Modules such as `_ffi_api` are where packages keep what the registry gives them."""
-    *owners, name = path.split(".")
-    words = [name, *(word for word in owners if "ffi" not in word)]
-    return any(word.startswith("_") and not is_dunder(word) for word in words)
 
 
 class Tree:

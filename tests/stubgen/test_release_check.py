@@ -63,6 +63,26 @@ def test_compatible_changes_pass_unless_told_otherwise(project):
     against(project, "v1", "--fail-on=any", status=1)
 
 
+def test_a_private_package_hides_no_break(project):
+    args = [*ARGS, "--package", "app._native"]
+    stubs.gen(*args, cwd=project)
+    shutil.copytree(project / "src", project / "old")
+    stubs.library(project / "libg.so", [function("geo.area", signature("int"))])
+    report = stubs.gen(*args, "--check", "--against=old", cwd=project, status=1).stdout
+    assert "breaking: app._native.geo.fresh: function removed" in report
+
+
+def test_no_other_thing_of_its_name_stands_in_for_a_function(project):
+    build(project, ["geo.Shape", "geo.solid"])
+    shutil.copytree(project / "src", project / "old")
+    records = [function("geo.f", signature("ffi.Shape")), function("geo.solid.f")]
+    stubs.library(project / "libg.so", records)
+    assert against(project, "old", status=1).splitlines()[1:3] == [
+        "breaking: geo.Shape: function removed",
+        "breaking: geo.solid: was a function, is a module",
+    ]
+
+
 def test_accepted_breaks_pass_and_stay_in_the_notes(project):
     against(project, "v1", "--accept", "geo.gone: function added", "--accept=ol*", status=1)
     (project / "pyproject.toml").write_text(
