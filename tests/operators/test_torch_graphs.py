@@ -4,11 +4,10 @@ import copy
 import functools
 import importlib
 import pickle
-from pathlib import Path
 
 import pytest
 from support import process
-from support.operators import compiled, differentiable_rmsnorm, need, rmsnorm
+from support.operators import compiled, differentiable_rmsnorm, need, need_torch, rmsnorm
 
 import tvm_ffi
 
@@ -231,7 +230,7 @@ def test_arrays_of_other_frameworks_stay_theirs(kernels):
 def test_a_getter_that_loads_or_builds_on_first_use(kernels_path, tmp_path, warm):
     @functools.cache
     def loaded():
-        return tvm_ffi.load_module(Path(kernels_path).parent / Path(kernels_path).name)
+        return tvm_ffi.load_module(kernels_path)
 
     @functools.cache
     def built(value):
@@ -253,6 +252,15 @@ def test_a_getter_that_loads_or_builds_on_first_use(kernels_path, tmp_path, warm
     close(result, rmsnorm(x, x) + 6)
     close(torch.autograd.grad(result.sum(), x)[0], torch.full((8,), 48.0))
     close(torch.autograd.grad(layer(x).sum(), x)[0], torch.full((8,), 48.0))
+
+
+def test_a_getter_may_build_a_path_and_take_a_size(kernels_path):
+    need_torch("2.13", "Dynamo cannot read `pathlib`")
+    folder, name = kernels_path.parent, kernels_path.name
+    get = functools.cache(lambda: tvm_ffi.load_module(folder / name))
+    sized = tvm_ffi.torch.cache(doubling)
+    layer = compiled(lambda x: sized(x.shape[0])(get().rmsnorm(x, x)))
+    assert [round(layer(torch.ones(size))[0].item()) for size in (2, 3, 4)] == [2, 3, 4]
 
 
 def test_a_getter_that_dynamo_cannot_read_is_marked(kernels_path, tmp_path):

@@ -12,8 +12,8 @@ from tvm_ffi.torch import _autograd, _private
 
 _ALIGNED = 16
 """What any of its buffers is aligned to."""
-# In a call of `out`, torch 2.16 passes a default twice.
-_NUMBERS = {"int", "float", "bool"} if torch.__version__ < "2.14" else set()
+# In a call of `out`, torch 2.11 and 2.16 pass a default twice.
+_NUMBERS = {"int", "float", "bool"} if torch.__version__.startswith("2.13.") else set()
 
 
 def register(form: Any, library: Any) -> None:

@@ -13,6 +13,7 @@ from tvm_ffi import core
 from tvm_ffi._contracts import with_contract
 from tvm_ffi.torch import _handles, _private
 
+_LIBRARY = torch.library.Library("tvm_ffi", "FRAGMENT")
 _LETTERS = {"tensor": "t", "object": "o", "int": "i", "enum": "i", "float": "f", "bool": "b"}
 _LETTERS |= {"str": "s", "dtype": "d"}
 
@@ -82,8 +83,7 @@ def _passes_trial() -> bool:
         "str": "s",
         "ScalarType": "d",
     }
-    library = torch.library.Library("tvm_ffi", "FRAGMENT")
-    library.define(f"_trial({', '.join(f'{name} a{at}' for at, name in enumerate(types))}) -> ()")
+    _LIBRARY.define(f"_trial({', '.join(f'{name} a{at}' for at, name in enumerate(types))}) -> ()")
     slots = [(letters, -1 if at else 0) for at, letters in enumerate(types.values())]
     function = with_contract(print, x="T[_]")
     core._register_boxed_kernels(

@@ -94,15 +94,14 @@ class Operator(Entry):
 
     def _call(self, args: list[Any], extras: list[Any]) -> Any:
         kernel = self.kernel
-        missing = [at for at in kernel.results if args[at] is None]
+        missing = [at for at, p in enumerate(kernel.parameters) if p.is_result and args[at] is None]
         takes_results = len(missing) < len(kernel.results)
         if takes_results and missing:
             known = [
                 0.0 if p.kind == "float" else args[at] for at, p in enumerate(kernel.parameters)
             ]
-            made = iter(self._results(*known, *extras))
-            each = zip(kernel.parameters, args, strict=True)
-            args = [next(made) if item.is_result and v is None else v for item, v in each]
+            for at, made in zip(missing, self._results(*known, *extras), strict=True):
+                args[at] = made
         unsigned = _arguments.widened(kernel, args)
         if unsigned is None:
             return self.forms[int(takes_results)].call(args, extras)

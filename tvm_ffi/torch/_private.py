@@ -13,6 +13,8 @@ from torch._subclasses.functional_tensor import FunctionalTensorMode
 from torch.autograd import forward_ad
 from torch.fx.experimental.proxy_tensor import ProxyTorchDispatchMode
 
+from tvm_ffi._values import compilers
+
 # The modes in which torch makes a graph functional, and records one.
 __all__ = ["FunctionalTensorMode", "ProxyTorchDispatchMode"]
 
@@ -54,7 +56,9 @@ def is_recorded() -> bool:
 
 
 # In torch 2.6, only an export makes the second true outside of traced code.
-is_exporting = getattr(torch.compiler, "is_exporting", torch.compiler.is_compiling)
+is_exporting = getattr(torch.compiler, "is_exporting", None) or compilers.run_while_tracing(
+    lambda: torch.compiler.is_compiling()
+)
 
 
 def is_being_compiled() -> bool:
