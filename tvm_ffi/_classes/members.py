@@ -109,6 +109,7 @@ def _one_of(
     is_shared = all(each.same_as(first) for each in overloads)
     dispatches = is_shared or metadata.is_marked(records[0].metadata, "dispatches")
     chooses = compares or not dispatches or len({each.release_gil for each in overloads}) > 1
-    core._label(first, vars(first)["_origin"][0], "{}", None, chooses)
+    has_contracts = any("arg_contracts" in record.metadata for record in records)
+    core._label(first, vars(first)["_origin"][0], "{}", None, chooses or has_contracts)
     vars(first)["_overloads"] = overloads, chooses, compares
     return first

@@ -69,7 +69,9 @@ uint32_t Arguments::FamiliesAsked() {
 void Arguments::RefuseReadOnly() {
   for (size_t at = 0; at < count_ && !AsFunction(function_)->builtin; ++at) {
     if (!HoldsReadOnly(values_[at])) continue;
-    if (AsFunction(function_)->typed && PlanOf(function_).Governs(at, count_)) continue;
+    if (AsFunction(function_)->typed &&
+        Governs(PlanOf(function_), {holdings_.args, values(), count_}, at))
+      continue;
     ThrowReadOnly(
         nb::str("Argument #{} of `{}`").format(at, nb::getattr(function_, "__qualname__")));
   }

@@ -5,7 +5,9 @@
 #include "calls/function.h"
 #include "calls/keywords.h"
 #include "calls/overloads.h"
+#include "calls/written.h"
 #include "wrappers/classes.h"
+#include "wrappers/globals.h"
 
 namespace tvm::ffi::python {
 namespace {
@@ -27,6 +29,33 @@ TVMFFIObject* CallForObject(PyObject* function, PyObject* const* args, size_t co
         impl::TypeKey(outcome.value.type_index).data());
 }
 
+// A constructor is no torch operator, so no gradient can pass through what it writes.
+TVMFFIObject* MakeByContract(PyObject* self, const contract::Contract& rules, PyObject* const* args,
+                             size_t count) {
+  RefuseImmutable(rules, args, count);
+  ForEachWritten(rules, args, count, [&](const auto& rule, PyObject* tensor, Conversion how) {
+    if (!how.is_torch() || !nb::getattr(tensor, "requires_grad").is(Py_True) ||
+        !nb::module_::import_("torch").attr("is_grad_enabled")().is(Py_True)) {
+      return;
+    }
+    Throw(PyExc_TypeError,
+          "%s: %s requires a gradient, which cannot pass through a constructor that writes to it. "
+          "Call it under `torch.no_grad()`",
+          rules.label.c_str(), rule.name.c_str());
+  });
+  TVMFFIObject* made = CallForObject(self, args, count);
+  if (made == nullptr) return nullptr;
+  Any owner = Own(made);
+  RaiseVersions(rules, args, count);
+  return owner.Detach().v_obj;
+}
+
+HOT TVMFFIObject* MakePlaced(PyObject* self, const Plan& plan, PyObject* const* args,
+                             size_t count) {
+  if (LIKELY(plan.contract == nullptr)) return CallForObject(self, args, count);
+  return MakeByContract(self, *plan.contract, args, count);
+}
+
 TVMFFIObject* CallWithMarker(PyObject* self, PyObject* const* args, size_t count,
                              PyObject* keywords) {
   size_t named = PyTuple_GET_SIZE(keywords), total = count + 1 + 2 * named;
@@ -43,15 +72,16 @@ TVMFFIObject* CallWithMarker(PyObject* self, PyObject* const* args, size_t count
 __attribute__((noinline)) TVMFFIObject* MakeChosen(PyObject* self, PyObject* const* args,
                                                    size_t count, PyObject* keywords) {
   Choice choice = Choose(self, args, count, keywords);
-  return CallForObject(choice.function, choice.args.data(), choice.args.size());
+  return MakePlaced(choice.function, PlanOf(choice.function), choice.args.data(),
+                    choice.args.size());
 }
 
 TVMFFIObject* MakeByPlan(PyObject* self, PyObject* const* args, size_t count, PyObject* keywords) {
   const Plan& plan = PlanOf(self);
   if (UNLIKELY(!plan.overloads.empty())) return MakeChosen(self, args, count, keywords);
-  if (keywords == nullptr) return CallForObject(self, args, count);
+  if (keywords == nullptr) return MakePlaced(self, plan, args, count);
   Keywords bound(plan);
-  if (bound.Bind(args, count, keywords)) return CallForObject(self, bound.args(), bound.count());
+  if (bound.Bind(args, count, keywords)) return MakePlaced(self, plan, bound.args(), bound.count());
   if (plan.from_fields) return CallWithMarker(self, args, count, keywords);
   bound.Refuse(self, count, keywords);
 }

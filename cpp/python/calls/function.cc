@@ -29,10 +29,13 @@ HOT nb::object CallPlaced(PyObject* self, const Plan& plan, PyObject* const* arg
 
 __attribute__((noinline)) nb::object CallOverloaded(PyObject* self, PyObject* const* args,
                                                     size_t count, PyObject* keywords) {
+  if (keywords == nullptr && !PlanOf(self).chooses) {
+    if (auto result = CallDispatcher(self, args, count)) return std::move(*result);
+  }
   auto [chosen, placed, fit] = Choose(self, args, count, keywords);
   // Only a call shows whether the library converts an operand. None would be a null reference.
   bool tries = PlanOf(self).compares && fit != Fit::kYes;
-  if (tries && (fit != Fit::kMaybe || placed.back() == Py_None)) return nb::not_implemented();
+  if (tries && (fit < Fit::kMaybe || placed.back() == Py_None)) return nb::not_implemented();
   nb::object result = CallPlaced(chosen, PlanOf(chosen), placed.data(), placed.size());
   if (result || !tries || !PyErr_ExceptionMatches(PyExc_TypeError)) return result;
   return ClearUnlessInterrupt(), nb::not_implemented();

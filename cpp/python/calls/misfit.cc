@@ -1,5 +1,6 @@
 #include "calls/misfit.h"
 
+#include <tvm/ffi/impl/contract/rules.h>
 #include <tvm/ffi/impl/sequence.h>
 #include <tvm/ffi/impl/table_layout.h>
 
@@ -31,6 +32,18 @@ Fit Judge(const Plan& plan, Packed packed, std::vector<Step>& misfit) {
     if (worst == Fit::kNo) misfit.insert(misfit.begin(), {Step(at), Step(index)});
   }
   return worst;
+}
+
+bool Governs(const Plan& plan, Packed packed, size_t at) {
+  if (plan.overloads.empty()) {
+    return plan.contract && at < plan.positional && plan.contract->parameters[at].has_text;
+  }
+  std::vector<Step> misfit;
+  return std::all_of(plan.overloads.begin(), plan.overloads.end(), [&](PyObject* overload) {
+    const Plan& each = PlanOf(overload);
+    return !each.Counts(packed.count) || Governs(each, packed, at) ||
+           Judge(each, packed, misfit) == Fit::kNo;
+  });
 }
 
 // The function saw only converted values, so it is here that a misfit gets its Python type's name.

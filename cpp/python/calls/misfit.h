@@ -16,6 +16,9 @@ struct Packed {
 // position of an argument and the index of its parameter.
 Fit Judge(const Plan& plan, Packed packed, std::vector<Step>& misfit);
 
+// Whether a contract says what happens to that argument, whichever overload gets it.
+bool Governs(const Plan& plan, Packed packed, size_t at);
+
 // Sets the exception for a call that failed. It comes before the arguments are released, which
 // could replace the thread's error.
 __attribute__((cold)) void RaiseFailure(int status, PyObject* function, Packed packed);

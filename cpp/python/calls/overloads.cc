@@ -3,6 +3,8 @@
 #include "calls/arguments.h"
 #include "calls/keywords.h"
 #include "calls/results.h"
+#include "calls/written.h"
+#include "conversion/to_python.h"
 
 namespace tvm::ffi::python {
 namespace {
@@ -18,7 +20,42 @@ int Rank(Choice& choice) {
   return 4 * static_cast<int>(choice.fit) + 2 * !packed.replaced + keeps;
 }
 
+// For the overload that the dispatcher will choose, and those before it that it might.
+void RaiseVersionsOfChoice(const Plan& overloaded, Packed packed) {
+  auto writes = [](PyObject* each) {
+    return PlanOf(each).contract != nullptr && PlanOf(each).contract->written.size != 0;
+  };
+  if (std::none_of(overloaded.overloads.begin(), overloaded.overloads.end(), writes)) return;
+  std::vector<Step> misfit;
+  for (PyObject* each : overloaded.overloads) {
+    const Plan& plan = PlanOf(each);
+    Fit fit = plan.Counts(packed.count) ? Judge(plan, packed, misfit) : Fit::kNo;
+    if (fit == Fit::kNo) continue;
+    if (plan.contract != nullptr) {
+      if (!KeepsContract(*plan.contract, packed.values, packed.count)) continue;
+      RaiseVersions(*plan.contract, packed.args, packed.count);
+    }
+    if (fit == Fit::kYes) return;
+  }
+}
+
 }  // namespace
+
+std::optional<nb::object> CallDispatcher(PyObject* overloaded, PyObject* const* args,
+                                         size_t count) {
+  Outcome outcome;
+  {
+    Arguments packed(overloaded, args, count);
+    packed.torch_needs = TorchNeeds::kNoTensorYet;
+    packed.Pack(0, count);
+    if (packed.torch_needs > TorchNeeds::kNothing || packed.has_immutable) return std::nullopt;
+    if (packed.torch_needs == TorchNeeds::kNothing) {
+      RaiseVersionsOfChoice(PlanOf(overloaded), {args, packed.values(), count});
+    }
+    if (!packed.Call(&outcome)) return nb::object();
+  }
+  return Adopt(outcome.value, outcome.exchange);
+}
 
 Choice Choose(PyObject* overloaded, PyObject* const* args, size_t count, PyObject* keywords) {
   constexpr int kPerfect = 4 * static_cast<int>(Fit::kYes) + 3;
@@ -30,9 +67,11 @@ Choice Choose(PyObject* overloaded, PyObject* const* args, size_t count, PyObjec
     if (!bound.Bind(args, count, named.ptr())) continue;
     placed.push_back({overload, {bound.args(), bound.args() + bound.count()}, Fit::kNo});
   }
-  // If it is plain where the keywords go, the rest is the dispatcher's choice.
+  // If it is plain where the keywords go, the rest is the dispatcher's choice, unless a
+  // contract has to be known.
   auto differs = [&](const Choice& each) { return each.args != placed[0].args; };
-  if (!plan.chooses && !placed.empty() && std::none_of(placed.begin(), placed.end(), differs)) {
+  if (!AsFunction(overloaded)->planned && !placed.empty() &&
+      std::none_of(placed.begin(), placed.end(), differs)) {
     return {overloaded, std::move(placed[0].args), Fit::kYes};
   }
   Choice best{nullptr, {}, Fit::kNo};

@@ -37,14 +37,6 @@ size_t Plan::IndexAt(PyObject* const* args, size_t at) const {
   return at > marker && (at - marker) % 2 == 0 ? IndexOf(args[at - 1]) : names.size();
 }
 
-bool Plan::Governs(size_t at, size_t count) const {
-  if (overloads.empty())
-    return contract != nullptr && at < positional && contract->parameters[at].has_text;
-  return std::all_of(overloads.begin(), overloads.end(), [&](PyObject* overload) {
-    return !PlanOf(overload).Counts(count) || PlanOf(overload).Governs(at, count);
-  });
-}
-
 const Plan& MakePlan(PyObject* function) {
   nb::object described = state.hooks.make_plan(nb::handle(function));
   auto made = std::make_unique<Plan>(described);

@@ -35,8 +35,6 @@ struct Plan {
   size_t IndexOfText(PyObject* keyword) const;
   size_t IndexAt(PyObject* const* args, size_t at) const;
 
-  // Whether a contract says what happens to that argument, whichever overload gets it.
-  bool Governs(size_t at, size_t count) const;
   bool Counts(size_t count) const { return open || (count >= required && count <= positional); }
 
   std::vector<PyObject*> names, defaults, overloads;

@@ -21,17 +21,12 @@ constexpr std::string_view kFamilies[] = {"any",       "none",    "integer",  "r
 uint32_t Takers(const TVMFFIAny& value) {
   if (impl::IsString(value) || value.type_index == kTVMFFIRawStr) return kText | kFileName | kDType;
   if (impl::IsBytes(value) || value.type_index == kTVMFFIByteArrayPtr) return kBytes | kFileName;
-  constexpr std::pair<int32_t, uint32_t> kTakers[] = {{kTVMFFINone, kNothing | kPointer},
-                                                      {kTVMFFIInt, kInteger | kReal},
-                                                      {kTVMFFIBool, kInteger | kReal},
-                                                      {kTVMFFIBigInt, kInteger | kReal},
-                                                      {kTVMFFIFloat, kReal},
-                                                      {kTVMFFIDataType, kDType},
-                                                      {kTVMFFIDevice, kDevice},
-                                                      {kTVMFFIOpaquePtr, kPointer},
-                                                      {kTVMFFITensor, kTensor},
-                                                      {kTVMFFIDLTensorPtr, kTensor},
-                                                      {kTVMFFIFunction, kFunction}};
+  constexpr std::pair<int32_t, uint32_t> kTakers[] = {
+      {kTVMFFINone, kNothing | kPointer}, {kTVMFFIInt, kInteger | kReal},
+      {kTVMFFIBool, kInteger | kReal},    {kTVMFFIFloat, kReal},
+      {kTVMFFIDataType, kDType},          {kTVMFFIDevice, kDevice},
+      {kTVMFFIOpaquePtr, kPointer},       {kTVMFFITensor, kTensor},
+      {kTVMFFIDLTensorPtr, kTensor},      {kTVMFFIFunction, kFunction}};
   for (auto [type, families] : kTakers) {
     if (type == value.type_index) return families;
   }
@@ -64,6 +59,7 @@ Fit Want::Takes(TVMFFIAny value, std::vector<Step>& misfit) const {
   if (family & (kAnything | Takers(value) | (impl::HoldsObject(value) ? kObject : kAnything))) {
     return Fit::kYes;
   }
+  if (given == kTVMFFIBigInt && family & (kInteger | kReal)) return Fit::kInType;
   if (family & (kEither | kMoved)) {
     if (family == kMoved && given == kTVMFFIObjectRValueRef) {
       value = impl::ObjectValue(*static_cast<TVMFFIObject**>(value.v_ptr));

@@ -32,8 +32,9 @@ enum Family : uint32_t {
 };
 
 // Schemas omit that a reference may be null, and what converts to a class. So some values can only
-// be tried: another class hardly fits, and None or a number may.
-enum class Fit { kNo, kHardly, kMaybe, kYes };
+// be tried: another class hardly fits, and None or a number may. Nor do they say how wide a number
+// is, so one beyond 64 bits only has the right type.
+enum class Fit { kNo, kHardly, kMaybe, kInType, kYes };
 
 // The way into a container: an item's index, or for a mapping ~(2 * entry + is_value).
 using Step = int64_t;

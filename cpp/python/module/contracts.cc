@@ -26,7 +26,7 @@ int CallEnforced(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* re
   std::vector<Step> misfit;
   for (int at = 0; at < std::min(count, rules.count); ++at) {
     const Parameter& parameter = rules.parameters[at];
-    if (parameter.has_text || wants[at].Takes(args[at], misfit) == Fit::kYes) continue;
+    if (parameter.has_text || wants[at].Takes(args[at], misfit) >= Fit::kInType) continue;
     contract::Check check(rules, args);
     contract::Message write(check);
     write("%p", &parameter), write.PutType(args[at]), write(", but is declared with another type");
