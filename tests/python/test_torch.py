@@ -183,6 +183,11 @@ def test_tracers_and_transforms_see_the_call():
     assert double(torch.tensor([1j, 2j]).conj().imag[:1]).tolist() == [-2]
 
 
+def test_a_meta_tensor_is_refused_without_a_contract():
+    with pytest.raises(BufferError, match="meta"):
+        describe(torch.ones(2, device="meta"))
+
+
 def test_modes_see_the_call():
     x = torch.ones(2)
     with Listening() as mode:

@@ -145,9 +145,10 @@ TVMFFIObject* ImportExchanged(PyObject* tensor, const DLPackExchangeAPI* table) 
 }
 
 void ThrowNoMemory() {
-  Throw(PyExc_BufferError,
-        "The tensor has no memory for its elements. It may be a fake tensor, a subclass that wraps "
-        "others, or one whose storage was freed");
+  Throw(
+      PyExc_BufferError,
+      "The tensor has no memory for its elements. It may be a meta or fake tensor, a subclass that "
+      "wraps others, or one whose storage was freed");
 }
 
 TVMFFIObject* ImportBorrowed(const DLTensor& view) {

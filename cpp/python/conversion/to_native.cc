@@ -104,10 +104,11 @@ nb::object MovedWrapper(PyObject* reference) {
   Throw(PyExc_TypeError, "Only an object can be moved, not `%s`", Py_TYPE(wrapper.ptr())->tp_name);
 }
 
-bool Converter::ConvertAsked(PyObject* value, uint32_t own, TVMFFIAny* out, nb::handle tensor) {
+bool Converter::ConvertAsked(PyObject* value, uint32_t own, TVMFFIAny* out,
+                             const TVMFFIAny& tensor) {
   uint32_t families = FamiliesAsked();
   if (families & (own | kAnything | kObject)) return false;
-  nb::object other = Asked(families, value, tensor);
+  nb::object other = Asked(families, value, ToPython(tensor));
   if (other) Convert(other.ptr(), out), replaced = true;
   return other.is_valid();
 }
@@ -135,7 +136,7 @@ void Converter::Convert(PyObject* value, Conversion how, TVMFFIAny* out) {
   ConvertAsItIs(value, how, out);
   if (LIKELY(out->type_index != kTVMFFITensor || !IsScalarTensor(out->v_obj))) return;
   Any tensor = Any::Adopt(std::exchange(*out, {}));
-  if (!ConvertAsked(value, kTensor, out, ToPython(tensor.raw()))) {
+  if (!ConvertAsked(value, kTensor, out, tensor.raw())) {
     *out = tensor.Detach();
   } else {
     exchange = earlier;

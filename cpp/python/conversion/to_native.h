@@ -118,7 +118,7 @@ class Converter {
   Any ConvertCupy(PyObject* array, nb::handle current_stream);
   Any ConvertTorch(PyObject* tensor, const DLPackExchangeAPI* table);
   inline void ConvertAsItIs(PyObject* value, Conversion how, TVMFFIAny* out);
-  bool ConvertAsked(PyObject* value, uint32_t own, TVMFFIAny* out, nb::handle tensor = Py_None);
+  bool ConvertAsked(PyObject* value, uint32_t own, TVMFFIAny* out, const TVMFFIAny& tensor = {});
   HOT void ConvertAt(Step step, PyObject* item, TVMFFIAny* out) {
     if (ConvertPlain(item, out)) return;
     if (PyUnicode_CheckExact(item)) return ConvertStr(item, out);

@@ -306,6 +306,7 @@ TVMFFIObject* Import(PyObject* object, const DLPackExchangeAPI* table) {
   nb::handle tensor(object);
   if (tensor.attr("is_neg")().is(Py_True)) ThrowLazy("negated", "resolve_neg");
   if (tensor.attr("is_conj")().is(Py_True)) ThrowLazy("conjugated", "resolve_conj");
+  if (tensor.attr("is_meta").is(Py_True)) ThrowNoMemory();
   nb::object storage = tensor.attr("untyped_storage")();
   auto number = [](nb::object answer) { return static_cast<int64_t>(nb::int_(answer)); };
   int64_t offset = number(tensor.attr("storage_offset")()), size = number(storage.attr("nbytes")());
