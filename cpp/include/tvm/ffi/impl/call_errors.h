@@ -29,7 +29,7 @@ TVM_FFI_OUTLINE Error WrongCountError(const FunctionInfo& function, const TVMFFI
 TVM_FFI_OUTLINE Error WrongTypeError(const FunctionInfo& function, const TVMFFIAny* args,
                                      int32_t index, MismatchSource describe) {
   std::string received = describe(args + index), parameter;
-  if (!function.parameters.empty())
+  if (function.parameters != nullptr)
     Append(parameter, {" for `", function.parameters[index].name, "`"});
   return MakeError(
       MismatchKind(received),

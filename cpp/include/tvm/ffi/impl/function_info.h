@@ -25,18 +25,18 @@ class TVM_FFI_LOCAL FunctionInfo {
   FunctionInfo(const FunctionInfo&) = delete;
   TVM_FFI_OUTLINE ~FunctionInfo() {
     if (guard != nullptr) guard->destroy(guard);
+    delete[] parameters;
   }
 
   // The extras that follow a function where it is registered or exported.
   void Add(const char* text) { doc = text; }
   void Add(reflection::keep_gil) { AddEntry("keep_gil", "true"); }
   TVM_FFI_OUTLINE void Add(const reflection::arg& parameter) {
-    // Only a method's object goes unnamed, and it is the first parameter.
-    if (parameters.empty() && has_self) AddParameter(reflection::arg("self"));
-    AddParameter(parameter);
+    NameSelf();
+    AddParameter(parameter.name, &parameter);
   }
   TVM_FFI_OUTLINE void Add(const reflection::where& condition) {
-    if (parameters.empty() && has_self) AddParameter(reflection::arg("self"));
+    NameSelf();
     Append(conditions_, {{condition.text, std::strlen(condition.text) + 1}});
     make_guard_ = condition.make_guard;
   }
@@ -50,18 +50,17 @@ class TVM_FFI_LOCAL FunctionInfo {
     Append(entries, {",", Quoted(key), ":", json});
   }
 
-  // Follows the last extra. Other runtimes allow only scalars in metadata, so a list or an object
-  // goes in as a string.
+  // Follows the last extra.
   TVM_FFI_OUTLINE void Finish() {
-    if (parameters.empty() && make_guard_ == nullptr) return;
-    if (named() != signature.count) {
+    if (named_ == 0 && make_guard_ == nullptr) return;
+    if (named_ != signature.count) {
       Throw("ValueError", {"`", label, "` has ", Decimal(signature.count), " parameters, but ",
-                           Decimal(named()), " are named"});
+                           Decimal(named_), " are named"});
     }
-    AddEntry("arg_names", Quoted(Join({"[", names_json_, "]"})));
-    if (required < named()) AddEntry("arg_defaults", Quoted(Join({"{", defaults_json_, "}"})));
+    AddNested(R"(,"arg_names":)", names_json_, named_ == 0 ? "[]" : "]");
+    if (required < named_) AddNested(R"(,"arg_defaults":)", defaults_json_, "}");
     if (make_guard_ == nullptr) return;
-    guard = make_guard_(label, signature, parameters.data(), conditions_);
+    guard = make_guard_(label, signature, parameters, conditions_);
     Append(entries, {guard->entries});
   }
 
@@ -76,7 +75,7 @@ class TVM_FFI_LOCAL FunctionInfo {
   TVM_FFI_OUTLINE std::string Describe() const {
     std::string text = Join({label, "("});
     for (int32_t i = 0; i < signature.count; ++i) {
-      Append(text, {i == 0 ? "" : ", ", i < named() ? parameters[i].name : Decimal(i), ": ",
+      Append(text, {i == 0 ? "" : ", ", i < named_ ? parameters[i].name : Decimal(i), ": ",
                     signature.parameter(i).name()});
     }
     Append(text, {") -> ", signature.result().name()});
@@ -85,42 +84,61 @@ class TVM_FFI_LOCAL FunctionInfo {
 
   std::string label;  // the name that errors show
   Signature signature;
-  int32_t required;                        // the number of parameters that have no default
-  std::vector<NamedParameter> parameters;  // all of them, or none
-  const Guard* guard = nullptr;            // owned; null without a contract
+  int32_t required;                      // the number of parameters that have no default
+  NamedParameter* parameters = nullptr;  // owned; all of them, or null
+  const Guard* guard = nullptr;          // owned; null without a contract
   bool has_self = false;
   const char* doc = "";  // borrowed until registration
   std::string entries;   // further metadata, as `,"key":value`
 
  private:
-  int32_t named() const { return static_cast<int32_t>(parameters.size()); }
-
-  TVM_FFI_OUTLINE void AddParameter(const reflection::arg& parameter) {
-    bool optional = !parameter.fallback_json.empty(), follows_optional = required < named();
-    const char* fault = named() == signature.count ? "is one name too many" : nullptr;
-    // The contract may say `out`, which is as good as a default.
-    if (follows_optional && !optional && parameter.contract == nullptr) {
-      fault = "needs a default, as one before it has";
-    }
-    for (const NamedParameter& earlier : parameters) {
-      if (earlier.name == parameter.name) fault = "is named twice";
-    }
-    if (fault != nullptr) {
-      Throw("ValueError", {"Parameter `", parameter.name, "` of `", label, "` ", fault});
-    }
-
-    std::string key = Quoted(parameter.name);
-    Append(names_json_, {parameters.empty() ? "" : ",", key});
-    if (optional) {
-      Append(defaults_json_, {follows_optional ? "," : "", key, ":", parameter.fallback_json});
-      if (!follows_optional) required = named();
-    }
-    parameters.push_back({parameter.name, optional, parameter.fallback, parameter.contract});
-    if (parameter.contract != nullptr) make_guard_ = parameter.make_guard;
+  // Only a method's object goes unnamed, and it is the first parameter.
+  void NameSelf() {
+    if (named_ == 0 && has_self) AddParameter("self", nullptr);
   }
 
+  TVM_FFI_OUTLINE static void AppendQuoted(std::string& text, std::string_view before,
+                                           std::string_view quoted) {
+    Append(text, {before, Quoted(quoted)});
+  }
+
+  // Other runtimes allow only scalars in metadata, so a list or an object goes in as a string.
+  TVM_FFI_OUTLINE void AddNested(std::string_view key, std::string& json, std::string_view close) {
+    Append(json, {close});
+    AppendQuoted(entries, key, json);
+  }
+
+  TVM_FFI_OUTLINE void AddParameter(const char* name, const reflection::arg* parameter) {
+    const char* contract = parameter != nullptr ? parameter->contract : nullptr;
+    bool optional = parameter != nullptr && !parameter->fallback_json.empty();
+    bool follows_optional = required < named_;
+    const char* fault = named_ == signature.count ? "is one name too many" : nullptr;
+    // The contract may say `out`, which is as good as a default.
+    if (follows_optional && !optional && contract == nullptr) {
+      fault = "needs a default, as one before it has";
+    }
+    for (int32_t i = 0; i < named_; ++i) {
+      if (parameters[i].name == name) fault = "is named twice";
+    }
+    if (fault != nullptr) Throw("ValueError", {"Parameter `", name, "` of `", label, "` ", fault});
+
+    if (named_ == 0) parameters = new NamedParameter[signature.count]();
+    NamedParameter& added = parameters[named_];
+    added.name = name, added.has_default = optional, added.contract = contract;
+    AppendQuoted(names_json_, named_ == 0 ? "[" : ",", name);
+    if (optional) {
+      added.fallback = parameter->fallback;
+      AppendQuoted(defaults_json_, follows_optional ? "," : "{", name);
+      Append(defaults_json_, {":", parameter->fallback_json});
+      if (!follows_optional) required = named_;
+    }
+    if (contract != nullptr) make_guard_ = parameter->make_guard;
+    ++named_;
+  }
+
+  int32_t named_ = 0;
   Guard::Maker make_guard_ = nullptr;
-  std::string names_json_, defaults_json_;  // the items of their list and object
+  std::string names_json_, defaults_json_;  // not yet closed
   std::string conditions_;
 };
 

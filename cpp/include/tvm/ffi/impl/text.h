@@ -26,7 +26,11 @@ TVM_FFI_OUTLINE std::string Join(Pieces pieces) {
   return text;
 }
 
-TVM_FFI_OUTLINE std::string Decimal(int64_t number) { return std::to_string(number); }
+TVM_FFI_OUTLINE std::string Decimal(int64_t number) {
+  char digits[24];
+  std::snprintf(digits, sizeof digits, "%lld", static_cast<long long>(number));
+  return Join({digits});
+}
 
 // A JSON string, quotes included. Bytes beyond ASCII pass through.
 TVM_FFI_OUTLINE std::string Quoted(std::string_view text) {

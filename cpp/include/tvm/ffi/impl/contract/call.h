@@ -49,14 +49,26 @@ TVM_FFI_OUTLINE Parser Prepare(Contract& contract) {
 }
 
 // Copies the arguments to `all`, followed by the defaults of those that the call lacks.
-TVM_FFI_LOCAL inline const TVMFFIAny* WithDefaults(const Contract& contract, const TVMFFIAny* args,
-                                                   int count, TVMFFIAny* all) {
+TVM_FFI_NO_INLINE TVM_FFI_LOCAL inline const TVMFFIAny* WithDefaults(const Contract& contract,
+                                                                     const TVMFFIAny* args,
+                                                                     int count, TVMFFIAny* all) {
   if (count < contract.required || count > contract.count) ThrowBadCount(contract, count);
   for (int i = 0; i < contract.count; ++i) {
     all[i] = i < count ? args[i] : contract.parameters[i].fallback.raw();
   }
   return all;
 }
+
+// Owns tensors that were allocated for a call, with room for its own result.
+struct TVM_FFI_LOCAL Allocated {
+  TVM_FFI_OUTLINE explicit Allocated(const Contract& contract)
+      : array(NewArray(1 + contract.allocated.size)), cell(SeqCell(array)) {}
+  Allocated(const Allocated&) = delete;
+  TVM_FFI_OUTLINE ~Allocated() { Release(array); }
+
+  TVMFFIObject* array;
+  TVMFFISeqCell& cell;
+};
 
 // Returns the function's own result, unless it is void, and then the results that were allocated:
 // one value as it is, and several in an Array.
@@ -65,25 +77,22 @@ TVM_FFI_OUTLINE int CallAllocating(const Check& check, TVMFFISafeCallType body, 
   const Contract& contract = check.contract;
   TVMFFIAny all[kMostParameters];
   WithDefaults(contract, check.args, contract.count, all);
-  ObjectPtr<Object> owner = Adopt(NewArray(1 + contract.allocated.size));
-  TVMFFISeqCell& returned = SeqCell(Header(owner.get()));
-  int64_t result_count = 0;  // the workspaces follow them
+  Allocated returned(contract), workspaces(contract);
+  if (contract.returns_value) PushOwned(returned.cell, {});
   for (const Parameter* rule : contract.allocated) {
     TVMFFIAny& value = all[rule->position];
     if (value.type_index != kTVMFFINone) continue;
     value = ObjectValue(AllocateResult(check, *rule));
-    *OpenGap(returned, rule->is_result() ? result_count++ : returned.size, 1) = value;
+    PushOwned(rule->is_result() ? returned.cell : workspaces.cell, value);
   }
   // An allocator may give less alignment than the contract asks for.
   Check again(contract, all);
   Require(again);
-  Any own;
-  if (int status = body(self, all, contract.count, own.slot())) return status;
-  while (returned.size > result_count) Release(Items(returned)[--returned.size]);
-  if (contract.returns_value || result_count == 0 || own.raw().type_index != kTVMFFINone) {
-    *OpenGap(returned, 0, 1) = own.Detach();
-  }
-  Retain(*result = returned.size == 1 ? Items(returned)[0] : ObjectValue(Header(owner.get())));
+  if (int status = body(self, all, contract.count, result)) return status;
+  if (returned.cell.size == contract.returns_value) return 0;
+  if (!contract.returns_value && result->type_index != kTVMFFINone) OpenGap(returned.cell, 0, 1);
+  if (Items(returned.cell)[0].type_index == kTVMFFINone) Items(returned.cell)[0] = *result;
+  Retain(*result = returned.cell.size == 1 ? Items(returned.cell)[0] : ObjectValue(returned.array));
   return 0;
 }
 

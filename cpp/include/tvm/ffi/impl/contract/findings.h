@@ -45,7 +45,7 @@ struct TVM_FFI_LOCAL Findings {
 
   // For a condition, `judging` is set. Then the unknown part of an `and` or an `or` need not
   // matter, and the stride of an axis that is never stepped along is unknown.
-  TVM_FFI_INLINE Value Evaluate(const Formula& formula, bool judging = false) const {
+  Value Evaluate(const Formula& formula, bool judging = false) const {
     if (formula.op <= Op::kText) return {formula.number};
     if (formula.op > Op::kLength) return EvaluateParts(formula, judging);
     if (known & formula.names) return {sizes[formula.number]};

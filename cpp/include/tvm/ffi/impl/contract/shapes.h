@@ -120,8 +120,7 @@ struct TVM_FFI_LOCAL ShapeCheck : Findings {
     return Fault::kNone;
   }
 
-  TVM_FFI_INLINE bool FitsRun(const Parameter& rule, int name, const int64_t* extents,
-                              int64_t count) {
+  bool FitsRun(const Parameter& rule, int name, const int64_t* extents, int64_t count) {
     if (name < 0) return true;
     if (!(known >> name & 1)) return Learn(name, count, rule), runs[name] = extents, true;
     if (count != sizes[name]) return false;
