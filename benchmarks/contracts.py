@@ -1,6 +1,7 @@
 """Measures what a tensor contract adds to a call, and compares it with nanobind's `ndarray`.
 
 The kernel is empty and takes three float32 tensors: `x[4, 64]`, `weight[64]` and `out[4, 64]`.
+Another has the nine tensors and the full contract of decode attention.
 """
 
 import argparse
@@ -26,6 +27,20 @@ x, weight, out = (xp.ones(shape, dtype=xp.float32) for shape in [(4, 64), (64,),
 shape, dtype = (4, 64), xp.float32
 """
 AS_TENSORS = "x, weight, out = map(tvm_ffi.from_dlpack, (x, weight, out))"
+
+DECODE = """
+import numpy, tvm_ffi
+lib = tvm_ffi.load_module({library!r})
+checked, unchecked = lib.checked, lib.unchecked
+def new(dtype, *shape):
+    return tvm_ffi.from_dlpack(numpy.ones(shape, dtype))
+args = (
+    new("uint8", 1024), new("uint8", 1024), tvm_ffi.Array([0] * 10), new("float16", 4, 32, 128),
+    new("float16", 8, 16, 8, 128), new("float16", 8, 16, 8, 128),
+    new("int32", 5), new("int32", 8), new("int32", 4),
+    new("float16", 4, 32, 128), new("float32", 4, 32), 0, -1, False,
+)
+"""
 
 # Each is an expression, and a test of its result.
 CHECKED = "checked(x, weight, out)", "result is out"
@@ -58,7 +73,7 @@ def main() -> int:
     ours = runtimes.ours()
     library = str(builds.library("contracts.cc", ours))
     nanobind = str(builds.with_nanobind("contracts_nanobind.cc"))
-    table = Table("One call with three tensors", ["First", "Second"], "Ratio")
+    table = Table("One call", ["A", "B"], "A / B")
     with Worker(ours, clock=CPU_CLOCK) as worker:
         setups = {
             framework: SETUP.format(framework=framework, library=library, nanobind=nanobind)
@@ -71,6 +86,11 @@ def main() -> int:
                     continue  # It has no `empty` to compare with.
                 jobs = Job(setup, *first), Job(setup, *second)
                 table.measure(f"{kind}: {name}", target, functools.partial(compare, worker, *jobs))
+        setup = DECODE.format(library=str(builds.library("contracts_decode.cc", ours)))
+        checked = Job(setup, "checked(*args)", "result is args[9]")
+        jobs = checked, Job(setup, "unchecked(*args)", "result is None")
+        name = "`Tensor`: decode attention, checked / unchecked"
+        table.measure(name, None, functools.partial(compare, worker, *jobs))
     if args.publish and not table.failed:
         report.publish("contracts.md", {"contracts": table.for_manual()})
     return int(table.failed)

@@ -55,6 +55,15 @@ def use(x: Matrix, w: Vector, some: npt.NDArray[np.float32], unknown: npt.NDArra
     Picker().only(extension).sum(), lib.copy(extension, extension), lib.copy(w, torch)
     like(some, some).sum(), like(unknown, w).sum(), lib.add(x, None, scale=2).sum()
     lib.fill(x, 1), lib.fill(torch, 1), lib.fill(unknown, 1)
+    counts, order = np.ones(2, np.int64), np.ones(1, np.int32)
+    assert_type(lib.unique(x, w), tuple[Vector, np.ndarray[tuple[int], np.dtype[np.int64]]])
+    assert_type(lib.gather([torch], order, dtype="int8"), tuple[int, Torch])
+    assert_type(lib.halve(2), int)
+    lib.unique(w, w, counts), lib.gather([x, x], order, work=torch)[1].sum()
+    lib.unique(x)  # wrong
+    lib.unique(np.ones((1, 1, 1), np.float32), w)  # wrong
+    lib.gather([w], order)  # wrong
+    lib.gather([x], counts)  # wrong
     like(np.ones(3), np.ones(3))  # wrong
     like(x, half)  # wrong
     like(x, x)  # wrong

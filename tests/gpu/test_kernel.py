@@ -1,5 +1,6 @@
 """`tvm_ffi.cuda.kernel` with real NVRTC and no GPU: its checks, its cache and its stubs."""
 
+import functools
 import inspect
 import os
 import shutil
@@ -239,5 +240,11 @@ def test_it_is_an_ordinary_function(tmp_path):
 
 def test_it_is_a_torch_operator():
     torch = pytest.importorskip("torch")
-    operator = tvm_ffi.torch.op(kernel(SOURCE, SCALE, **PARAMETERS))
-    assert operator(torch.ones(5, device="meta"), by=3.0).shape == (5,)
+
+    @functools.cache
+    def get():
+        return kernel(SOURCE, SCALE, x="T[n]", out="out T[n]", by=2.0)
+
+    compiled = torch.compile(lambda x: get()(x, by=3.0), fullgraph=True, backend="eager")
+    x = torch.ones(5, device="meta")
+    assert compiled(x).shape == tvm_ffi.torch.op(get())(x).shape == (5,)

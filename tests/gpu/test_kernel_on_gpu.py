@@ -19,10 +19,10 @@ template <typename T> __global__ void scale(const T* x, T* out, long long n, flo
   if (i < n) out[i] = T(float(x[i]) * by);
 }
 extern "C" __global__ void reverse(const float* x, float* out, int n) {
-  extern __shared__ float all[];
-  for (int i = threadIdx.x; i < n; i += blockDim.x) all[i] = x[i];
+  extern __shared__ float held[];
+  for (int i = threadIdx.x; i < n; i += blockDim.x) held[i] = x[i];
   __syncthreads();
-  for (int i = threadIdx.x; i < n; i += blockDim.x) out[i] = all[n - 1 - i];
+  for (int i = threadIdx.x; i < n; i += blockDim.x) out[i] = held[n - 1 - i];
 }
 template <int kWidth>
 __global__ void grid(int* out, const int* bias, signed char a, double b, bool c) {

@@ -12,6 +12,7 @@ from tvm_ffi import _contracts, core
 from tvm_ffi._conversion.convert import convert_func
 from tvm_ffi._reflection import signature as model
 from tvm_ffi._reflection.schema import NONE
+from tvm_ffi._values.compilers import run_while_tracing
 from tvm_ffi._values.dtype import dtype
 from tvm_ffi._values.framework_dtypes import from_framework
 from tvm_ffi.cuda import _cache, _fitting, _types
@@ -33,6 +34,7 @@ else:
     Kernel = core.Function
 
 
+@run_while_tracing
 def kernel(
     code: str | os.PathLike[str] | Source | bytes,
     launch: str,

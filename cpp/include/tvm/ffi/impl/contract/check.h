@@ -124,6 +124,9 @@ struct TVM_FFI_LOCAL Check : ShapeCheck {
       }
     }
     for (const Formula* condition : contract.conditions) {
+      // What is true of the strides as they are needs no closer look.
+      if (Value plain = Evaluate(*condition); plain.status == Status::kKnown && plain.number)
+        continue;
       Value holds = Evaluate(*condition, true);
       if (holds.status == Status::kUnknown || holds.number != 0) continue;
       return bad_condition = condition, Fault::kCondition;
