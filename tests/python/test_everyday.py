@@ -217,3 +217,10 @@ def test_arguments_beyond_the_first_32_are_packed_alike():
     kinds = [1, "a string on the heap", np.zeros(1), tvm_ffi.List([1]), lambda: 0, [2], Index(1)]
     got = tvm_ffi.convert(lambda *args: [type(arg).__name__ for arg in args])(*kinds * 10)
     assert got == list(got[:7]) * 10 and got[2:4] == ["Tensor", "List"]
+
+
+def test_a_native_field_names_the_python_type_that_it_refuses():
+    from tvm_ffi.testing import create_object
+
+    with pytest.raises(TypeError, match=r"to `int`\. The value is of type `PosixPath`"):
+        create_object("testing.TestObjectBase").v_i64 = Path("a")

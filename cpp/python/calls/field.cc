@@ -47,10 +47,24 @@ class Accessor {
     int status = setter_is_function_
                      ? TVMFFIFunctionCall(setter_, args, 2, result.slot())
                      : reinterpret_cast<TVMFFIFieldSetter>(setter_)(address, &args[1]);
-    if (UNLIKELY(status != 0)) RaiseStatus(status), ThrowPending();
+    if (UNLIKELY(status != 0)) ThrowRefusal(status, value, native);
   }
 
  private:
+  // A setter that is compiled from C++ cannot name the type of a Python object.
+  [[noreturn]] __attribute__((cold)) void ThrowRefusal(int status, nb::handle value,
+                                                       const Any& native) const {
+    RaiseStatus(status);
+    if (setter_is_function_ || native.type_index() != kTVMFFIOpaquePyObject ||
+        !PyErr_ExceptionMatches(PyExc_TypeError))
+      ThrowPending();
+    nb::object error = TakeException();
+    error.attr("args") = nb::make_tuple(
+        nb::str("{}. The value is of type `{}`").format(error, Py_TYPE(value.ptr())->tp_name));
+    RestoreException(error);
+    ThrowPending();
+  }
+
   struct FieldConverter final : Converter {
     explicit FieldConverter(Accessor& accessor) : field(accessor) {}
     uint32_t FamiliesAsked() override {
