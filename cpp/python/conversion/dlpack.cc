@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "interpreter/entry.h"
 #include "wrappers/globals.h"
 
 namespace tvm::ffi::python {
@@ -25,16 +26,6 @@ struct Protocol<DLManagedTensorVersioned> {
   static constexpr auto Import = TVMFFITensorFromDLPackVersioned;
   static constexpr auto Export = TVMFFITensorToDLPackVersioned;
 };
-
-template <typename Managed>
-TVMFFIObject* ImportOrDelete(Managed* managed, int32_t alignment, bool contiguous) {
-  void* tensor = nullptr;
-  int status = Protocol<Managed>::Import(managed, alignment, contiguous, &tensor);
-  if (status == 0) return static_cast<TVMFFIObject*>(tensor);
-  Error error = impl::TakeRaised(status);
-  if (managed->deleter != nullptr) managed->deleter(managed);
-  throw error;
-}
 
 TVMFFIObject* RequireMemory(TVMFFIObject* owned) {
   const DLTensor& view = *TVMFFITensorGetDLTensorPtr(owned);
@@ -131,8 +122,13 @@ TVMFFIObject* ImportCapsule(nb::handle capsule, int32_t alignment, bool contiguo
   Throw(PyExc_ValueError, "Expect a dltensor field: a DLPack capsule can be used once");
 }
 
-TVMFFIObject* ImportManaged(DLManagedTensorVersioned* managed, int32_t alignment, bool contiguous) {
-  return ImportOrDelete(managed, alignment, contiguous);
+TVMFFIObject* ImportManaged(DLManagedTensorVersioned* managed) {
+  void* tensor = nullptr;
+  int status = TVMFFITensorFromDLPackVersioned(managed, 0, false, &tensor);
+  if (status == 0) return static_cast<TVMFFIObject*>(tensor);
+  Error error = impl::TakeRaised(status);
+  if (managed->deleter != nullptr) managed->deleter(managed);
+  throw error;
 }
 
 TVMFFIObject* ImportExchanged(PyObject* tensor, const DLPackExchangeAPI* table) {
@@ -151,20 +147,15 @@ void ThrowNoMemory() {
       "wraps others, or one whose storage was freed");
 }
 
-TVMFFIObject* ImportBorrowed(const DLTensor& view) {
-  // The description is copied, so only the data depends on the caller.
-  size_t rank = view.ndim < 0 ? 0 : view.ndim;
-  auto* managed = static_cast<DLManagedTensor*>(
-      impl::Allocate(sizeof(DLManagedTensor) + 2 * rank * sizeof(int64_t)));
-  *managed = {view, nullptr, [](DLManagedTensor* self) { std::free(self); }};
-  auto* numbers = reinterpret_cast<int64_t*>(managed + 1);
-  for (size_t i = 0; i < rank; ++i) {
-    numbers[i] = view.shape[i];
-    if (view.strides != nullptr) numbers[rank + i] = view.strides[i];
-  }
-  managed->dl_tensor.shape = numbers;
-  managed->dl_tensor.strides = view.strides != nullptr ? numbers + rank : nullptr;
-  return ImportOrDelete(managed, 0, false);
+TVMFFIObject* ImportBorrowed(const DLTensor& view, nb::handle owner, bool read_only) {
+  auto end = [](DLManagedTensorVersioned* self) {
+    if (self->manager_ctx != nullptr) DropFromAnyThread(static_cast<PyObject*>(self->manager_ctx));
+    delete self;
+  };
+  uint64_t flags = read_only ? DLPACK_FLAG_BITMASK_READ_ONLY : 0;
+  // The runtime copies the description.
+  return ImportManaged(new DLManagedTensorVersioned{
+      {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION}, owner.inc_ref().ptr(), end, flags, view});
 }
 
 nb::object ExportCapsule(TVMFFIObject* tensor, bool versioned) {

@@ -13,12 +13,11 @@ const DLPackExchangeAPI* ExchangeTableOf(nb::handle offer);
 TVMFFIObject* ImportCapsule(nb::handle capsule, int32_t alignment = 0, bool contiguous = false);
 TVMFFIObject* ImportExchanged(PyObject* tensor, const DLPackExchangeAPI* table);
 // Consumes the tensor, also on failure.
-TVMFFIObject* ImportManaged(DLManagedTensorVersioned* managed, int32_t alignment = 0,
-                            bool contiguous = false);
+TVMFFIObject* ImportManaged(DLManagedTensorVersioned* managed);
 // For a tensor that has elements, but nowhere to keep them.
 [[noreturn]] void ThrowNoMemory();
-// A tensor over memory that it does not keep alive.
-TVMFFIObject* ImportBorrowed(const DLTensor& view);
+// A tensor over memory that nothing but `owner`, if there is one, keeps alive.
+TVMFFIObject* ImportBorrowed(const DLTensor& view, nb::handle owner = {}, bool read_only = false);
 
 // Gives the tensor to the table's library. Null if that cannot take it.
 nb::object HandOver(TVMFFIObject* tensor, const DLPackExchangeAPI* table);

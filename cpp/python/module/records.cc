@@ -30,11 +30,12 @@ nb::object NameIn(const Any& text) {
   return Name(impl::IsString(text.raw()) ? impl::Content(text.raw()) : "");
 }
 
-template <typename Visit>
-void ForEachTypeKey(Visit visit) {
+nb::list TypeKeys() {
   Any keys = CallGlobal("ffi.GetRegisteredTypeKeys");
   const TVMFFISeqCell& cell = impl::SeqCell(keys.raw().v_obj);
-  for (int64_t i = 0; i < cell.size; ++i) visit(impl::Content(impl::Items(cell)[i]));
+  nb::list all;
+  for (int64_t i = 0; i < cell.size; ++i) all.append(Name(impl::Content(impl::Items(cell)[i])));
+  return all;
 }
 
 nb::object MetadataOfGlobal(std::string_view name) {
@@ -189,14 +190,7 @@ void BindRecords(nb::module_& module) {
   BindFieldRecord(module);
   BindMethodRecord(module);
   BindTypeRecord(module);
-  module.def(
-      "list_type_keys",
-      [] {
-        nb::list all;
-        ForEachTypeKey([&](std::string_view key) { all.append(Name(key)); });
-        return all;
-      },
-      "The keys of all registered types.");
+  module.def("list_type_keys", TypeKeys, "The keys of all registered types.");
   module.def("list_global_func_names", GlobalNames, "The names of all global functions.");
   module.def(
       "type_record",

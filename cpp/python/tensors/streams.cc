@@ -6,7 +6,6 @@
 #include "conversion/cuda.h"
 #include "conversion/dlpack.h"
 #include "conversion/producers.h"
-#include "interpreter/entry.h"
 #include "wrappers/globals.h"
 
 namespace tvm::ffi::python {
@@ -28,17 +27,7 @@ nb::object CapsuleAt(nb::handle owner, uintptr_t address, std::pair<int, int> de
                      shape.data(),
                      strides.empty() ? nullptr : strides.data(),
                      0};
-  auto end = [](DLManagedTensorVersioned* self) {
-    DropFromAnyThread(static_cast<PyObject*>(self->manager_ctx));
-    delete self;
-  };
-  // The runtime copies the description.
-  auto* loan = new DLManagedTensorVersioned{{DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION},
-                                            owner.inc_ref().ptr(),
-                                            end,
-                                            read_only ? DLPACK_FLAG_BITMASK_READ_ONLY : 0,
-                                            described};
-  return ExportCapsule(Own(ImportManaged(loan)).raw().v_obj, true);
+  return ExportCapsule(Own(ImportBorrowed(described, owner, read_only)).raw().v_obj, true);
 }
 
 }  // namespace
