@@ -139,5 +139,5 @@ def test_the_options_agree_with_a_model(declare):
             )
             assert found[0] == found[1], (texts, views)
             assert (found[0] == (len(xs), len(y), d)) == is_good, (texts, views, found)
-            outcomes[is_good or "overlap" in found[0] and "overlap"] += 1
+            outcomes[is_good or ("overlap" in found[0] and "overlap")] += 1
     assert len(outcomes) == 3 and min(outcomes.values()) > 100, outcomes

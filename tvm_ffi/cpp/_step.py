@@ -22,7 +22,7 @@ from ._driver import Driver
 from ._stamp import Stamp, changed_since
 from ._toolchain import Tool
 
-_SCRATCH_PREFIX = ".tvm-ffi-partial-"
+SCRATCH_PREFIX = ".tvm-ffi-partial-"
 _STARVED = re.compile(r"\bKilled\b|signal 9\b|memory exhausted|out of memory", re.IGNORECASE)
 _MEMORY_ADVICE = (
     "\n\nThe tool was killed or ran out of memory. If memory is short, "
@@ -84,7 +84,7 @@ class Job:
             )
         place = (self._folder / self.step.product).parent
         place.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(None, _SCRATCH_PREFIX, place, True) as scratch:
+        with tempfile.TemporaryDirectory(None, SCRATCH_PREFIX, place, True) as scratch:
             return self._run_in(Path(scratch))
 
     def stop(self) -> None:
@@ -148,5 +148,5 @@ class Job:
 
 def remove_leftovers(folder: Path) -> None:
     """Delete what killed builds left behind. The caller holds the folder's lock."""
-    for scratch in folder.glob(f"{_SCRATCH_PREFIX}*"):
+    for scratch in folder.glob(f"{SCRATCH_PREFIX}*"):
         shutil.rmtree(scratch, ignore_errors=True)

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tvm_ffi.cpp import _nvidia, _plan, _runner, nvrtc
+from tvm_ffi.cpp import _nvidia, _plan, _runner, _step, nvrtc
 from tvm_ffi.cpp._search import Search
 from tvm_ffi.cpp._stamp import Stamp, short_hash, stem
 from tvm_ffi.cuda import _types
@@ -84,6 +84,7 @@ def compiled(unit: Unit, kernel: str, headers: Iterable[str], arch: str) -> Comp
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock"):
         if _change(stamp, deployed=False):
+            _step.remove_leftovers(folder)
             _compile(unit, kernel, arch, stamp)
         return _read(folder)[0]
 
@@ -106,7 +107,7 @@ def _read(folder: Path) -> tuple[Compiled, str]:
 
 
 def _compile(unit: Unit, kernel: str, arch: str, stamp: Stamp) -> None:
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=stamp.folder) as scratch:
+    with tempfile.TemporaryDirectory(prefix=_step.SCRATCH_PREFIX, dir=stamp.folder) as scratch:
         started = os.stat(scratch).st_ctime_ns
         # For a cache of its own, NVRTC would start the driver.
         options = ["--no-cache", *unit.flags, *(f"-I{folder}" for folder in unit.folders)]
@@ -124,10 +125,8 @@ def _compile(unit: Unit, kernel: str, arch: str, stamp: Stamp) -> None:
 
 def _headers(unit: Unit, toolkit: Sequence[str]) -> tuple[set[str], Search]:
     """NVRTC does not say what it read. So each file counts that any directive could have named."""
-    read: set[str] = set()
     names = {flag.partition("=")[2].strip('"<>') for flag in unit.flags} - {""}
-    folders = {*unit.folders, *toolkit}
-    probed: set[str] = set()
+    folders, read, scanned = {*unit.folders, *toolkit}, set[str](), set()
     pending = [("", unit.text.encode())]
     while pending:
         path, text = pending.pop()
@@ -140,12 +139,10 @@ def _headers(unit: Unit, toolkit: Sequence[str]) -> tuple[set[str], Search]:
             files |= {str(file) for folder in unit.folders for file in Path(folder).rglob("*")}
         names |= named
         folders.update(places)
-        for file in {
-            os.path.realpath(each): each for each in files - probed if os.path.isfile(each)
-        }.items():
-            if file[0] not in probed:
-                pending.append((file[1], Path(file[1]).read_bytes()))
-            read.add(file[1])
-            probed.add(file[0])
-        probed |= files
+        for file in filter(os.path.isfile, files - read):
+            read.add(file)
+            # With `..`, one file has endless names.
+            if (real := os.path.realpath(file)) not in scanned:
+                scanned.add(real)
+                pending.append((file, Path(file).read_bytes()))
     return read, Search.of(names, folders, ())

@@ -33,7 +33,7 @@ class Kind(enum.IntEnum):
     """A parameter that is an integer or a real."""
     REAL = 3
     NULL = 4
-    """A null pointer, or anything else for which a call need not be read."""
+    """A null pointer, a fixed type, or a part of the geometry that was left out."""
     DTYPE = 5
 
 
