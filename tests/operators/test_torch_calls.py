@@ -301,6 +301,7 @@ def test_a_module_gives_its_operators_and_says_why_it_lacks_one(lib, more):
 
 
 def test_a_seed_may_need_all_64_bits(lib, route):
+    need_torch("2.8", "Dynamo cannot compare a size with 2**63")
     draw = route(lambda x, seed: lib.seeded(x, seed=seed, scale=2.0))
     seeds = [2**63 + 5, 2**62, 2**64 - 1, 2**63, 7]
     assert [draw(torch.ones(2), seed).item() for seed in seeds] == [16, 8, 30, 16, 0]
@@ -417,3 +418,11 @@ def test_a_kernel_that_has_no_operator_says_why_when_it_needs_one():
     ):
         with pytest.raises(Exception, match="cannot be a torch operator: it returns int"):
             call()
+
+
+@pytest.mark.parametrize("autocast", [False, True])
+def test_a_gradient_is_not_lost_inside_a_container(autocast):
+    kernel = tvm_ffi.with_contract(lambda *_: None, x="T[n]", table=object, out="out T[n]")
+    table = {"a": [torch.ones(2, requires_grad=True)]}
+    with torch.autocast("cpu", enabled=autocast), pytest.raises(TypeError, match="A gradient must"):
+        kernel(torch.ones(2), table)

@@ -230,13 +230,13 @@ def test_arrays_of_other_frameworks_stay_theirs(kernels):
 def test_a_getter_that_loads_or_builds_on_first_use(kernels_path, tmp_path, warm):
     @functools.cache
     def loaded():
-        return tvm_ffi.load_module(kernels_path)
+        return tvm_ffi.load_module(path)
 
     @functools.cache
     def built(value):
         view = "tvm::ffi::TensorView"
         source = f"void f({view}, {view} y) {{ *y.data<float>() = {value}; }}"
-        options = {"functions": ["f"], "extra_cflags": ["-O0"], "build_directory": str(tmp_path)}
+        options = {"functions": ["f"], "extra_cflags": ["-O0"], "build_directory": folder}
         library = tvm_ffi.cpp.load_inline(f"lazy{value}", cpp_sources=source, **options)
         operator = tvm_ffi.torch.op(tvm_ffi.with_contract(library.f, x="T[_]", out="out T[1]"))
         tvm_ffi.torch.register_autograd(operator, lambda ctx, grad: grad.expand(8) * value)
@@ -245,7 +245,7 @@ def test_a_getter_that_loads_or_builds_on_first_use(kernels_path, tmp_path, warm
     def layer(x):
         return loaded().rmsnorm(x.detach(), x.detach()) + built(3)(x) + built(3)(x)
 
-    x = torch.randn(8, requires_grad=True)
+    x, path, folder = torch.randn(8, requires_grad=True), str(kernels_path), str(tmp_path)
     if warm:
         layer(x)
     result = compiled(layer)(x)

@@ -73,8 +73,8 @@ def _is_unsigned(value: Any) -> bool:
         return isinstance(value, int) and value >= 2**63
     from torch.fx.experimental import symbolic_shapes
 
-    if not hasattr(symbolic_shapes, "guard_or_false"):  # An older Dynamo reads nothing there.
-        return not _private.is_exporting() and isinstance(value, int) and value >= 2**63
+    if not hasattr(symbolic_shapes, "guard_or_false"):
+        return False  # An older Dynamo cannot ask, and the schema refuses such a value.
     if _private.is_exporting():
         return bool(symbolic_shapes.statically_known_true(value >= 2**63))
     return bool(symbolic_shapes.guard_or_false(value >= 2**63))

@@ -181,26 +181,36 @@ def through_operator(function: core.Function, args: tuple[Any, ...], only_gradie
     try:
         operator = _operator(function)
     except TypeError as refusal:
-        return _without_operator(function, args, str(refusal))
+        return _without_operator(function, args, only_gradient, str(refusal))
     if only_gradient and operator.record_directly:
         results = operator.record_directly(args)
         if results is not None:
             return results
     if foreign := _foreign(operator.kernel, args):
-        return _without_operator(function, args, foreign)
+        return _without_operator(function, args, only_gradient, foreign)
     return operator.call(*args)
 
 
-def _without_operator(function: core.Function, args: tuple[Any, ...], reason: str) -> Any:
+def _without_operator(
+    function: core.Function, args: tuple[Any, ...], needs_gradient: bool, reason: str
+) -> Any:
     """Autocast and function modes have no rule for what is no operator, so they need not see it."""
     signature = model.of_function(function)
     writes = any(item.contract and item.contract.mode != "read" for item in signature.parameters)
     gives_tensors = writes or signature.result.origin not in ("None", "int", "float", "bool")
-    if gives_tensors and _autograd.is_needed(args):
+    given = _nested_tensors(args)
+    if gives_tensors and (needs_gradient or _autograd.is_needed(given)):
         raise TypeError(f"A gradient must pass through the call, but {reason}")
-    if _private.is_recorded() or any(each.is_meta for each in _autograd.tensors(args)):
+    if _private.is_recorded() or any(each.is_meta for each in given):
         raise TypeError(f"torch is following or tracing the call, but {reason}")
     return core._call_directly(function, args)
+
+
+def _nested_tensors(value: object) -> list[Any]:
+    if isinstance(value, (list, tuple, dict)):
+        items = value.values() if isinstance(value, dict) else value
+        return [each for item in items for each in _nested_tensors(item)]
+    return [value] if isinstance(value, torch.Tensor) else []
 
 
 def _foreign(kernel: Kernel, args: Sequence[Any]) -> str:

@@ -94,7 +94,9 @@ class Operator(Entry):
 
     def _call(self, args: list[Any], extras: list[Any]) -> Any:
         kernel = self.kernel
-        missing = [at for at, p in enumerate(kernel.parameters) if p.is_result and args[at] is None]
+        # By name, since with `dynamic=True` an older Dynamo takes the positions for symbols.
+        absent = [kernel.names[at] for at in kernel.results if args[at] is None]
+        missing = [at for at, name in enumerate(kernel.names) if name in absent]
         takes_results = len(missing) < len(kernel.results)
         if takes_results and missing:
             known = [
