@@ -29,6 +29,16 @@ SUITES = {
     "memory": growth.memory,
     "wrappers": growth.wrappers,
 }
+# Regression checks, which are printed but tell a reader of the manual nothing.
+UNPUBLISHED = ("time", "memory", "wrappers")
+HEADLINES = {
+    "three torch tensors": "A call with three torch tensors",
+    "12 torch tensors and 7 scalars": "A call with 12 torch tensors and 7 scalars",
+    "three numpy arrays": "A call with three numpy arrays",
+    "two ints": "A call with two ints",
+    "empty call": "An empty call",
+    "construct an object": "Constructing an object",
+}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -70,10 +80,15 @@ def write_script(text: str, count: int) -> NoReturn:
 
 
 def write(tables: Mapping[str, Table]) -> None:
-    # These three time again what the first table holds, and a figure should stand once.
-    repeats = ("gil", "keywords", "plans", "time")
-    blocks = {name: table.for_manual(ratios_only=name in repeats) for name, table in tables.items()}
-    publish("performance.md", blocks)
+    # These time again what the first table holds, and a figure should stand once.
+    repeats = ("gil", "keywords", "plans")
+    shown = {name: table for name, table in tables.items() if name not in UNPUBLISHED}
+    publish("performance.md", {n: t.for_manual(ratios_only=n in repeats) for n, t in shown.items()})
+    found = {row.name: row.result and row.result.value for row in tables["crossings"].rows}
+    rows = (f"| {text} | {found[name]:.1f} |" for name, text in HEADLINES.items())
+    publish(
+        "../README.md", {"headlines": "\n".join(["| Case | Times faster |", "|---|--:|", *rows])}
+    )
     drawing = chart("Times faster than Apache TVM FFI 0.1.16", tables["crossings"].rows)
     (ROOT / "docs" / "performance.svg").write_text(drawing, encoding="utf-8")
 
