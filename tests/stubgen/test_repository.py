@@ -77,8 +77,8 @@ def test_no_edit_is_lost(project, edit):
     assert stub.read_text() == edited
 
 
+@pytest.mark.tooling
 def test_a_licence_stays_and_isort_changes_nothing(project):
-    pytest.importorskip("isort")
     files = list(project.rglob("*.py*"))
     for file in files:
         file.write_text(LICENCE + file.read_text())
@@ -132,6 +132,7 @@ def test_a_vendored_package_checks(shapes_library, tmp_path):
     assert [error[:2] for error in stubs.pyright(tmp_path, ".")] == [("uses.py", 2)]
 
 
+@pytest.mark.tooling
 @pytest.mark.parametrize("through", ["--lib=libother.so", "--import=loads"])
 @pytest.mark.parametrize("lack", ["another processor", "libcuda.so.99, which comes with a GPU"])
 def test_a_library_that_cannot_run_here_points_to_sources(tmp_path, through, lack):

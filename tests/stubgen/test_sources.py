@@ -10,7 +10,7 @@ from support import native, stubs
 from support.process import script
 from support.synthetic import function, signature
 
-pytest.importorskip("tree_sitter_cpp")
+pytestmark = pytest.mark.tooling
 
 SOURCES = Path(__file__).with_name("sources")
 EXPORT = "TVM_FFI_DLL_EXPORT_TYPED_FUNC"

@@ -99,6 +99,7 @@ def check_metadata(text, doc=""):
     """Any metadata gives a stub that is valid, declares one function and keeps the doc as text."""
     _register("fuzzed_metadata.f", text, doc)
     stub = _filled("api.pyi", f"{_BEGIN}global/fuzzed_metadata\n{_END}".encode())
+    tvm_ffi.remove_global_func("fuzzed_metadata.f")  # Other tests read the whole registry.
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         compile(stub, "stub", "exec")
