@@ -156,7 +156,8 @@ def _signatures(
 def _with_contract(
     name: str, signatures: tuple[Signature, ...], texts: Any, conditions: list[str]
 ) -> tuple[Signature, ...]:
-    _strings(texts.values(), "contract")
+    if texts or not conditions:
+        _strings(texts.values(), "contract")
     if conditions:
         _strings(conditions, "where")
     if len(signatures) != 1 or signatures[0].rest:

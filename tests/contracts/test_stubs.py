@@ -135,12 +135,18 @@ def test_an_override_gives_a_prebuilt_function_a_contract(library_path, tmp_path
         [tool.tvm-ffi.stubgen.overrides."contracts.like"]
         names = ["a", "b", "c"]
         contract = { a = "float32[2]", b = "float32[2]", c = "out float32[2]" }
+
+        [tool.tvm-ffi.stubgen.overrides."library.scratch"]
+        contract = {}
+        where = ["n < 5"]
     """)
     stubs.gen("--lib", library_path, "--out", ".", cwd=tmp_path)
     assert '"out float32[3]"' in (tmp_path / "library" / "_ffi_module.pyi").read_text()
     source = """
         import numpy as np, pytest, contracts, library
         assert np.from_dlpack(library.load().fill()).tolist() == [2, 2, 2]
+        with pytest.raises(ValueError, match="`n < 5` does not hold"):
+            library.load().scratch(5)
         with pytest.raises(ValueError, match="b has shape"):
             contracts.like(np.ones(2, "float32"), b=np.ones(3, "float32"))
     """
