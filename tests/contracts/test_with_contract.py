@@ -40,6 +40,8 @@ def test_types_and_defaults():
         (float, [1, 1.5, np.float32(2), np.array(2.0)], ["1", None, np.ones(1), {1}]),
         (int, [1, True, np.array(2)], [1.5, "1"]),
         (str, ["a", Path("a")], [b"a", 1]),
+        (tvm_ffi.Device, ["cuda:1", tvm_ffi.device("cpu")], ["nowhere", 1]),
+        (tvm_ffi.dtype, ["int8", np.int8], ["nothing", 1]),
         ((str, None), ["a", None], [1]),
         (list[int], [[], (1, 2), [np.array(1)]], [[1.5], 1, None, {1: 2}]),
         (dict[str, tuple[int, str]], [{"a": (1, "b")}], [{"a": (1,)}, {1: (1, "b")}]),

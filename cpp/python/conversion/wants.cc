@@ -1,5 +1,6 @@
 #include "conversion/wants.h"
 
+#include <tvm/ffi/device.h>
 #include <tvm/ffi/impl/sequence.h>
 #include <tvm/ffi/impl/table_layout.h>
 
@@ -19,7 +20,7 @@ constexpr std::string_view kFamilies[] = {"any",       "none",    "integer",  "r
 
 // The families that surely take a value, whatever it holds.
 uint32_t Takers(const TVMFFIAny& value) {
-  if (impl::IsString(value) || value.type_index == kTVMFFIRawStr) return kText | kFileName | kDType;
+  if (impl::IsString(value) || value.type_index == kTVMFFIRawStr) return kText | kFileName;
   if (impl::IsBytes(value) || value.type_index == kTVMFFIByteArrayPtr) return kBytes | kFileName;
   constexpr std::pair<int32_t, uint32_t> kTakers[] = {
       {kTVMFFINone, kNothing | kPointer}, {kTVMFFIInt, kInteger | kReal},
@@ -31,6 +32,16 @@ uint32_t Takers(const TVMFFIAny& value) {
     if (type == value.type_index) return families;
   }
   return 0;
+}
+
+// Text that names a dtype or a device is as good as one.
+bool Names(Family family, const TVMFFIAny& value) {
+  if (!(family & (kDType | kDevice)) || !impl::IsString(value)) return false;
+  if (DLDevice device; family == kDevice) return impl::ParseDevice(impl::Content(value), device);
+  DLDataType dtype;
+  TVMFFIByteArray text = impl::Span(impl::Content(value));
+  int status = TVMFFIDataTypeFromString(&text, &dtype);
+  return status == 0 || (impl::TakeRaised(status), false);
 }
 
 }  // namespace
@@ -56,7 +67,8 @@ uint32_t Want::FamiliesAt(const Step* steps, size_t count) const {
 
 Fit Want::Takes(TVMFFIAny value, std::vector<Step>& misfit) const {
   int32_t given = value.type_index;
-  if (family & (kAnything | Takers(value) | (impl::HoldsObject(value) ? kObject : kAnything))) {
+  if (family & (kAnything | Takers(value) | (impl::HoldsObject(value) ? kObject : kAnything)) ||
+      Names(family, value)) {
     return Fit::kYes;
   }
   if (given == kTVMFFIBigInt && family & (kInteger | kReal)) return Fit::kInType;
@@ -80,7 +92,8 @@ Fit Want::Takes(TVMFFIAny value, std::vector<Step>& misfit) const {
       (family == kClass && given >= kTVMFFIDynObjectBegin && type >= 0)) {
     return Fit::kHardly;
   }
-  uint32_t others = given == kTVMFFINone ? kTensor | kFunction : impl::IsString(value) * kDevice;
+  uint32_t others =
+      given == kTVMFFINone ? kTensor | kFunction : impl::IsString(value) * (kDType | kDevice);
   return family & (kClass | kObject | others) ? Fit::kMaybe : Fit::kNo;
 }
 
