@@ -293,8 +293,9 @@ def test_inductor_with_what_it_takes_amiss(lib, factor_class):
         y, z = x + 1, x + 2
         update(z, updated := z.clone())
         mixed = lib.mix(None, x, 2, x, factors=[2.0, 1.0])
+        usual = lib.seeded(x, seed=3 << 60)
         plain = flip(lib.seeded(x, seed=1 << 60, scale=0.5) + lib.times(x, factor))
-        return optional(x), working(x), flip(y, y.clone()), updated, mixed, plain
+        return optional(x), working(x), flip(y, y.clone()), updated, mixed, plain, usual
 
     x, factor = torch.randn(5), factor_class(2)
     close(compiled(calls, "inductor")(x), calls(x))

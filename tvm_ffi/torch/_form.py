@@ -162,7 +162,7 @@ class Form:
         args = self.completed(*self.spread(given, outs))
         results = [args[at] for at in self.kernel.results if self.returns]
         if results and _private.is_in_inductor():
-            _inductor.offer_out(self, results)
+            _inductor.offer_out(self, args)
         return _autograd.returned(results)
 
     def _define(self) -> Any:

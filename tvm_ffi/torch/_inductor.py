@@ -12,8 +12,6 @@ from tvm_ffi.torch import _autograd, _private
 
 _ALIGNED = 16
 """What any of its buffers is aligned to."""
-# In a call of `out`, torch 2.11 and 2.16 pass a default twice.
-_NUMBERS = {"int", "float", "bool"} if torch.__version__.startswith("2.13.") else set()
 
 
 def register(form: Any, library: Any) -> None:
@@ -30,23 +28,22 @@ def register(form: Any, library: Any) -> None:
         torch.library.register_torch_dispatch(form.overload, mode, bound, lib=library)
 
 
-def offer_out(form: Any, results: Sequence[Any]) -> None:
+def offer_out(form: Any, args: Sequence[Any]) -> None:
     """Let it call `out` on memory that it plans, for the call that it is about to lower.
 
     `Tag.out` would say so for all calls. But it then fails on a dynamic shape, passes the tensors
-    before the other arguments, and names a single result `out`.
+    before the other arguments and a default twice, and names a single result `out`.
     """
     kernel = form.kernel
-    kinds = [
-        kernel.parameters[at].kind + "?" * kernel.parameters[at].optional for at in kernel.inputs
-    ]
+    inputs = [(kernel.parameters[at], args[at]) for at in kernel.inputs]
+    others = inputs[sum(torch.is_tensor(value) for _, value in inputs) :]
     suits = (
         kernel.is_functional
         and not form.is_wide
         and list(form.with_out.keywords) == ["out"]
-        and {*kinds[kinds.count("tensor") :]} <= _NUMBERS
+        and all(type(v) in (int, float, bool) and v != item.default for item, v in others)
         and kernel.parameters[kernel.results[0]].contract.alignment <= _ALIGNED
-        and all(type(size) is int for size in results[0].shape)
+        and all(type(size) is int for size in args[kernel.results[0]].shape)
     )
     _private.set_out_variant(form.overload, form.with_out.overload if suits else None)
 
