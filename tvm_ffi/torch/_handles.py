@@ -42,7 +42,7 @@ _LIBRARY = torch.library.Library("tvm_ffi", "FRAGMENT")
 _LIBRARY.define("open_state(Tensor beside) -> Tensor")
 _LIBRARY.define("close_state(Tensor state) -> ()")
 for _name, _kernel in [
-    ("open_state", lambda beside: beside.new_empty(1, dtype=torch.int64, device="cpu")),
+    ("open_state", lambda beside: beside.new_empty(1, dtype=torch.int64)),
     ("close_state", lambda state: None),
 ]:
     _LIBRARY.impl(_name, _kernel, "CompositeExplicitAutograd")

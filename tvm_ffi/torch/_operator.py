@@ -87,7 +87,7 @@ class Operator(Entry):
         tensors = [each for each in args if isinstance(each, torch.Tensor)]
         if not (tensors and (is_fake or _private.is_exporting())):
             return self._call(args, [*extras, _handles.STATE])
-        state = torch.ops.tvm_ffi.open_state.default(tensors[0].detach())
+        state = torch.ops.tvm_ffi.open_state.default(tensors[0].new_empty(0, device="cpu"))
         results = self._call(args, [*extras, state])
         torch.ops.tvm_ffi.close_state.default(state)
         return results

@@ -55,10 +55,10 @@ def is_recorded() -> bool:
     return bool(torch._C._len_torch_dispatch_stack() or in_transform() or torch.jit.is_tracing())
 
 
-# In torch 2.6, only an export makes the second true outside of traced code.
-is_exporting = getattr(torch.compiler, "is_exporting", None) or compilers.run_while_tracing(
-    lambda: torch.compiler.is_compiling()
-)
+@compilers.run_while_tracing
+def is_exporting() -> bool:
+    """Dynamo 2.11 takes torch's own function to be always true. 2.6 has only a flag for it."""
+    return bool(getattr(torch.compiler, "is_exporting", torch.compiler.is_compiling)())
 
 
 def is_being_compiled() -> bool:
