@@ -34,13 +34,14 @@ struct Outcome {
 };
 
 // The part of packing that fits in registers, which is all that most calls need: numbers, ASCII
-// strings, wrappers and plain functions. The masks say what it holds.
+// strings, wrappers, numpy arrays and plain functions. The masks say what it holds.
 struct Holdings {
   static constexpr size_t kMost = 32;
 
   PyObject* const* args;
   TVMFFIAny* values;
   uint32_t loans = 0, texts = 0, callbacks = 0;
+  View* arrays = nullptr;
 
   HOT bool Put(size_t at) {
     PyObject* value = args[at];
@@ -50,8 +51,13 @@ struct Holdings {
       if (UNLIKELY(!IsAscii(value))) return false;
       CopyAscii(value, values + at);
       if (impl::HoldsObject(values[at])) texts |= bit;
-    } else if (Lend(value, values + at)) {
+    } else if (Kind kind = CachedConversion(Py_TYPE(value)).kind; Lend(value, kind, values + at)) {
       loans |= bit;
+    } else if (kind == Kind::kNumpy) {
+      View* view = ViewNumpy(value, 1);
+      if (UNLIKELY(view == nullptr)) return false;
+      view->next = std::exchange(arrays, view);
+      values[at] = impl::PointerValue(kTVMFFITensor, view);
     } else {
       if (!PyFunction_Check(value)) return false;
       values[at] = impl::PointerValue(kTVMFFIFunction, NewCallback(value, nullptr));
@@ -62,8 +68,7 @@ struct Holdings {
 
   // A container may bring a library, a tensor without axes may be wanted as a number, and either
   // may have to be refused as read-only.
-  static HOT bool Lend(PyObject* value, TVMFFIAny* out) {
-    Kind kind = CachedConversion(Py_TYPE(value)).kind;
+  static HOT bool Lend(PyObject* value, Kind kind, TVMFFIAny* out) {
     if (UNLIKELY(kind != Kind::kWrapper) &&
         (kind != Kind::kContainer || ExchangeOf(value) != nullptr || ReadOnlyTensorsExist())) {
       return false;
@@ -83,6 +88,7 @@ struct Holdings {
     for (; callbacks != 0; callbacks &= callbacks - 1) {
       DropCallback(values[__builtin_ctz(callbacks)].v_obj);
     }
+    if (arrays != nullptr) EndViews(arrays);
   }
 };
 
@@ -126,20 +132,27 @@ class Arguments final : public Converter {
 bool CallWithRest(PyObject* function, PyObject* const* args, size_t count, const TVMFFIAny* values,
                   size_t packed, Outcome* outcome);
 
-// As Arguments::Call.
-HOT bool Call(PyObject* function, PyObject* const* args, size_t count, Outcome* outcome) {
+// As Arguments::Call. `rest(values, packed)` does what CallWithRest does.
+template <typename Rest>
+HOT bool Call(PyObject* function, PyObject* const* args, size_t count, Outcome* outcome,
+              Rest rest) {
   TVMFFIAny values[Holdings::kMost];
   Holdings holdings{args, values};
   size_t packed = 0;
   if (LIKELY(count <= Holdings::kMost)) {
     while (packed < count && LIKELY(holdings.Put(packed))) ++packed;
   }
-  if (UNLIKELY(packed != count))
-    return CallWithRest(function, args, count, values, packed, outcome);
+  if (UNLIKELY(packed != count)) return rest(values, packed);
   Loan callee(function, kTVMFFIFunction);
   int status = Run(function, callee.get(), values, count, &outcome->value);
   if (UNLIKELY(status != 0)) RaiseFailure(status, function, {args, values, count});
   return status == 0;
+}
+
+HOT bool Call(PyObject* function, PyObject* const* args, size_t count, Outcome* outcome) {
+  return Call(function, args, count, outcome, [=](const TVMFFIAny* values, size_t packed) {
+    return CallWithRest(function, args, count, values, packed, outcome);
+  });
 }
 
 }  // namespace tvm::ffi::python

@@ -101,37 +101,45 @@ void Allocate(const Contract& rules, Arguments& packed, Completed& completed, si
   }
 }
 
-// Null if torch has to see the call, with no exception set: `needs` says so.
-HOT nb::object Attempt(PyObject* function, const Contract& rules, PyObject* const* args,
-                       size_t count, Completed* completed, TorchNeeds& needs) {
-  PyObject* const* all = completed != nullptr ? completed->args() : args;
+// Goes on with a call whose first arguments are packed. If torch has to see it, the result is false
+// with no exception set, and `needs` says so.
+__attribute__((noinline)) bool Attempt(PyObject* function, const Contract& rules,
+                                       PyObject* const* args, size_t count, Packed first,
+                                       Completed* completed, TorchNeeds& needs, Outcome* outcome) {
   size_t total = completed != nullptr ? rules.count : count;
-  Outcome outcome;
-  {
-    Arguments packed(function, all, total);
-    packed.torch_needs = needs;
-    packed.Pack(0, count);
-    needs = std::exchange(packed.torch_needs, TorchNeeds::kNotAsked);
-    if (UNLIKELY(needs == TorchNeeds::kGradient || needs == TorchNeeds::kOperator)) return {};
-    if (UNLIKELY(packed.has_immutable)) RefuseImmutable(rules, args, count);
-    if (completed != nullptr) Allocate(rules, packed, *completed, count);
-    if (UNLIKELY(!packed.Call(&outcome))) {
-      // A body that fails may have written too, but a call that was refused has not.
-      nb::object error = TakeException();
-      if (KeepsContract(rules, packed.values(), total)) RaiseVersions(rules, args, count);
-      return RestoreException(error), nb::object();
-    }
-  }
-  nb::object result = Returned(rules, outcome, all);
-  if (needs != TorchNeeds::kNoTensorYet) RaiseVersions(rules, args, count);
-  return result;
+  Arguments packed(function, first.args, total);
+  for (size_t at = 0; at < first.count; ++at) packed.values()[at] = first.values[at];
+  packed.torch_needs = needs;
+  packed.Pack(first.count, count);
+  needs = std::exchange(packed.torch_needs, TorchNeeds::kNotAsked);
+  if (UNLIKELY(needs == TorchNeeds::kGradient || needs == TorchNeeds::kOperator)) return false;
+  if (UNLIKELY(packed.has_immutable)) RefuseImmutable(rules, args, count);
+  if (completed != nullptr) Allocate(rules, packed, *completed, count);
+  if (LIKELY(packed.Call(outcome))) return true;
+  // A body that fails may have written too, but a call that was refused has not.
+  nb::object error = TakeException();
+  if (KeepsContract(rules, packed.values(), total)) RaiseVersions(rules, args, count);
+  return RestoreException(error), false;
 }
 
-__attribute__((noinline)) nb::object AttemptAllocating(PyObject* function, const Contract& rules,
-                                                       PyObject* const* args, size_t count,
-                                                       TorchNeeds& needs) {
+__attribute__((noinline)) nb::object CallAllocating(PyObject* function, const Contract& rules,
+                                                    PyObject* const* args, size_t count,
+                                                    TorchNeeds& needs) {
   Completed completed(rules, args, count);
-  return Attempt(function, rules, args, count, &completed, needs);
+  Outcome outcome;
+  Packed none{completed.args(), nullptr, 0};
+  if (!Attempt(function, rules, args, count, none, &completed, needs, &outcome)) return {};
+  return Returned(rules, outcome, completed.args());
+}
+
+HOT nb::object CallAsGiven(PyObject* function, const Contract& rules, PyObject* const* args,
+                           size_t count, TorchNeeds& needs) {
+  Outcome outcome;
+  auto rest = [&](const TVMFFIAny* values, size_t packed) {
+    return Attempt(function, rules, args, count, {args, values, packed}, nullptr, needs, &outcome);
+  };
+  return Call(function, args, count, &outcome, rest) ? Returned(rules, outcome, args)
+                                                     : nb::object();
 }
 
 }  // namespace
@@ -152,8 +160,9 @@ nb::object CallForResults(PyObject* function, const Plan& plan, PyObject* const*
     allocates |= at >= count || args[at] == Py_None;
   }
   TorchNeeds needs = torch == Torch::kIgnore ? TorchNeeds::kNotAsked : TorchNeeds::kNoTensorYet;
-  nb::object result = allocates ? AttemptAllocating(function, rules, args, count, needs)
-                                : Attempt(function, rules, args, count, nullptr, needs);
+  nb::object result = allocates ? CallAllocating(function, rules, args, count, needs)
+                                : CallAsGiven(function, rules, args, count, needs);
+  if (needs != TorchNeeds::kNoTensorYet && result) RaiseVersions(rules, args, count);
   if (LIKELY(needs != TorchNeeds::kGradient && needs != TorchNeeds::kOperator)) return result;
   if (torch == Torch::kReport) return nb::not_implemented();
   return state.hooks.through_operator(nb::handle(function), TupleOf(args, count),
