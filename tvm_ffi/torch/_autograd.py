@@ -23,7 +23,7 @@ _LIBRARY.define(
 def _refuse(grads: Any, kernel: str, size: Any, dtype: Any) -> None:
     raise RuntimeError(
         f"{kernel} has no backward, so no gradient can pass through it. "
-        "Give it one with tvm_ffi.torch.register_autograd"
+        "Give it one with tvm_ffi.torch.register_autograd. An overload first needs its own name"
     )
 
 
