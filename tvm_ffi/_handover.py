@@ -123,6 +123,7 @@ def _hand_over() -> None:
     for cls in (core._Method, core._Constructor):
         core._describe_slot(cls, "__get__", function.bind)
     compilers.pass_by_key(core.Function)
+    compilers.pass_by_key(dtype.dtype)
     compilers.describe_call(core.Function)
     compilers.describe_call(core._Method)
     core.Function._for_dynamo = compilers.untraced_property(_for_dynamo)  # type: ignore[attr-defined]
