@@ -2,9 +2,12 @@
 
 import json
 
+import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from support.stub_parsers import FRAGMENTS, PIECES, check_file, check_metadata
+
+pytestmark = pytest.mark.tooling
 
 SEEDED = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

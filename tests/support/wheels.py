@@ -2,6 +2,9 @@
 
 import zipfile
 
+# For a test of how the project installs, which need not wait for the optimiser.
+UNOPTIMISED = "--config-settings=cmake.define.CMAKE_CXX_FLAGS_RELEASE=-O0"
+
 
 def write(folder, name, version, files, requires=()):
     """Write a wheel of `files`, which maps paths to their content, and return its path."""

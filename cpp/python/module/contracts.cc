@@ -29,7 +29,11 @@ int CallEnforced(void* self, const TVMFFIAny* args, int32_t count, TVMFFIAny* re
     if (parameter.has_text || wants[at].Takes(args[at], misfit) >= Fit::kInType) continue;
     contract::Check check(rules, args);
     contract::Message write(check);
-    write("%p", &parameter), write.PutType(args[at]), write(", but is declared with another type");
+    write("%p", &parameter), write.PutType(args[at]);
+    Family family = wants[at].family;
+    write(family == kDType    ? ", but must be a dtype or the name of one"
+          : family == kDevice ? ", but must be a device or the name of one"
+                              : ", but is declared with another type");
     write.Raise("TypeError");
   }
   TVMFFIObject* body = target->handle();
