@@ -4,7 +4,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import wheels
 from support.external import ROOT, missing
 
 pytestmark = [pytest.mark.install, pytest.mark.tooling]
@@ -36,8 +35,7 @@ def test_the_main_job_from_a_wheel(installed):
 def test_the_main_job_from_a_git_url(new_environment):
     if not (ROOT / ".git").exists():
         missing("this is not a git checkout")
-    wanted = f"git+{ROOT.as_uri()}", "filelock", "mypy"
-    check_main_job(new_environment().install(wheels.UNOPTIMISED, *wanted))
+    check_main_job(new_environment().install(f"git+{ROOT.as_uri()}", "filelock", "mypy"))
 
 
 def test_the_commands_are_installed(installed):

@@ -214,7 +214,7 @@ def test_a_target_folder(new_environment, wheel, peer, tmp_path):
 
 
 def test_an_editable_install(new_environment, peer):
-    environment = new_environment().install(wheels.UNOPTIMISED, "--editable", ROOT).install(peer)
+    environment = new_environment().install("--editable", ROOT).install(peer)
     source = environment.run(environment.python, "-c", "import tvm_ffi; print(tvm_ffi.__file__)")
     assert source.stdout == f"{ROOT}/tvm_ffi/__init__.py\n"
     assert environment.runtime() == "ours"

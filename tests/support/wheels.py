@@ -2,9 +2,6 @@
 
 import zipfile
 
-# For a test of how the project installs, which need not wait for the optimiser.
-UNOPTIMISED = "--config-settings=cmake.define.CMAKE_CXX_FLAGS_RELEASE=-O0"
-
 
 def write(folder, name, version, files, requires=()):
     """Write a wheel of `files`, which maps paths to their content, and return its path."""
