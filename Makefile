@@ -116,7 +116,8 @@ tsan: SELECTED := threads and $(RUNTIME_TESTS)
 asan tsan: $(VENV)/.installed $(VENV)/.group-runtime
 	$(PIP) install . --no-deps --no-build-isolation --upgrade --target $(BUILD)-$@/site \
 	  -Cbuild-dir=$(BUILD)-$@ -Ccmake.define.TVM_FFI_SANITIZE=$(SANITIZE) \
-	  -Ccmake.define.CMAKE_CXX_FLAGS_RELEASE=-Og
+	  -Ccmake.define.CMAKE_CXX_FLAGS_RELEASE=-Og \
+	  -Ccmake.define.CMAKE_PROJECT_INCLUDE=$(CURDIR)/tests/platforms/quick.cmake
 	PYTHONPATH="$(abspath $(BUILD)-$@/site/tvm_ffi_typed)" PYTHONMALLOC=malloc \
 	  TVM_FFI_TEST_FLAGS="-fsanitize=$(SANITIZE) -fno-sanitize-recover=all" \
 	  ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \

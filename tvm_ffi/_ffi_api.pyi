@@ -353,7 +353,7 @@ def _SetEnumAttr(member: Enum, name: StrLike, value: object) -> None:
     """Set an attribute of one member of an enum."""
 def _WatchCycles(when_due: Callable[..., object], has_gil: BoolLike) -> None:
     """Have `when_due` called once enough new objects may be in cycles."""
-def _WatchTensors(_0: PointerLike, /) -> _Array[c_void_p]:
+def _WatchTensors(shield: PointerLike) -> _Array[c_void_p]:
     """Set the C function that runs deleters, and return the addresses that the binding needs."""
 
 # A checksum for each definition, by which an edit is noticed and branches merge:
@@ -503,4 +503,4 @@ def _WatchTensors(_0: PointerLike, /) -> _Array[c_void_p]:
 # 95f19be9
 # ed209650
 # 787b692e
-# 31115f5c
+# 617616a7

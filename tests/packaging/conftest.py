@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 from support.external import ROOT
 
-UNOPTIMISED = "--config-settings=cmake.build-type=None"
+UNOPTIMISED = (
+    "--config-settings=cmake.build-type=None",
+    f"--config-settings=cmake.define.CMAKE_PROJECT_INCLUDE={ROOT}/tests/platforms/quick.cmake",
+)
 
 WHICH_RUNTIME = """
 import os, sys
@@ -57,7 +60,7 @@ class Environment:
         return done.stdout.strip()
 
     def install(self, *arguments):
-        self.pip("install", "--no-compile", UNOPTIMISED, *arguments)
+        self.pip("install", "--no-compile", *UNOPTIMISED, *arguments)
         return self
 
 
@@ -72,7 +75,7 @@ def wheel(new_environment):
     if given := os.environ.get("TVM_FFI_TEST_WHEEL"):
         return Path(given).resolve()
     environment = new_environment()
-    environment.pip("wheel", "--no-deps", UNOPTIMISED, ROOT)
+    environment.pip("wheel", "--no-deps", *UNOPTIMISED, ROOT)
     [built] = environment.folder.parent.glob("*.whl")
     return built
 

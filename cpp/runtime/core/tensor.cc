@@ -99,13 +99,15 @@ TVM_FFI_STATIC_INIT_BLOCK() {
   Builtin("ffi._ReadOnlyTest",
           "Return the C function by which a contract asks whether a tensor is read-only.",
           [] { return reinterpret_cast<void*>(&IsReadOnly); });
-  Builtin("ffi._WatchTensors",
-          "Set the C function that runs deleters, and return the addresses that the binding needs.",
-          [](void* function) {
-            shield = reinterpret_cast<Shield>(function);
-            return Array<void*>{reinterpret_cast<void*>(&IsReadOnly),
-                                reinterpret_cast<void*>(&LoanOf), &read_only_count};
-          });
+  Builtin(
+      "ffi._WatchTensors",
+      "Set the C function that runs deleters, and return the addresses that the binding needs.",
+      [](void* function) {
+        shield = reinterpret_cast<Shield>(function);
+        return Array<void*>{reinterpret_cast<void*>(&IsReadOnly), reinterpret_cast<void*>(&LoanOf),
+                            &read_only_count};
+      },
+      "shield");
 }
 
 }  // namespace
