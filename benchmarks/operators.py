@@ -6,6 +6,7 @@ The kernel is empty and takes three float32 tensors: `x[4, 64]`, `weight[64]` an
 import argparse
 import functools
 import sys
+import tempfile
 from importlib import metadata
 
 from harness import builds, report, runtimes
@@ -132,7 +133,12 @@ def main() -> int:
     for framework in [args.only] if args.only else frameworks:
         table = Table(f"Operators of {framework}", ["Ours", BESIDE[framework]], "Multiple")
         # XLA runs its calls on other threads.
-        with Worker(ours, clock=WALL_CLOCK if framework == "jax" else CPU_CLOCK) as worker:
+        clock = WALL_CLOCK if framework == "jax" else CPU_CLOCK
+        # Inductor's own cache may hold a graph that was compiled with other code of ours.
+        with (
+            tempfile.TemporaryDirectory() as cache,
+            Worker(ours, clock=clock, variables={"TORCHINDUCTOR_CACHE_DIR": cache}) as worker,
+        ):
             for name, (first, second, target) in frameworks[framework](library).items():
                 table.measure(name, target, functools.partial(compare, worker, first, second))
         failed |= table.failed
