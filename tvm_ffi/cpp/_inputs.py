@@ -76,12 +76,17 @@ def included(depfile: Path) -> set[str]:
     return {re.sub(r"\\([ \t#:])", r"\1", word).replace("$$", "$") for word in words}
 
 
+def mentioned(directives: bytes) -> set[str]:
+    """Return all that stands between quotes or angle brackets, as a header's name would."""
+    return {*map(os.fsdecode, re.findall(rb'["<](?=([^"<>\n\0]{1,1024})[">])', directives))}
+
+
 def header_search(read: set[str], flags: Flags, driver: Driver, folder: Path) -> Search:
     """Return every name that a directive mentions or that was read, in every folder searched."""
     text = b"\n".join(_content(folder / path) for path in read)
     directives = b"\n".join(re.findall(rb"#[ \t]*(?:i[nfm]|el|def|em)(?:.*\\\r?\n)*.*", text))
     directives += os.fsencode("\n".join(flags.words))
-    names = {*map(os.fsdecode, re.findall(rb'["<](?=([^"<>\n\0]{1,1024})[">])', directives))}
+    names = mentioned(directives)
     folders = {"", *driver.include_folders(), *map(os.path.dirname, read)}
     starts = [os.path.join(place, "") for place in folders if place]
     names |= {path[len(start) :] for path in read for start in starts if path.startswith(start)}

@@ -34,11 +34,8 @@ class Plan:
     def built(self) -> Iterator[str]:
         """Build what is out of date and yield the product, locked against other builds."""
         with contextlib.ExitStack() as held:
-            nearest = next(path for path in (self.folder, *self.folder.parents) if path.exists())
-            if _runner.is_on(_SWITCH):
-                self._require_current(f"{_SWITCH} is set", deployed=True)
-            elif not os.access(nearest, os.W_OK):
-                self._require_current("the folder is read-only", deployed=False)
+            if barred := obstacle_to(self.folder):
+                self._require_current(*barred)
             else:
                 self.folder.mkdir(parents=True, exist_ok=True)
                 held.enter_context(FileLock(self.folder / "lock"))
@@ -61,6 +58,14 @@ class Plan:
                 f"Cannot build {self.name} in {self.folder}, as {obstacle}, "
                 f"and the cache cannot serve it: {change}"
             )
+
+
+def obstacle_to(folder: Path) -> tuple[str, bool] | None:
+    """Say why nothing may be built in the folder, if so, and whether its cache is deployed."""
+    if _runner.is_on(_SWITCH):
+        return f"{_SWITCH} is set", True
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    return None if os.access(nearest, os.W_OK) else ("the folder is read-only", False)
 
 
 def cache_folder() -> Path:

@@ -11,18 +11,16 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tvm_ffi.cpp import _nvidia, _plan, _runner, _step, nvrtc
+from tvm_ffi.cpp import _inputs, _nvidia, _plan, _step, nvrtc
 from tvm_ffi.cpp._search import Search
 from tvm_ffi.cpp._stamp import Stamp, short_hash, stem
 from tvm_ffi.cuda import _types
 from tvm_ffi.cuda._source import Source
 from tvm_ffi.utils import FileLock
 
-_SWITCH = "TVM_FFI_DISABLE_JIT"
 _PRODUCT = "kernel.bin"
 _PATH_FLAG = re.compile(r"\s*(-I|--include-path|-include|--pre-include)[=\s]*(.*)", re.DOTALL)
 _DIRECTIVE = re.compile(rb"#[ \t]*(?:include|if|elif|define)(?:.*\\\r?\n)*.*")
-_NAME = re.compile(rb'["<](?=([^"<>\n\0]{1,1024})[">])')
 _COMPUTED = re.compile(rb"(?:#[ \t]*include[ \t]+|__has_include\s*\(\s*)[A-Za-z_]")
 
 
@@ -71,11 +69,9 @@ def compiled(unit: Unit, kernel: str, headers: Iterable[str], arch: str) -> Comp
     folder = (_plan.cache_folder() / f"{name}_{arch}_{key}").resolve()
     stamp = Stamp(folder, _PRODUCT, key)
 
-    deployed = _runner.is_on(_SWITCH)
-    nearest = next(path for path in (folder, *folder.parents) if path.exists())
-    if deployed or not os.access(nearest, os.W_OK):
+    if barred := _plan.obstacle_to(folder):
+        obstacle, deployed = barred
         if change := _change(stamp, deployed):
-            obstacle = f"{_SWITCH} is set" if deployed else "the folder is read-only"
             raise RuntimeError(
                 f"Cannot compile {kernel} for {arch} in {folder}, as {obstacle}, "
                 f"and the cache cannot serve it: {change}"
@@ -131,7 +127,7 @@ def _headers(unit: Unit, toolkit: Sequence[str]) -> tuple[set[str], Search]:
     while pending:
         path, text = pending.pop()
         directives = b"\n".join(_DIRECTIVE.findall(text))
-        named = {*map(os.fsdecode, _NAME.findall(directives)), *([] if path else names)}
+        named = {*_inputs.mentioned(directives), *([] if path else names)}
         places = [*unit.folders, *toolkit, *([os.path.dirname(path)] if path else [])]
         files = {os.path.join(place, name) for place in places for name in named}
         # A macro can make any name.
