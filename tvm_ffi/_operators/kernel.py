@@ -14,7 +14,7 @@ from tvm_ffi import core
 from tvm_ffi._reflection import lineage
 from tvm_ffi._reflection import signature as model
 from tvm_ffi._reflection.contract import TensorContract
-from tvm_ffi._reflection.schema import ANY, NONE, Schema
+from tvm_ffi._reflection.schema import ANY, NONE, Schema, required
 from tvm_ffi._values.builtins import ffi
 
 _KINDS = {
@@ -150,7 +150,7 @@ def describe(function: object, framework: str, kinds: Collection[str]) -> Kernel
     if isinstance(function, core._Constructor):
         raise refusal("it is a constructor")
     items = tuple(_parameter(*each) for each in enumerate(signature.parameters))
-    schemas = [_required(item.schema) for item in signature.parameters]
+    schemas = [required(item.schema) for item in signature.parameters]
     for item, schema in zip(items, schemas, strict=True):
         if item.kind == "tensor" and item.contract is None:
             raise refusal(f"the tensor `{item.name}` has no contract to say whether it is written")
@@ -192,15 +192,8 @@ def _may_be_mutable(key: str) -> bool:
     return any(core.type_attr(each, "__ffi_type_mutable__") is not False for each in below)
 
 
-def _required(schema: Schema) -> Schema:
-    """Without the None that it may allow."""
-    if schema.origin == "Variant" and len(schema.args) == 2 and NONE in schema.args:
-        return schema.args[1 - schema.args.index(NONE)]
-    return schema
-
-
 def _parameter(position: int, item: model.Parameter) -> Parameter:
-    schema = _required(item.schema)
+    schema = required(item.schema)
     usable = re.fullmatch(r"[A-Za-z]\w*", item.name, re.ASCII) and not keyword.iskeyword(item.name)
     return Parameter(
         item.name,

@@ -60,6 +60,13 @@ def nullable(schema: Schema) -> Schema:
     return schema if already else Schema("Variant", (schema, NONE))
 
 
+def required(schema: Schema) -> Schema:
+    """Return the one type of an optional, and any other schema as it is."""
+    if schema.origin == "Variant" and len(schema.args) == 2 and NONE in schema.args:
+        return schema.args[1 - schema.args.index(NONE)]
+    return schema
+
+
 def parse(node: object, depth: int = 0) -> Schema:
     """Read decoded JSON, or raise `MetadataError`."""
     if depth > MAX_DEPTH:

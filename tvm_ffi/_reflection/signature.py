@@ -22,6 +22,7 @@ from tvm_ffi._reflection.schema import (
     Schema,
     field_schema,
     nullable,
+    required,
     simplified,
     written,
 )
@@ -217,8 +218,8 @@ def _declared(signature: Signature, texts: Mapping[str, str]) -> list[Declared]:
 
 def _kind(schema: Schema) -> tuple[str, bool]:
     """What a contract may do with a value of this type, and whether that may be None."""
-    if schema.origin == "Variant" and len(schema.args) == 2 and NONE in schema.args:
-        return _kind(schema.args[1 - schema.args.index(NONE)])[0], True
+    if (inner := required(schema)) != schema:
+        return _kind(inner)[0], True
     family = BY_SPELLING[schema.origin].family if schema.origin in BY_SPELLING else ""
     if family == "sequence" and schema.args == (_TENSOR,):
         return "list", False
