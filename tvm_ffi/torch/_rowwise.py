@@ -114,7 +114,7 @@ def _sharded(
     with torch.no_grad():
         made = _listed(form.call([local(at, value) for at, value in enumerate(args)], extras))
         if form.keywords:
-            return _autograd.returned([args[at] for at in kernel.results][: form.returns])
+            return None
         outer = (
             args[leading[0]].shape[: rows.axes(leading[0], args[leading[0]].ndim)]
             if leading

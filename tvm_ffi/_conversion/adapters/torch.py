@@ -39,7 +39,7 @@ def route(cls: Any, table: object) -> tuple[object, _Converter]:
             table,
             _dtypes(torch),
             is_rocm=torch.version.hip is not None,
-            harmless_keys=_bits(torch, "BackendSelect") | _bits(torch, "ADInplaceOrView"),
+            harmless_keys=_harmless_keys(torch),
             autocast_keys=_bits(torch, "AutocastCPU") | _bits(torch, "AutocastCUDA"),
             forward_ad=vars(torch.autograd.forward_ad),
             mode_at=torch._C._get_function_stack_at,
@@ -62,6 +62,10 @@ def _bits(torch: Any, key: str) -> int:
     return int(torch._C.DispatchKeySet(getattr(torch._C.DispatchKey, key)).raw_repr())
 
 
+def _harmless_keys(torch: Any) -> int:
+    return _bits(torch, "BackendSelect") | _bits(torch, "ADInplaceOrView")
+
+
 def _dtypes(torch: Any) -> dict[str, tuple[int, int, int]]:
     found = {}
     for each in {value for value in vars(torch).values() if type(value) is torch.dtype}:
@@ -79,7 +83,7 @@ def needs(tensor: Any) -> int:
     if (
         _overrides(type(tensor), "__torch_function__")
         or _overrides(type(tensor), "__torch_dispatch__")
-        or keys.raw_repr() & ~(_bits(torch, "BackendSelect") | _bits(torch, "ADInplaceOrView"))
+        or keys.raw_repr() & ~_harmless_keys(torch)
         or torch._C._is_any_autocast_enabled()
         or (torch._C._is_torch_function_mode_enabled() and {*map(type, modes)} != {device_mode})
         or torch.autograd.forward_ad._current_level >= 0
